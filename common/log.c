@@ -1,0 +1,35 @@
+#include "common/log.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static atomic_int log_fd = STDERR_FILENO;
+static _Atomic LgLogLevel log_level = LG_LOG_WARNING;
+
+void lg_log_to(int fd) {
+    log_fd = fd;
+}
+
+void lg_log_set_level(LgLogLevel level) {
+    log_level = level;
+}
+
+gboolean lg_log_wants(LgLogLevel level) {
+    return level <= log_level || g_strcmp0(g_getenv("LAKEGATE_DEBUG"), "1") == 0;
+}
+
+void lg_log(LgLogLevel level, const char *format, ...) {
+    static const char *const labels[] = {"error", "warning", "info", "detail", "debug"};
+    if (!lg_log_wants(level))
+        return;
+
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%FT%T");
+    dprintf(log_fd, "%s.%03dZ %s: %s\n", time, g_date_time_get_microsecond(now) / 1000, labels[level], message);
+}

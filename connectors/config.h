@@ -1,0 +1,25 @@
+/* The configuration file. Immutable once loaded. Errors: LG_ERROR_USAGE, with file, line and column. */
+#pragma once
+#include "connectors/connection.h"
+
+typedef struct {
+    char *path;      /* Absolute. NULL if there is no file. */
+    char *state_dir; /* Absolute, with ~ expanded. */
+    GTimeSpan freshness;
+    uint64_t memory;
+    struct {
+        uint64_t parallel, keep_runs;
+    } jobs;
+    GPtrArray *connections; /* LgConnection, in the file's order. */
+    LgYaml *document;       /* Owns the text that the members borrow. */
+} LgConfig;
+
+/* Reads `path` or, if that is NULL, $LAKEGATE_CONFIG or lakegate/config.yaml in the XDG config folder. Only the last
+ * may be missing, which gives the defaults and no connections. Reads no secret and makes no request. */
+LgConfig *lg_config_load(const char *path, GError **error);
+
+/* The connection of that name. Fails with a suggestion. */
+const LgConnection *lg_config_connection(const LgConfig *config, const char *name, GError **error);
+
+void lg_config_free(LgConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgConfig, lg_config_free)

@@ -1,0 +1,40 @@
+/* The engine as the commands see it: load a spec, then check, preview or run it. */
+#pragma once
+#include <stdio.h>
+
+#include "connectors/config.h"
+#include "mapping/jobs/status.h"
+
+typedef struct LgMapping LgMapping;
+
+typedef struct {
+    const LgConfig *config;
+    const char *path;  /* The file that holds the spec. */
+    const char *label; /* Its name in messages. Its stem is the mapping's name, unless the spec gives one. */
+    gboolean confined; /* It came through control/, and may reach connections only. */
+    const char *const *parameters; /* NAME=VALUE, ending with NULL; or NULL. */
+    GCancellable *cancel;
+} LgMappingRequest;
+
+/* Reads and validates the spec, making no request. Borrows what `request` points to. */
+LgMapping *lg_mapping_load(const LgMappingRequest *request, GError **error);
+
+/* A mapping that only reads the data at `request->path`, a local file or <connection>/<path>, for a preview. */
+LgMapping *lg_mapping_for_data(const LgMappingRequest *request, GError **error);
+
+const char *lg_mapping_name(const LgMapping *mapping);
+
+/* Prints the resolved paths, parameters, renames and field types. Writes to no store. */
+gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error);
+
+typedef enum { LG_PREVIEW_TABLE, LG_PREVIEW_CSV, LG_PREVIEW_JSONL } LgPreviewFormat;
+
+/* Prints the first rows that leave `step`, or the last step if that is NULL. Writes to no store. */
+gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_rows, LgPreviewFormat format, FILE *out,
+                            GError **error);
+
+/* Runs and publishes, logging through common/log.h. On failure nothing has been published. */
+gboolean lg_mapping_run(LgMapping *mapping, LgStatus *status, GError **error);
+
+void lg_mapping_free(LgMapping *mapping);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgMapping, lg_mapping_free)

@@ -1,0 +1,2 @@
+lakegate_sources = []
+lakegate_dependencies = []

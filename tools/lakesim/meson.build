@@ -1,0 +1,2 @@
+lakesim_sources = []
+lakesim_dependencies = []
