@@ -1,0 +1,44 @@
+/* The filesystem: a folder for each connection and each added volume, served through FUSE.
+ * Use:     new, add_volume, attach, serve, drain, free. It starts threads from the first of these, so fork before.
+ * Threads: forget, counts and drain may be called from any thread while it serves. */
+#pragma once
+#include "connectors/config.h"
+#include "fs/volume.h"
+
+typedef struct LgMount LgMount;
+
+/* Opens and probes each connection, and prepares `state_dir`. Borrows `config`. */
+LgMount *lg_mount_new(const LgConfig *config, GCancellable *cancel, GError **error);
+
+/* Shows `volume`, which the mount now owns, as the top-level folder `name`. Call before attaching. */
+void lg_mount_add_volume(LgMount *mount, const char *name, LgVolume *volume);
+
+/* Mounts on `directory`; programs that use it wait until lg_mount_serve() runs. `options` is NULL or FUSE's
+ * comma-separated list. Refuses a directory that holds `state_dir` or a local root. The mount's type is
+ * "fuse.lakegate". From here on SIGINT, SIGTERM and SIGHUP end the serving. */
+gboolean lg_mount_attach(LgMount *mount, const char *directory, const char *options, GError **error);
+
+/* Serves until unmounted or signalled. Then it cancels the calls that wait, unmounts, and releases every handle. */
+gboolean lg_mount_serve(LgMount *mount, GError **error);
+
+/* Waits for commits under way and makes those that closed files still owe. Fails, saying where the bytes are kept, if
+ * anything written since the mount began was not stored. */
+gboolean lg_mount_drain(LgMount *mount, GError **error);
+
+/* Makes the next look at `path`, <connection>/<path>, ask the store. Covers what is below it and the folders above it,
+ * in the kernel too, so do not call it from a volume's operation, or holding a lock that one may want. */
+void lg_mount_forget(LgMount *mount, const char *path);
+
+typedef struct {
+    LgStoreCounts store;                 /* Summed over the connections. */
+    uint64_t cache_hits, cache_misses;   /* Questions about names, answered without and with a request. */
+    uint64_t memory_bytes;               /* Buffers in use. */
+    uint64_t staged_files, staged_bytes; /* Files with a local copy under `state_dir`. */
+    uint64_t commits, failed_commits;
+} LgMountCounts;
+
+LgMountCounts lg_mount_counts(LgMount *mount);
+
+/* Unmounts, if that is still to do, and frees the volumes, last added first. */
+void lg_mount_free(LgMount *mount);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgMount, lg_mount_free)
