@@ -1,0 +1,18 @@
+subdir('jobs')
+
+mapping_sources = []
+mapping_dependencies = [common]
+subdir('column')
+subdir('text')
+subdir('spec')
+subdir('expr')
+subdir('steps')
+subdir('formats')
+subdir('endpoints')
+subdir('plan')
+subdir('exec')
+
+mapping = declare_dependency(
+  link_with: static_library('mapping', mapping_sources, dependencies: mapping_dependencies),
+  dependencies: mapping_dependencies,
+)

@@ -1,0 +1,29 @@
+/* Scratch memory for one thread, all given up at once. */
+#pragma once
+#include "common/pool.h"
+
+typedef struct {
+    LgPool *pool;
+    char *at, *end; /* What is left of the newest block. */
+    GPtrArray *blocks;
+} LgArena;
+
+void lg_arena_init(LgArena *arena, LgPool *pool);
+void lg_arena_clear(LgArena *arena);
+
+/* Ends the life of all that was taken. */
+void lg_arena_reset(LgArena *arena);
+
+void lg_arena_grow(LgArena *arena, size_t size);
+
+/* Uninitialised, aligned to 16, and followed by at least LG_PADDING readable bytes. Never NULL. */
+static inline void *lg_arena_take(LgArena *arena, size_t size) {
+    size = (size + 15) & ~(size_t)15;
+    if (G_UNLIKELY(size > (size_t)(arena->end - arena->at)))
+        lg_arena_grow(arena, size);
+    void *memory = arena->at;
+    arena->at += size;
+    return memory;
+}
+
+#define lg_arena_new(arena, Type, n) ((Type *)lg_arena_take(arena, sizeof(Type) * (n)))

@@ -1,0 +1,71 @@
+#include "mapping/column/column.h"
+
+#include <string.h>
+
+static const char padding[LG_PADDING];
+const LgView lg_view_empty = {padding};
+
+static uint64_t *bits_new(LgContext *context, int fill) {
+    return memset(lg_arena_take(&context->arena, LG_BATCH_ROWS / 8), fill, LG_BATCH_ROWS / 8);
+}
+
+LgColumn lg_column_new(LgContext *context, LgType type, size_t n_rows) {
+    return (LgColumn){
+        .type = type, .form = LG_FLAT, .values = lg_arena_take(&context->arena, n_rows * lg_type_width(type))};
+}
+
+void lg_column_set_null(LgContext *context, LgColumn *column, size_t row) {
+    if (!column->valid)
+        column->valid = bits_new(context, 0xff);
+    lg_bits_unset(column->valid, row);
+
+    size_t width = lg_type_width(column->type);
+    if (lg_type_storage(column->type) == LG_STORAGE_VIEW)
+        ((LgView *)column->values)[row] = lg_view_empty;
+    else
+        memset((char *)column->values + row * width, 0, width);
+}
+
+/* Called with a constant `width`, so that each copy is one move. */
+static inline void *take_entries(LgContext *context, const void *from, size_t width, const uint32_t *rows,
+                                 size_t n_rows) {
+    char *taken = lg_arena_take(&context->arena, n_rows * width);
+    for (size_t i = 0; i < n_rows; i++)
+        memcpy(taken + i * width, (const char *)from + rows[i] * width, width);
+    return taken;
+}
+
+static void take_values(LgContext *context, LgColumn *column, const uint32_t *rows, size_t n_rows) {
+    column->values = lg_type_width(column->type) == 8 ? take_entries(context, column->values, 8, rows, n_rows)
+                                                      : take_entries(context, column->values, 16, rows, n_rows);
+    if (!column->valid)
+        return;
+    uint64_t *valid = bits_new(context, 0);
+    for (size_t i = 0; i < n_rows; i++)
+        valid[i / 64] |= (uint64_t)lg_bits_get(column->valid, rows[i]) << (i % 64);
+    column->valid = valid;
+}
+
+void lg_column_flatten(LgContext *context, LgColumn *column, size_t n_rows) {
+    static const uint32_t first_entry[LG_BATCH_ROWS];
+    g_assert(column->form != LG_ABSENT);
+    if (column->form == LG_UNREAD)
+        column->cells->read(column->cells, context, column, n_rows);
+    else if (column->form != LG_FLAT)
+        take_values(context, column, column->form == LG_CONSTANT ? first_entry : column->indexes, n_rows);
+    column->form = LG_FLAT;
+}
+
+LgColumn lg_column_take(LgContext *context, const LgColumn *column, const uint32_t *rows, size_t n_rows) {
+    LgColumn taken = *column;
+    if (column->form == LG_FLAT)
+        take_values(context, &taken, rows, n_rows);
+    else if (column->form == LG_DICTIONARY)
+        taken.indexes = take_entries(context, column->indexes, sizeof *column->indexes, rows, n_rows);
+
+    if (column->raw && column->form == LG_FLAT && column->raw == column->values)
+        taken.raw = taken.values;
+    else if (column->raw)
+        taken.raw = take_entries(context, column->raw, sizeof *column->raw, rows, n_rows);
+    return taken;
+}

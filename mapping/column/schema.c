@@ -1,0 +1,71 @@
+#include "mapping/column/schema.h"
+
+#include "common/suggest.h"
+
+/* Both tables map a name to its position plus one. */
+
+LgSchema *lg_schema_new(void) {
+    LgSchema *schema = g_new0(LgSchema, 1);
+    schema->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    schema->by_original = g_hash_table_new(g_str_hash, g_str_equal);
+    return schema;
+}
+
+LgSchema *lg_schema_copy(const LgSchema *schema) {
+    LgSchema *copy = lg_schema_new();
+    for (size_t i = 0; i < schema->count; i++)
+        lg_schema_add(copy, schema->fields[i].name, schema->fields[i].original, schema->fields[i].type);
+    return copy;
+}
+
+void lg_schema_free(LgSchema *schema) {
+    g_hash_table_unref(schema->by_name);
+    g_hash_table_unref(schema->by_original);
+    for (size_t i = 0; i < schema->count; i++) {
+        g_free(schema->fields[i].name);
+        g_free(schema->fields[i].original);
+    }
+    g_free(schema->fields);
+    g_free(schema);
+}
+
+void lg_schema_add(LgSchema *schema, const char *name, const char *original, LgType type) {
+    if ((schema->count & (schema->count - 1)) == 0) /* Full at each power of two. */
+        schema->fields = g_renew(LgField, schema->fields, MAX(schema->count * 2, 1));
+    LgField *field = &schema->fields[schema->count++];
+    *field = (LgField){g_strdup(name), g_strdup(original), type};
+
+    if (!g_hash_table_insert(schema->by_name, g_utf8_casefold(name, -1), GSIZE_TO_POINTER(schema->count)))
+        g_error("two fields named %s", name);
+    if (!g_hash_table_contains(schema->by_original, original))
+        g_hash_table_insert(schema->by_original, field->original, GSIZE_TO_POINTER(schema->count));
+}
+
+gssize lg_schema_find(const LgSchema *schema, const char *name) {
+    g_autofree char *folded = g_utf8_casefold(name, -1);
+    return (gssize)GPOINTER_TO_SIZE(g_hash_table_lookup(schema->by_name, folded)) - 1;
+}
+
+static gssize find_original_loosely(const LgSchema *schema, const char *name) {
+    g_autofree char *wanted = g_strstrip(g_utf8_casefold(name, -1));
+    for (size_t i = 0; i < schema->count; i++) {
+        g_autofree char *original = g_strstrip(g_utf8_casefold(schema->fields[i].original, -1));
+        if (g_str_equal(original, wanted))
+            return (gssize)i;
+    }
+    return -1;
+}
+
+gssize lg_schema_resolve(const LgSchema *schema, const char *name, GError **error) {
+    gssize position = (gssize)GPOINTER_TO_SIZE(g_hash_table_lookup(schema->by_original, name)) - 1;
+    if (position >= 0 || (position = lg_schema_find(schema, name)) >= 0 ||
+        (position = find_original_loosely(schema, name)) >= 0)
+        return position;
+
+    g_autofree const char **known = g_new0(const char *, schema->count + 1);
+    for (size_t i = 0; i < schema->count; i++)
+        known[i] = schema->fields[i].name;
+    g_autofree char *hint = lg_suggest(name, known);
+    g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "no field named \"%s\"%s", name, hint);
+    return -1;
+}

@@ -1,0 +1,37 @@
+/* The fields of a stream of rows, in order. No two have the same name, case aside. */
+#pragma once
+#include "mapping/column/type.h"
+
+typedef struct {
+    char *name;
+    char *original; /* As the file or the spec had it, before cleaning. */
+    LgType type;
+} LgField;
+
+typedef struct {
+    size_t count;
+    LgField *fields;
+    GHashTable *by_name, *by_original; /* Private. */
+} LgSchema;
+
+/* What the rest of the mapping wants of a field: a set of bits. */
+typedef enum {
+    LG_NEED_NOTHING = 0,
+    LG_NEED_AS_TYPED = 1, /* Only to write it as text: a text source's cells will do. */
+    LG_NEED_VALUES = 2,
+} LgNeed;
+
+LgSchema *lg_schema_new(void);
+LgSchema *lg_schema_copy(const LgSchema *schema);
+void lg_schema_free(LgSchema *schema);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSchema, lg_schema_free)
+
+/* Appends a field whose name is not yet taken, copying both names. */
+void lg_schema_add(LgSchema *schema, const char *name, const char *original, LgType type);
+
+/* The position of the field of that name, case aside, or -1. */
+gssize lg_schema_find(const LgSchema *schema, const char *name);
+
+/* The position of the field that a user means by `name`: the one whose original name is exactly that, else the one so
+ * named, else the one whose original name differs only in case. Else -1, and LG_ERROR_USAGE with a suggestion. */
+gssize lg_schema_resolve(const LgSchema *schema, const char *name, GError **error);

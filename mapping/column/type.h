@@ -1,0 +1,80 @@
+/* The types of values, and how each is held in memory. */
+#pragma once
+#include "common/error.h"
+
+__extension__ typedef __int128 LgInt128;
+__extension__ typedef unsigned __int128 LgUint128;
+
+#define LG_MAX_PRECISION 38
+#define LG_MAX_NARROW_PRECISION 18 /* Decimals of up to this many digits are held in 64 bits. */
+
+typedef enum {
+    LG_NULL,    /* The type of the literal NULL. Written as text. */
+    LG_BOOLEAN, /* 0 or 1. */
+    LG_INT8,
+    LG_INT16,
+    LG_INT32,
+    LG_INT64,
+    LG_FLOAT,
+    LG_DOUBLE,
+    LG_DECIMAL, /* The value times 10^scale. */
+    LG_TEXT,    /* Valid UTF-8. */
+    LG_BINARY,
+    LG_DATE,      /* Days since 1970-01-01. */
+    LG_TIME,      /* Microseconds since midnight. */
+    LG_TIMESTAMP, /* Microseconds since 1970-01-01 00:00 UTC. */
+} LgTypeId;
+
+typedef struct {
+    LgTypeId id;
+    uint8_t precision, scale; /* Decimals. */
+} LgType;
+
+/* Few storages keep kernels few: every whole number, date and time is an int64_t, and a float is held as a double. */
+typedef enum { LG_STORAGE_INT64, LG_STORAGE_INT128, LG_STORAGE_DOUBLE, LG_STORAGE_VIEW } LgStorage;
+
+/* Borrowed bytes, followed by at least LG_PADDING readable ones. `data` is never NULL. */
+typedef struct {
+    const char *data;
+    uint32_t length;
+    uint32_t null; /* Only in a column's `raw`: the cell stands for NULL. */
+} LgView;
+
+static inline LgStorage lg_type_storage(LgType type) {
+    switch (type.id) {
+    case LG_FLOAT:
+    case LG_DOUBLE:
+        return LG_STORAGE_DOUBLE;
+    case LG_TEXT:
+    case LG_BINARY:
+        return LG_STORAGE_VIEW;
+    case LG_DECIMAL:
+        return type.precision > LG_MAX_NARROW_PRECISION ? LG_STORAGE_INT128 : LG_STORAGE_INT64;
+    default:
+        return LG_STORAGE_INT64;
+    }
+}
+
+/* Bytes for one value: 8 or 16. */
+static inline size_t lg_type_width(LgType type) {
+    LgStorage storage = lg_type_storage(type);
+    return storage == LG_STORAGE_VIEW || storage == LG_STORAGE_INT128 ? 16 : 8;
+}
+
+static inline bool lg_type_is_integer(LgType type) {
+    return type.id >= LG_INT8 && type.id <= LG_INT64;
+}
+
+static inline bool lg_type_equal(LgType a, LgType b) {
+    return a.id == b.id && a.precision == b.precision && a.scale == b.scale;
+}
+
+/* "decimal(12,2)" and so on, held by value so that it can go straight into a message: lg_type_name(type).text */
+typedef struct {
+    char text[24];
+} LgTypeName;
+
+LgTypeName lg_type_name(LgType type);
+
+/* Reads a name that lg_type_name() gives, or a common synonym, in any case. LG_ERROR_USAGE, with a suggestion. */
+gboolean lg_type_parse(const char *text, LgType *out, GError **error);

@@ -1,0 +1,3 @@
+mapping_sources += files('fetch.c')
+subdir('csv')
+subdir('parquet')

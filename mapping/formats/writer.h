@@ -1,0 +1,55 @@
+/* Writing one file. Workers encode and compress their slices in parallel; the writer only puts the parts in order. The
+ * bytes depend only on the slices, never on the number of workers. Errors name the field. */
+#pragma once
+#include "mapping/column/batch.h"
+#include "mapping/column/schema.h"
+#include "mapping/formats/csv/write_options.h"
+
+typedef enum { LG_CODEC_DEFAULT, LG_CODEC_NONE, LG_CODEC_SNAPPY } LgCodec;
+
+/* Where a file's bytes go. */
+typedef struct LgSink LgSink;
+struct LgSink {
+    gboolean (*write)(LgSink *self, GBytes *bytes, GError **error); /* Takes its own reference, and copies nothing. */
+};
+
+/* Everything here outlives the writer. */
+typedef struct {
+    const LgSchema *schema;
+    LgCodec codec;
+    const LgTextWriteOptions *text;
+    GBytes *existing; /* When appending: the start of the file that the rows will follow, up to 1 MiB. Else NULL. */
+    gboolean existing_ends_line;
+    LgPool *pool;
+} LgWriteRequest;
+
+typedef struct LgWriter LgWriter;
+typedef struct LgEncoder LgEncoder; /* One worker's state, reused from slice to slice. */
+typedef struct LgPart LgPart;       /* One slice, encoded. It borrows nothing from the slice or the encoder. */
+
+typedef struct {
+    LgEncoder *(*new_encoder)(const LgWriter *self);
+
+    /* Adds a batch, which has rows. A value that the format cannot hold goes to lg_context_stop(). */
+    void (*encode)(LgEncoder *encoder, LgContext *context, LgBatch *batch);
+
+    /* Ends the slice, which had at least one batch. */
+    LgPart *(*finish_part)(LgEncoder *encoder);
+
+    /* These two are called one at a time: the first for each part, in order, and then the second. */
+    gboolean (*write_part)(LgWriter *self, LgPart *part, LgSink *sink, GError **error);
+    gboolean (*finish)(LgWriter *self, LgSink *sink, GError **error);
+
+    void (*free_part)(LgPart *part); /* Written or not. */
+    void (*free_encoder)(LgEncoder *encoder);
+    void (*free)(LgWriter *self);
+} LgWriterOps;
+
+/* First member of every format's own writer. Opening one refuses, with LG_ERROR_USAGE, what the file could not hold. */
+struct LgWriter {
+    const LgWriterOps *ops;
+    LgNeed need; /* Of every field. */
+};
+
+LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error);
+LgWriter *lg_parquet_writer_open(const LgWriteRequest *request, GError **error);

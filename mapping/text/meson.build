@@ -1,0 +1,5 @@
+# Text to values
+
+# Values to text
+
+# Date formats
