@@ -19,8 +19,14 @@ gboolean lg_log_wants(LgLogLevel level) {
     return level <= log_level || g_strcmp0(g_getenv("LAKEGATE_DEBUG"), "1") == 0;
 }
 
-void lg_log(LgLogLevel level, const char *format, ...) {
+void lg_log_write(int fd, LgLogLevel level, const char *message) {
     static const char *const labels[] = {"error", "warning", "info", "detail", "debug"};
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%FT%T");
+    dprintf(fd, "%s.%03dZ %s: %s\n", time, g_date_time_get_microsecond(now) / 1000, labels[level], message);
+}
+
+void lg_log(LgLogLevel level, const char *format, ...) {
     if (!lg_log_wants(level))
         return;
 
@@ -28,8 +34,5 @@ void lg_log(LgLogLevel level, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *time = g_date_time_format(now, "%FT%T");
-    dprintf(log_fd, "%s.%03dZ %s: %s\n", time, g_date_time_get_microsecond(now) / 1000, labels[level], message);
+    lg_log_write(log_fd, level, message);
 }

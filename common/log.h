@@ -12,3 +12,6 @@ void lg_log_set_level(LgLogLevel level);
 gboolean lg_log_wants(LgLogLevel level);
 
 void lg_log(LgLogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Writes one line of the same form to another log, whatever the level. */
+void lg_log_write(int fd, LgLogLevel level, const char *message);

@@ -18,3 +18,39 @@ void lg_status_add_output(LgStatus *status, const char *path, uint64_t rows, uin
 
 void lg_status_add_rename(LgStatus *status, const char *from, const char *to);
 void lg_status_set_parameter(LgStatus *status, const char *name, const char *value);
+
+/* The rest is for whoever starts, ends or watches the run. */
+
+typedef enum { LG_RUN_QUEUED, LG_RUN_RUNNING, LG_RUN_SUCCEEDED, LG_RUN_FAILED, LG_RUN_CANCELLED } LgRunState;
+
+const char *lg_run_state_name(LgRunState state);
+
+static inline gboolean lg_run_state_is_final(LgRunState state) {
+    return state >= LG_RUN_SUCCEEDED;
+}
+
+/* A run queued just now. */
+LgStatus *lg_status_new(const char *name, uint64_t number);
+
+LgStatus *lg_status_load(const char *path, GError **error);
+
+/* Replaces the file at `path` atomically, unless nothing has changed since it was last saved or loaded. */
+gboolean lg_status_save(LgStatus *status, const char *path, GError **error);
+
+void lg_status_start(LgStatus *status);
+
+/* Succeeded if `failure` is NULL, cancelled if it is LG_ERROR_CANCELLED, else failed. */
+void lg_status_finish(LgStatus *status, const GError *failure);
+
+LgRunState lg_status_state(LgStatus *status);
+LgRunCounts lg_status_counts(LgStatus *status);
+GStrv lg_status_output_paths(LgStatus *status);
+
+/* The text of status.json. */
+char *lg_status_json(LgStatus *status);
+
+/* How the run ended, in a sentence with no final newline. An error keeps its own line breaks unless `one_line`. */
+char *lg_status_summary(LgStatus *status, gboolean one_line);
+
+void lg_status_free(LgStatus *status);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgStatus, lg_status_free)

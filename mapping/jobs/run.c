@@ -1,0 +1,237 @@
+#include "mapping/jobs/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "common/log.h"
+#include "common/yaml.h"
+
+#define CANCEL_MARK "cancel"
+#define LONGEST_PAUSE (50 * G_TIME_SPAN_MILLISECOND)
+
+char *lg_run_name_for(const char *path) {
+    char *name = g_path_get_basename(path);
+    char *extension = strrchr(name + strspn(name, "."), '.'); /* Never leaves "", "." or "..". */
+    if (extension)
+        *extension = '\0';
+    return name;
+}
+
+static LgRun *run_new(LgJournal *journal, const char *name, uint64_t number, int folder) {
+    LgRun *run = g_new(LgRun, 1);
+    *run = (LgRun){.journal = journal, .name = g_strdup(name), .number = number, .folder = folder, .turn = -1};
+    return run;
+}
+
+static void end_turn(LgRun *run) {
+    if (run->turn >= 0)
+        close(run->turn);
+    run->turn = -1;
+}
+
+void lg_run_free(LgRun *run) {
+    end_turn(run);
+    if (run->folder >= 0)
+        close(run->folder);
+    g_clear_pointer(&run->status, lg_status_free);
+    g_free(run->name);
+    g_free(run);
+}
+
+char *lg_run_path(const LgRun *run, const char *file) {
+    return lg_journal_path(run->journal, run->name, run->number, file);
+}
+
+static int open_file(const char *path, int flags, GError **error) {
+    int fd = open(path, flags | O_CLOEXEC, 0600);
+    if (fd < 0)
+        lg_fail_errno(error, errno, "cannot open %s", path);
+    return fd;
+}
+
+static gboolean touch(LgJournal *journal, const char *name, uint64_t number, const char *file, GError **error) {
+    g_autofree char *path = lg_journal_path(journal, name, number, file);
+    int fd = open_file(path, O_WRONLY | O_CREAT, error);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
+/* `*taken` is FALSE if another holds the lock. */
+static gboolean try_lock(int fd, gboolean *taken, GError **error) {
+    *taken = flock(fd, LOCK_EX | LOCK_NB) == 0;
+    return *taken || errno == EWOULDBLOCK || lg_fail_errno(error, errno, "cannot lock a file in state_dir");
+}
+
+static gboolean try_lock_folder(LgRun *run, gboolean *taken, GError **error) {
+    g_autofree char *path = lg_run_path(run, NULL);
+    run->folder = open_file(path, O_RDONLY | O_DIRECTORY, error);
+    return run->folder >= 0 && try_lock(run->folder, taken, error);
+}
+
+/* A blocked flock cannot be cancelled, so waiters ask again, less and less often. */
+static gboolean pause_for(GTimeSpan *pause, GCancellable *cancel, GError **error) {
+    *pause = CLAMP(*pause * 2, G_TIME_SPAN_MILLISECOND, LONGEST_PAUSE);
+    g_usleep(*pause);
+    return lg_check_cancel(cancel, error);
+}
+
+static gboolean prepare(uint64_t number, void *data, GError **error) {
+    LgRun *run = data;
+    run->number = number;
+    run->status = lg_status_new(run->name, number);
+    gboolean taken; /* Always: the folder is new. */
+    return try_lock_folder(run, &taken, error) && touch(run->journal, run->name, number, LG_RUN_SPEC, error) &&
+           touch(run->journal, run->name, number, LG_RUN_LOG, error) && lg_run_save(run, error);
+}
+
+LgRun *lg_run_create(LgJournal *journal, const char *name, GError **error) {
+    g_autoptr(LgRun) run = run_new(journal, name, 0, -1);
+    return lg_journal_add(journal, name, prepare, run, error) ? g_steal_pointer(&run) : NULL;
+}
+
+LgRun *lg_run_inherit(LgJournal *journal, const char *name, uint64_t number, int folder, GError **error) {
+    g_autoptr(LgRun) run = run_new(journal, name, number, folder);
+    fcntl(folder, F_SETFD, FD_CLOEXEC);
+    g_autofree char *path = lg_run_path(run, LG_RUN_STATUS);
+    run->status = lg_status_load(path, error);
+    return run->status ? g_steal_pointer(&run) : NULL;
+}
+
+gboolean lg_run_keep_spec(LgRun *run, int fd, GError **error) {
+    g_autofree char *path = lg_run_path(run, LG_RUN_SPEC);
+    int copy = open_file(path, O_WRONLY, error);
+    if (copy < 0)
+        return FALSE;
+
+    /* One byte past the limit is enough for the parser to refuse it. */
+    off_t offset = 0;
+    ssize_t sent;
+    do
+        sent = sendfile(copy, fd, &offset, LG_YAML_MAX_BYTES + 1 - offset);
+    while (sent > 0 && offset <= LG_YAML_MAX_BYTES);
+    gboolean ok = sent >= 0 || lg_fail_errno(error, errno, "cannot copy the spec to %s", path);
+    close(copy);
+    return ok;
+}
+
+int lg_run_open_log(const LgRun *run, GError **error) {
+    g_autofree char *path = lg_run_path(run, LG_RUN_LOG);
+    return open_file(path, O_WRONLY | O_APPEND, error);
+}
+
+static gboolean wait_for_earlier_runs(LgRun *run, GCancellable *cancel, GError **error) {
+    g_autoptr(GArray) numbers = lg_journal_numbers(run->journal, run->name, LG_RUNS_UNFINISHED, error);
+    for (guint i = 0; numbers && i < numbers->len; i++) {
+        uint64_t number = g_array_index(numbers, uint64_t, i);
+        if (number >= run->number)
+            break;
+        lg_log(LG_LOG_INFO, "waiting for run %" G_GUINT64_FORMAT, number);
+        if (!lg_run_wait(run->journal, run->name, number, cancel, error))
+            return FALSE;
+    }
+    return numbers != NULL;
+}
+
+static gboolean lock_mapping(LgRun *run, const char *mapping, GCancellable *cancel, GError **error) {
+    g_autofree char *locks = g_build_filename(lg_journal_state_dir(run->journal), "locks", NULL);
+    if (g_mkdir_with_parents(locks, 0700) != 0)
+        return lg_fail_errno(error, errno, "cannot make %s", locks);
+    /* A mapping's name is any text. */
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, mapping, -1);
+    g_autofree char *path = g_build_filename(locks, digest, NULL);
+    if ((run->turn = open_file(path, O_RDWR | O_CREAT, error)) < 0)
+        return FALSE;
+
+    GTimeSpan pause = 0;
+    gboolean taken = FALSE;
+    while (try_lock(run->turn, &taken, error) && !taken) {
+        if (pause == 0)
+            lg_log(LG_LOG_INFO, "waiting for another run of the mapping %s", mapping);
+        if (!pause_for(&pause, cancel, error))
+            return FALSE;
+    }
+    return taken;
+}
+
+gboolean lg_run_take_turn(LgRun *run, const char *mapping, GCancellable *cancel, GError **error) {
+    if (!wait_for_earlier_runs(run, cancel, error) || !lock_mapping(run, mapping, cancel, error))
+        return FALSE;
+    if (lg_run_cancel_is_requested(run))
+        return lg_fail(error, LG_ERROR_CANCELLED, "cancelled");
+    lg_status_start(run->status);
+    return TRUE;
+}
+
+gboolean lg_run_save(LgRun *run, GError **error) {
+    g_autofree char *path = lg_run_path(run, LG_RUN_STATUS);
+    return lg_status_save(run->status, path, error);
+}
+
+static void log_outcome(LgRun *run) {
+    int fd = lg_run_open_log(run, NULL);
+    if (fd < 0)
+        return;
+    g_autofree char *summary = lg_status_summary(run->status, FALSE);
+    lg_log_write(fd, lg_status_state(run->status) == LG_RUN_FAILED ? LG_LOG_ERROR : LG_LOG_INFO, summary);
+    close(fd);
+}
+
+gboolean lg_run_finish(LgRun *run, const GError *failure, GError **error) {
+    lg_status_finish(run->status, failure);
+    log_outcome(run);
+    gboolean saved = lg_run_save(run, error);
+    end_turn(run);
+    return saved && lg_journal_end(run->journal, run->name, run->number, lg_status_state(run->status), error);
+}
+
+gboolean lg_run_close_out(LgRun *run, const char *reason, GError **error) {
+    g_autofree char *path = lg_run_path(run, LG_RUN_STATUS);
+    g_clear_pointer(&run->status, lg_status_free);
+    run->status = lg_status_load(path, NULL);
+    if (!run->status) /* A power cut can leave it empty. */
+        run->status = lg_status_new(run->name, run->number);
+
+    LgRunState state = lg_status_state(run->status);
+    if (lg_run_state_is_final(state))
+        return lg_journal_end(run->journal, run->name, run->number, state, error);
+    g_autoptr(GError) failure = g_error_new_literal(LG_ERROR, LG_ERROR_FAILED, reason);
+    return lg_run_finish(run, failure, error);
+}
+
+gboolean lg_run_settle(LgJournal *journal, const char *name, uint64_t number, gboolean *ended, GError **error) {
+    g_autoptr(LgRun) run = run_new(journal, name, number, -1);
+    g_autoptr(GError) problem = NULL;
+    if (try_lock_folder(run, ended, &problem))
+        return !*ended || lg_run_close_out(run, "lakegate stopped before this run ended; start it again", error);
+
+    if (!lg_error_is(problem, LG_ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return FALSE;
+    }
+    *ended = TRUE; /* Pruned, or removed by hand. */
+    return lg_journal_end(journal, name, number, LG_RUN_FAILED, error);
+}
+
+gboolean lg_run_wait(LgJournal *journal, const char *name, uint64_t number, GCancellable *cancel, GError **error) {
+    GTimeSpan pause = 0;
+    gboolean ended = FALSE;
+    while (lg_run_settle(journal, name, number, &ended, error)) {
+        if (ended)
+            return TRUE;
+        if (!pause_for(&pause, cancel, error))
+            break;
+    }
+    return FALSE;
+}
+
+gboolean lg_run_request_cancel(LgJournal *journal, const char *name, uint64_t number, GError **error) {
+    return touch(journal, name, number, CANCEL_MARK, error);
+}
+
+gboolean lg_run_cancel_is_requested(const LgRun *run) {
+    return faccessat(run->folder, CANCEL_MARK, F_OK, 0) == 0;
+}

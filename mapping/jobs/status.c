@@ -1,0 +1,233 @@
+#include "mapping/jobs/status.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stddef.h>
+#include <stdio.h>
+
+struct LgStatus {
+    GMutex mutex;
+    json_t *document;
+    gboolean saved;
+};
+
+static const char *const state_names[] = {"queued", "running", "succeeded", "failed", "cancelled"};
+
+static const struct {
+    const char *name;
+    size_t offset;
+} counters[] = {
+    {"rows_read", offsetof(LgRunCounts, rows_read)},         {"rows_written", offsetof(LgRunCounts, rows_written)},
+    {"rows_rejected", offsetof(LgRunCounts, rows_rejected)}, {"bytes_read", offsetof(LgRunCounts, bytes_read)},
+    {"bytes_written", offsetof(LgRunCounts, bytes_written)}, {"bytes_total", offsetof(LgRunCounts, bytes_total)},
+};
+
+const char *lg_run_state_name(LgRunState state) {
+    return state_names[state];
+}
+
+/* Paths and quoted values may be any bytes, and JSON is UTF-8. */
+static json_t *text(const char *bytes) {
+    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
+    return json_string(valid);
+}
+
+static json_t *timestamp(GDateTime *time) {
+    g_autofree char *formatted = g_date_time_format(time, "%FT%T.%fZ");
+    return json_string(formatted);
+}
+
+static const char *text_at(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+static GMutexLocker *lock_to_change(LgStatus *status) {
+    GMutexLocker *locker = g_mutex_locker_new(&status->mutex);
+    status->saved = FALSE;
+    return locker;
+}
+
+static LgStatus *status_around(json_t *document) {
+    LgStatus *status = g_new0(LgStatus, 1);
+    g_mutex_init(&status->mutex);
+    status->document = document;
+    return status;
+}
+
+LgStatus *lg_status_new(const char *name, uint64_t number) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    LgStatus *status = status_around(json_pack("{so sI ss sn so sn sn sn}", "name", text(name), "run",
+                                               (json_int_t)number, "state", state_names[LG_RUN_QUEUED], "error",
+                                               "queued_at", timestamp(now), "started_at", "finished_at", "seconds"));
+    lg_status_set_counts(status, (LgRunCounts){0});
+    json_object_update_new(status->document,
+                           json_pack("{s[] s[] s[] s{}}", "inputs", "outputs", "renames", "parameters"));
+    return status;
+}
+
+LgStatus *lg_status_load(const char *path, GError **error) {
+    json_error_t problem;
+    json_t *document = json_load_file(path, 0, &problem);
+    if (!document) {
+        (void)lg_fail(error, LG_ERROR_FAILED, "cannot read %s: %s", path, problem.text);
+        return NULL;
+    }
+    LgStatus *status = status_around(document);
+    status->saved = TRUE;
+    return status;
+}
+
+void lg_status_free(LgStatus *status) {
+    json_decref(status->document);
+    g_mutex_clear(&status->mutex);
+    g_free(status);
+}
+
+static char *dump(const json_t *document) {
+    g_autofree char *json = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    return g_strconcat(json, "\n", NULL);
+}
+
+char *lg_status_json(LgStatus *status) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->mutex);
+    return dump(status->document);
+}
+
+gboolean lg_status_save(LgStatus *status, const char *path, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->mutex);
+    if (status->saved)
+        return TRUE;
+
+    /* GLib's own atomic replacement syncs, which costs more than the whole of a small job. */
+    g_autofree char *json = dump(status->document);
+    g_autofree char *next = g_strconcat(path, ".next", NULL);
+    if (!g_file_set_contents_full(next, json, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
+        return FALSE;
+    if (rename(next, path) != 0)
+        return lg_fail_errno(error, errno, "cannot replace %s", path);
+    status->saved = TRUE;
+    return TRUE;
+}
+
+void lg_status_set_counts(LgStatus *status, LgRunCounts counts) {
+    g_autoptr(GMutexLocker) locker = lock_to_change(status);
+    for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
+        json_object_set_new(status->document, counters[i].name,
+                            json_integer(G_STRUCT_MEMBER(uint64_t, &counts, counters[i].offset)));
+}
+
+LgRunCounts lg_status_counts(LgStatus *status) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->mutex);
+    LgRunCounts counts = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
+        G_STRUCT_MEMBER(uint64_t, &counts, counters[i].offset) =
+            json_integer_value(json_object_get(status->document, counters[i].name));
+    return counts;
+}
+
+static void append(LgStatus *status, const char *list, json_t *entry) {
+    g_autoptr(GMutexLocker) locker = lock_to_change(status);
+    json_array_append_new(json_object_get(status->document, list), entry);
+}
+
+static json_t *file_entry(const char *path, uint64_t rows, uint64_t bytes) {
+    return json_pack("{so sI sI}", "path", text(path), "rows", (json_int_t)rows, "bytes", (json_int_t)bytes);
+}
+
+void lg_status_add_input(LgStatus *status, const char *path, uint64_t rows, uint64_t bytes) {
+    append(status, "inputs", file_entry(path, rows, bytes));
+}
+
+void lg_status_add_output(LgStatus *status, const char *path, uint64_t rows, uint64_t bytes) {
+    append(status, "outputs", file_entry(path, rows, bytes));
+}
+
+void lg_status_add_rename(LgStatus *status, const char *from, const char *to) {
+    append(status, "renames", json_pack("{so so}", "from", text(from), "to", text(to)));
+}
+
+void lg_status_set_parameter(LgStatus *status, const char *name, const char *value) {
+    g_autoptr(GMutexLocker) locker = lock_to_change(status);
+    g_autofree char *key = g_utf8_make_valid(name, -1);
+    json_object_set_new(json_object_get(status->document, "parameters"), key, text(value));
+}
+
+void lg_status_start(LgStatus *status) {
+    g_autoptr(GMutexLocker) locker = lock_to_change(status);
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    json_object_set_new(status->document, "state", json_string(state_names[LG_RUN_RUNNING]));
+    json_object_set_new(status->document, "started_at", timestamp(now));
+}
+
+void lg_status_finish(LgStatus *status, const GError *failure) {
+    g_autoptr(GMutexLocker) locker = lock_to_change(status);
+    LgRunState state = LG_RUN_SUCCEEDED;
+    if (failure)
+        state = lg_error_is(failure, LG_ERROR_CANCELLED) ? LG_RUN_CANCELLED : LG_RUN_FAILED;
+    json_object_set_new(status->document, "state", json_string(state_names[state]));
+    if (state == LG_RUN_FAILED)
+        json_object_set_new(status->document, "error", text(failure->message));
+
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    json_object_set_new(status->document, "finished_at", timestamp(now));
+    const char *started_at = text_at(status->document, "started_at");
+    g_autoptr(GDateTime) start = started_at ? g_date_time_new_from_iso8601(started_at, NULL) : NULL;
+    if (start)
+        json_object_set_new(status->document, "seconds",
+                            json_real((double)g_date_time_difference(now, start) / G_TIME_SPAN_SECOND));
+}
+
+LgRunState lg_status_state(LgStatus *status) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->mutex);
+    for (size_t state = 0; state < G_N_ELEMENTS(state_names); state++)
+        if (g_strcmp0(text_at(status->document, "state"), state_names[state]) == 0)
+            return (LgRunState)state;
+    return LG_RUN_FAILED;
+}
+
+GStrv lg_status_output_paths(LgStatus *status) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->mutex);
+    const json_t *outputs = json_object_get(status->document, "outputs");
+    GStrv paths = g_new0(char *, json_array_size(outputs) + 1);
+    for (size_t i = 0; i < json_array_size(outputs); i++)
+        paths[i] = g_strdup(text_at(json_array_get(outputs, i), "path"));
+    return paths;
+}
+
+static void describe_success(GString *summary, const json_t *document, LgRunCounts counts) {
+    g_string_append_printf(summary, " in %.2f s: %" G_GUINT64_FORMAT " %s read, ",
+                           json_number_value(json_object_get(document, "seconds")), counts.rows_read,
+                           counts.rows_read == 1 ? "row" : "rows");
+    if (counts.rows_rejected > 0)
+        g_string_append_printf(summary, "%" G_GUINT64_FORMAT " rejected, ", counts.rows_rejected);
+    g_string_append_printf(summary, "%" G_GUINT64_FORMAT " written", counts.rows_written);
+
+    const json_t *outputs = json_object_get(document, "outputs");
+    if (json_array_size(outputs) == 1)
+        g_string_append_printf(summary, " to %s", text_at(json_array_get(outputs, 0), "path"));
+    else if (json_array_size(outputs) > 1)
+        g_string_append_printf(summary, " to %zu files", json_array_size(outputs));
+}
+
+static char *join_lines(const char *message) {
+    g_auto(GStrv) lines = g_strsplit_set(message, "\r\n", -1);
+    for (char **line = lines; *line; line++)
+        g_strstrip(*line);
+    return g_strjoinv("; ", lines);
+}
+
+char *lg_status_summary(LgStatus *status, gboolean one_line) {
+    LgRunState state = lg_status_state(status);
+    LgRunCounts counts = lg_status_counts(status);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->mutex);
+    const json_t *document = status->document;
+
+    g_autoptr(GString) summary = g_string_new(NULL);
+    g_string_printf(summary, "%s: run %" JSON_INTEGER_FORMAT " %s", text_at(document, "name"),
+                    json_integer_value(json_object_get(document, "run")), state_names[state]);
+    if (state == LG_RUN_SUCCEEDED)
+        describe_success(summary, document, counts);
+    else if (text_at(document, "error"))
+        g_string_append_printf(summary, ": %s", text_at(document, "error"));
+    return one_line ? join_lines(summary->str) : g_strdup(summary->str);
+}
