@@ -1,10 +1,13 @@
 """Runs the lakegate command as a user would, in a home folder of its own."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
+import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -28,12 +31,26 @@ def isolated_environment(home):
     }
 
 
+@functools.cache
+def fuse_obstacle():
+    """Why this user cannot mount, or None. Tries without lakegate, so that a fault of its own is never a skip."""
+    if not shutil.which("fusermount3"):
+        return "fusermount3 is not installed"
+    ours, theirs = socket.socketpair()  # fusermount3 hands the mounted device over this.
+    with ours, theirs, tempfile.TemporaryDirectory() as folder:
+        handover = {"env": os.environ | {"_FUSE_COMMFD": str(theirs.fileno())}, "pass_fds": [theirs.fileno()]}
+        tried = subprocess.run(["fusermount3", folder], capture_output=True, text=True, **handover)
+        if tried.returncode != 0:
+            return tried.stderr.strip() or "fusermount3 failed"
+        ours.close()
+        subprocess.run(["fusermount3", "-uz", folder], check=True)
+    return None
+
+
 def require_fuse():
     """Skips the test where this user cannot mount."""
-    if not os.access("/dev/fuse", os.R_OK | os.W_OK):
-        pytest.skip("FUSE is unusable: /dev/fuse is missing or closed to this user")
-    if not shutil.which("fusermount3"):
-        pytest.skip("FUSE is unusable: fusermount3 is not installed")
+    if obstacle := fuse_obstacle():
+        pytest.skip(f"FUSE is unusable: {obstacle}")
 
 
 def is_mounted(folder):

@@ -1,0 +1,1 @@
+"""Measures lakegate against its peers. tools/bench runs it."""
