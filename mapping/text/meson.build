@@ -1,4 +1,5 @@
 # Text to values
+mapping_sources += files('parse_number.c', 'parse_time.c')
 
 # Values to text
 

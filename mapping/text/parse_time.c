@@ -1,0 +1,114 @@
+#include <string.h>
+
+#include "mapping/text/parse.h"
+
+#define DAYS_PER_ERA 146097     /* The calendar repeats every 400 years. */
+#define DAYS_BEFORE_1970 719468 /* From 0000-03-01: a year that starts in March ends with its leap day. */
+
+int lg_days_in_month(int year, int month) {
+    static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return days[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+bool lg_civil_is_valid(LgCivil date) {
+    return date.year >= 1 && date.year <= 9999 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+           date.day <= lg_days_in_month(date.year, date.month);
+}
+
+static int64_t floor_divide(int64_t a, int64_t b) {
+    return a / b - (a % b < 0);
+}
+
+int64_t lg_civil_to_days(LgCivil date) {
+    int64_t year = (int64_t)date.year - (date.month <= 2), era = floor_divide(year, 400);
+    uint32_t of_era = (uint32_t)(year - era * 400), month = (uint32_t)(date.month + 9) % 12;
+    return era * DAYS_PER_ERA + (of_era * 365 + of_era / 4 - of_era / 100 + (153 * month + 2) / 5) + date.day - 1 -
+           DAYS_BEFORE_1970;
+}
+
+LgCivil lg_civil_from_days(int64_t days) {
+    int64_t era = floor_divide(days + DAYS_BEFORE_1970, DAYS_PER_ERA);
+    uint32_t day = (uint32_t)(days + DAYS_BEFORE_1970 - era * DAYS_PER_ERA);
+    uint32_t year = (day - day / 1460 + day / 36524 - day / 146096) / 365;
+    day -= year * 365 + year / 4 - year / 100;
+    uint32_t month = (5 * day + 2) / 153;
+    return (LgCivil){(int)(era * 400 + year + (month >= 10)), (int)((month + 2) % 12 + 1),
+                     (int)(day - (153 * month + 2) / 5 + 1)};
+}
+
+/* Negative, and by more than any other pair could make up, unless both are digits. */
+static inline int two_digits(const char *text) {
+    unsigned tens = (unsigned char)(text[0] - '0'), ones = (unsigned char)(text[1] - '0');
+    return tens < 10 && ones < 10 ? (int)(tens * 10 + ones) : -10000;
+}
+
+bool lg_parse_date(const char *text, size_t length, int64_t *days) {
+    if (length != 10 || text[4] != '-' || text[7] != '-')
+        return false;
+    LgCivil date = {two_digits(text) * 100 + two_digits(text + 2), two_digits(text + 5), two_digits(text + 8)};
+    if (!lg_civil_is_valid(date))
+        return false;
+    *days = lg_civil_to_days(date);
+    return true;
+}
+
+/* Where the time ends, or NULL if there is none. */
+static const char *take_time(const char *at, const char *end, int64_t *micros) {
+    if (end - at < 5 || at[2] != ':')
+        return NULL;
+    int hour = two_digits(at), minute = two_digits(at + 3), second = 0, fraction = 0;
+    at += 5;
+    if (end - at >= 3 && *at == ':') {
+        second = two_digits(at + 1);
+        at += 3;
+        if (end - at >= 2 && (*at == '.' || *at == ',') && g_ascii_isdigit(at[1])) {
+            int unit = 100000;
+            for (at++; at < end && (unsigned char)(*at - '0') < 10; at++, unit /= 10) {
+                if (unit == 0 && *at != '0')
+                    return NULL;
+                fraction += (*at - '0') * unit;
+            }
+        }
+    }
+    *micros = (hour * 3600 + minute * 60 + second) * LG_MICROS_PER_SECOND + fraction;
+    return (unsigned)hour < 24 && (unsigned)minute < 60 && (unsigned)second < 60 ? at : NULL;
+}
+
+bool lg_parse_time(const char *text, size_t length, int64_t *micros) {
+    return take_time(text, text + length, micros) == text + length;
+}
+
+static bool parse_offset(const char *at, const char *end, int64_t *micros) {
+    at += *at == ' ';
+    ptrdiff_t length = end - at;
+    *micros = 0;
+    if ((length == 1 && (*at | 0x20) == 'z') || (length == 3 && memcmp(at, "UTC", 3) == 0))
+        return true;
+    if ((length != 3 && length != 5 && (length != 6 || at[3] != ':')) || (*at != '+' && *at != '-'))
+        return false;
+    int hours = two_digits(at + 1), minutes = length == 3 ? 0 : two_digits(end - 2);
+    *micros = (*at == '-' ? -60 : 60) * LG_MICROS_PER_SECOND * (hours * 60 + minutes);
+    return (unsigned)hours < 24 && (unsigned)minutes < 60;
+}
+
+bool lg_parse_timestamp(const char *text, size_t length, int64_t *micros, bool *zoned) {
+    const char *at = text + MIN(length, 10), *end = text + length;
+    int64_t days, time = 0, offset = 0;
+    if (!lg_parse_date(text, (size_t)(at - text), &days))
+        return false;
+    if (at < end)
+        at = *at == ' ' || (*at | 0x20) == 't' ? take_time(at + 1, end, &time) : NULL;
+    if (!at || (at < end && !parse_offset(at, end, &offset)))
+        return false;
+    *zoned = at < end;
+    *micros = days * LG_MICROS_PER_DAY + time - offset;
+    return true;
+}
+
+bool lg_clock_to_utc(GTimeZone *zone, int64_t clock, int64_t *micros) {
+    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_DAYLIGHT, floor_divide(clock, LG_MICROS_PER_SECOND));
+    if (interval < 0)
+        return false;
+    *micros = clock - g_time_zone_get_offset(zone, interval) * LG_MICROS_PER_SECOND;
+    return true;
+}
