@@ -4,3 +4,4 @@ mapping_sources += files('parse_number.c', 'parse_time.c')
 # Values to text
 
 # Date formats
+mapping_sources += files('print.c', 'print_real.c')

@@ -1,0 +1,163 @@
+#include "mapping/text/print.h"
+
+#include "mapping/text/print_digits.h"
+
+const uint64_t lg_print_powers_of_ten[20] = {
+    1U,
+    10U,
+    100U,
+    1000U,
+    10000U,
+    100000U,
+    1000000U,
+    10000000U,
+    100000000U,
+    1000000000U,
+    10000000000U,
+    100000000000U,
+    1000000000000U,
+    10000000000000U,
+    100000000000000U,
+    1000000000000000U,
+    10000000000000000U,
+    100000000000000000U,
+    1000000000000000000U,
+    10000000000000000000U,
+};
+
+const char lg_print_digit_pairs[201] = "00010203040506070809101112131415161718192021222324"
+                                       "25262728293031323334353637383940414243444546474849"
+                                       "50515253545556575859606162636465666768697071727374"
+                                       "75767778798081828384858687888990919293949596979899";
+
+size_t lg_print_boolean(bool value, char *out) {
+    memcpy(out, value ? "true\0" : "false", sizeof "false");
+    return value ? 4 : 5;
+}
+
+size_t lg_print_int64(int64_t value, char *out) {
+    return lg_print_decimal64(value, 0, out);
+}
+
+size_t lg_print_decimal64(int64_t value, unsigned scale, char *out) {
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    unsigned n_digits = lg_count_digits(magnitude), n_whole = n_digits > scale ? n_digits - scale : 1;
+    *out = '-';
+    char *whole = out + (value < 0);
+    whole[n_whole] = '.';
+    lg_put_digits(lg_put_digits(magnitude, scale, whole + n_whole + 1), n_whole, whole);
+    return (value < 0) + n_whole + (scale ? scale + 1 : 0);
+}
+
+size_t lg_print_decimal128(LgInt128 value, unsigned scale, char *out) {
+    if (value == (int64_t)value)
+        return lg_print_decimal64((int64_t)value, scale, out);
+
+    enum { LOW = 19, ALL = 2 * LOW + 1 };
+    LgUint128 magnitude = value < 0 ? -(LgUint128)value : (LgUint128)value;
+    uint64_t high = (uint64_t)(magnitude / lg_print_powers_of_ten[LOW]);
+    char digits[ALL];
+    lg_put_digits(high, ALL - LOW, digits);
+    lg_put_digits((uint64_t)magnitude - high * lg_print_powers_of_ten[LOW], LOW, digits + ALL - LOW);
+
+    unsigned n_digits = high ? LOW + lg_count_digits(high) : LOW, n_whole = n_digits > scale ? n_digits - scale : 1;
+    *out = '-';
+    char *at = mempcpy(out + (value < 0), digits + ALL - scale - n_whole, n_whole);
+    if (scale) {
+        *at++ = '.';
+        at = mempcpy(at, digits + ALL - scale, scale);
+    }
+    return at - out;
+}
+
+static int64_t floor_divide(int64_t value, int64_t divisor) {
+    return value / divisor - (value % divisor < 0);
+}
+
+/* Years are counted from 1 March, so that a leap day comes last, in eras of 400 years. */
+LgCivilDate lg_civil_from_days(int64_t days) {
+    enum { DAYS_IN_ERA = 146097, DAYS_BEFORE_1970 = 719468 };
+    int64_t era = floor_divide(days + DAYS_BEFORE_1970, DAYS_IN_ERA);
+    unsigned day_of_era = (unsigned)(days + DAYS_BEFORE_1970 - era * DAYS_IN_ERA);
+    unsigned year = (day_of_era - day_of_era / 1460 + day_of_era / 36524 - day_of_era / 146096) / 365;
+    unsigned day_of_year = day_of_era - (365 * year + year / 4 - year / 100);
+    unsigned month = (5 * day_of_year + 2) / 153;
+    return (LgCivilDate){
+        .year = era * 400 + year + (month >= 10),
+        .month = month < 10 ? month + 3 : month - 9,
+        .day = day_of_year - (153 * month + 2) / 5 + 1,
+    };
+}
+
+static char *put_part(char separator, uint64_t value, unsigned width, char *out) {
+    *out = separator;
+    lg_put_digits(value, width, out + 1);
+    return out + 1 + width;
+}
+
+size_t lg_print_date(int64_t days, char *out) {
+    LgCivilDate date = lg_civil_from_days(days);
+    char *at = out + 4;
+    if (G_LIKELY(date.year >= 0 && date.year <= 9999))
+        lg_put_digits(date.year, 4, out);
+    else
+        at = put_part(date.year < 0 ? '-' : '+', ABS(date.year), MAX(lg_count_digits(ABS(date.year)), 4), out);
+    return put_part('-', date.day, 2, put_part('-', date.month, 2, at)) - out;
+}
+
+size_t lg_print_time(int64_t micros, char *out) {
+    unsigned seconds = (unsigned)(micros / G_USEC_PER_SEC), fraction = (unsigned)(micros % G_USEC_PER_SEC);
+    lg_put_digits(seconds / 3600, 2, out);
+    char *at = put_part(':', seconds % 60, 2, put_part(':', seconds / 60 % 60, 2, out + 2));
+    if (fraction % 1000)
+        at = put_part('.', fraction, 6, at);
+    else if (fraction)
+        at = put_part('.', fraction / 1000, 3, at);
+    return at - out;
+}
+
+size_t lg_print_wall_clock(int64_t micros, char *out) {
+    int64_t time = micros % G_TIME_SPAN_DAY;
+    size_t length = lg_print_date(floor_divide(micros, G_TIME_SPAN_DAY), out);
+    out[length++] = 'T';
+    return length + lg_print_time(time < 0 ? time + G_TIME_SPAN_DAY : time, out + length);
+}
+
+size_t lg_print_timestamp(int64_t micros, char *out) {
+    size_t length = lg_print_wall_clock(micros, out);
+    out[length] = 'Z';
+    return length + 1;
+}
+
+size_t lg_print_value(LgType type, const void *value, char *out) {
+    const int64_t *whole = value;
+    switch (type.id) {
+    case LG_NULL:
+        return 0;
+    case LG_BOOLEAN:
+        return lg_print_boolean(*whole, out);
+    case LG_INT8:
+    case LG_INT16:
+    case LG_INT32:
+    case LG_INT64:
+        return lg_print_int64(*whole, out);
+    case LG_FLOAT:
+        return lg_print_float((float)*(const double *)value, out);
+    case LG_DOUBLE:
+        return lg_print_double(*(const double *)value, out);
+    case LG_DECIMAL:
+        return lg_type_storage(type) == LG_STORAGE_INT128
+                   ? lg_print_decimal128(*(const LgInt128 *)value, type.scale, out)
+                   : lg_print_decimal64(*whole, type.scale, out);
+    case LG_DATE:
+        return lg_print_date(*whole, out);
+    case LG_TIME:
+        return lg_print_time(*whole, out);
+    case LG_TIMESTAMP:
+        return lg_print_timestamp(*whole, out);
+    case LG_TEXT:
+    case LG_BINARY:
+        break;
+    }
+    g_assert_not_reached();
+}
