@@ -117,6 +117,10 @@ gboolean lg_keys_read(const LgYaml *map, const LgKey *keys, const char *what, vo
            read_known(map, keys, what, out, error);
 }
 
+gboolean lg_keys_peek(const LgYaml *map, const LgKey *keys, const char *what, void *out, GError **error) {
+    return lg_yaml_expect(map, LG_YAML_MAP, what, error) && read_known(map, keys, what, out, error);
+}
+
 GPtrArray *lg_keys_scalars(const LgYaml *node, const char *what, GError **error) {
     g_autoptr(GPtrArray) scalars = g_ptr_array_new();
     if (node->kind == LG_YAML_SCALAR)

@@ -32,5 +32,8 @@ struct LgKey {
  * `what` names the map in messages ("a source"). A key that the table lacks is an error with a suggestion. */
 gboolean lg_keys_read(const LgYaml *map, const LgKey *keys, const char *what, void *out, GError **error);
 
+/* As lg_keys_read(), but lets other keys be: for the key that decides which table reads the map. */
+gboolean lg_keys_peek(const LgYaml *map, const LgKey *keys, const char *what, void *out, GError **error);
+
 /* The scalars of a list, or one scalar standing for a list of one, as borrowed nodes. The caller frees the array. */
 GPtrArray *lg_keys_scalars(const LgYaml *node, const char *what, GError **error);

@@ -1,6 +1,7 @@
 /* One entry under `connections:`, and the way from it to a store. */
 #pragma once
 #include "common/yaml.h"
+#include "connectors/auth/settings.h"
 #include "connectors/store.h"
 
 typedef enum { LG_CONNECTION_ADLS, LG_CONNECTION_ONELAKE, LG_CONNECTION_LOCAL } LgConnectionType;
@@ -10,7 +11,20 @@ typedef struct {
     LgConnectionType type;
     char *root; /* Lakes: filesystem[/folder] or workspace[/item[/...]], or "". Local: an absolute folder. */
     gboolean read_only;
+
+    /* Lakes only. */
+    const char *account;
+    char *blob_endpoint, *dfs_endpoint; /* With no slash at the end. */
+    GTimeSpan connect_timeout;
+    GTimeSpan deadline; /* For one operation with its retries, without progress. */
+    LgAuthSettings auth;
 } LgConnection;
+
+/* Reads the entry `name`: `body`, and borrows text from it. Relative paths start at `folder`. */
+LgConnection *lg_connection_read(const LgYaml *name, const LgYaml *body, const char *folder, GError **error);
+
+void lg_connection_free(LgConnection *connection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgConnection, lg_connection_free)
 
 /* Makes no request. The store borrows `connection`. */
 LgStore *lg_connection_open(const LgConnection *connection, GError **error);

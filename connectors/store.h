@@ -46,6 +46,9 @@ typedef struct {
     const char *tag; /* A UUID by which this very write is known after a crash. NULL: a random one. */
 } LgCommit;
 
+/* Whether `path` has the form that every call asks for. */
+gboolean lg_store_path_is_valid(const char *path);
+
 /* Makes one real request, and says what is wrong if the root cannot be used. */
 gboolean lg_store_probe(LgStore *store, GCancellable *cancel, GError **error);
 

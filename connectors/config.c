@@ -1,0 +1,107 @@
+#include "connectors/config.h"
+
+#include "common/keys.h"
+#include "common/suggest.h"
+#include "common/units.h"
+
+typedef struct {
+    LgConfig config;
+    const char *state_dir;
+    const LgYaml *connections;
+} Given;
+
+static const LgKey jobs_keys[] = {
+    {"parallel", LG_KEY_COUNT, offsetof(Given, config.jobs.parallel), "jobs that run at once", .least = 1, .most = 256},
+    {"keep_runs", LG_KEY_COUNT, offsetof(Given, config.jobs.keep_runs), "runs kept of each mapping", .least = 1},
+    {NULL},
+};
+
+static const LgKey config_keys[] = {
+    {"state_dir", LG_KEY_TEXT, offsetof(Given, state_dir), "the folder for the job journal and staged writes"},
+    {"freshness", LG_KEY_DURATION, offsetof(Given, config.freshness), "how soon a change made elsewhere shows"},
+    {"memory", LG_KEY_SIZE, offsetof(Given, config.memory), "all of the mount's buffers and caches", .least = LG_MIB},
+    {"jobs", LG_KEY_SECTION, 0, "how jobs are run", .keys = jobs_keys},
+    {"connections", LG_KEY_NODE, offsetof(Given, connections), "the lakes and folders, by name"},
+    {NULL},
+};
+
+/* The file to read, or NULL if the user named none and has none. */
+static char *find_file(const char *path) {
+    const char *named = path ? path : g_getenv("LAKEGATE_CONFIG");
+    if (named && (path || *named))
+        return g_canonicalize_filename(named, NULL);
+    g_autofree char *usual = g_build_filename(g_get_user_config_dir(), "lakegate", "config.yaml", NULL);
+    return g_file_test(usual, G_FILE_TEST_EXISTS) ? g_canonicalize_filename(usual, NULL) : NULL;
+}
+
+static gboolean read_connections(LgConfig *config, const LgYaml *map, const char *folder, GError **error) {
+    if (!map || (map->kind == LG_YAML_SCALAR && !*map->text))
+        return TRUE;
+    if (!lg_yaml_expect(map, LG_YAML_MAP, "connections", error))
+        return FALSE;
+    for (size_t i = 0; i < map->count; i++) {
+        LgConnection *connection = lg_connection_read(map->keys[i], map->items[i], folder, error);
+        if (!connection)
+            return FALSE;
+        g_ptr_array_add(config->connections, connection);
+    }
+    return TRUE;
+}
+
+static gboolean read_file(LgConfig *config, GError **error) {
+    if (!(config->document = lg_yaml_load(config->path, config->path, error)))
+        return FALSE;
+    Given given = {*config};
+    if (!lg_keys_read(config->document, config_keys, "the configuration", &given, error))
+        return FALSE;
+    *config = given.config;
+    g_autofree char *folder = g_path_get_dirname(config->path);
+    if (given.state_dir)
+        config->state_dir = lg_setting_path(given.state_dir, folder);
+    return read_connections(config, given.connections, folder, error);
+}
+
+LgConfig *lg_config_load(const char *path, GError **error) {
+    g_autoptr(LgConfig) config = g_new(LgConfig, 1);
+    *config = (LgConfig){
+        .path = find_file(path),
+        .freshness = 2 * G_TIME_SPAN_SECOND,
+        .memory = 256 * LG_MIB,
+        .jobs = {.parallel = 2, .keep_runs = 100},
+        .connections = g_ptr_array_new_with_free_func((GDestroyNotify)lg_connection_free),
+    };
+    if (config->path && !read_file(config, error))
+        return NULL;
+    if (!config->state_dir)
+        config->state_dir = lg_setting_path("lakegate", g_get_user_state_dir());
+    return g_steal_pointer(&config);
+}
+
+const LgConnection *lg_config_connection(const LgConfig *config, const char *name, GError **error) {
+    g_autofree const char **names = g_new0(const char *, config->connections->len + 1);
+    for (unsigned i = 0; i < config->connections->len; i++) {
+        const LgConnection *connection = config->connections->pdata[i];
+        if (g_str_equal(connection->name, name))
+            return connection;
+        names[i] = connection->name;
+    }
+    g_autofree char *hint = lg_suggest(name, names);
+    if (config->path)
+        g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "no connection named \"%s\" in %s%s", name, config->path, hint);
+    else
+        g_set_error(error, LG_ERROR, LG_ERROR_USAGE,
+                    "no connection named \"%s\": there is no configuration file; name one with --config, or start "
+                    "the path with ./ for a local file",
+                    name);
+    return NULL;
+}
+
+void lg_config_free(LgConfig *config) {
+    if (!config)
+        return;
+    g_ptr_array_unref(config->connections);
+    g_clear_pointer(&config->document, lg_yaml_free);
+    g_free(config->state_dir);
+    g_free(config->path);
+    g_free(config);
+}

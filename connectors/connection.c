@@ -1,0 +1,161 @@
+#include "connectors/connection.h"
+
+#include <limits.h>
+
+#include "common/keys.h"
+#include "connectors/local/local.h"
+
+typedef struct {
+    LgConnection connection;
+    const char *root;
+    const LgYaml *endpoint, *blob_endpoint, *dfs_endpoint, *auth;
+} Given;
+
+static const char *const type_names[] = {
+    [LG_CONNECTION_ADLS] = "adls", [LG_CONNECTION_ONELAKE] = "onelake", [LG_CONNECTION_LOCAL] = "local", NULL};
+
+static const LgKey common_keys[] = {
+    {"type", LG_KEY_CHOICE, offsetof(Given, connection.type), "adls, onelake or local", TRUE, type_names},
+    {"read_only", LG_KEY_BOOLEAN, offsetof(Given, connection.read_only), "refuse every change"},
+    {NULL},
+};
+
+static const LgKey local_keys[] = {
+    {"common", LG_KEY_INCLUDE, 0, .keys = common_keys},
+    {"root", LG_KEY_TEXT, offsetof(Given, root), "the folder to show", TRUE},
+    {NULL},
+};
+
+static const LgKey lake_keys[] = {
+    {"common", LG_KEY_INCLUDE, 0, .keys = common_keys},
+    {"root", LG_KEY_TEXT, offsetof(Given, root), "the folder to start at"},
+    {"auth", LG_KEY_NODE, offsetof(Given, auth), "how to sign in, such as {method: client_secret, ...}", TRUE},
+    {"endpoint", LG_KEY_NODE, offsetof(Given, endpoint), "the URL of the service"},
+    {"blob_endpoint", LG_KEY_NODE, offsetof(Given, blob_endpoint), "the URL of the Blob API"},
+    {"dfs_endpoint", LG_KEY_NODE, offsetof(Given, dfs_endpoint), "the URL of the Data Lake API"},
+    {"connect_timeout", LG_KEY_DURATION, offsetof(Given, connection.connect_timeout), "the time to connect in",
+     .least = G_TIME_SPAN_MILLISECOND},
+    {"deadline", LG_KEY_DURATION, offsetof(Given, connection.deadline), "how long to try without progress",
+     .least = G_TIME_SPAN_MILLISECOND},
+    {NULL},
+};
+
+static const LgKey adls_keys[] = {
+    {"lake", LG_KEY_INCLUDE, 0, .keys = lake_keys},
+    {"account", LG_KEY_TEXT, offsetof(Given, connection.account), "the storage account's name", TRUE},
+    {NULL},
+};
+
+static const LgKey *const keys_by_type[] = {
+    [LG_CONNECTION_ADLS] = adls_keys, [LG_CONNECTION_ONELAKE] = lake_keys, [LG_CONNECTION_LOCAL] = local_keys};
+
+static gboolean check_name(const LgYaml *node, GError **error) {
+    const char *name = node->text;
+    if (g_str_equal(name, "control"))
+        return lg_yaml_fail(node, error, "a connection cannot be named control: that is the mount's folder for specs");
+    gboolean usable = *name && strlen(name) <= NAME_MAX && lg_store_path_is_valid(name);
+    for (const char *c = name; *c; c++)
+        usable = usable && *c != '/' && !g_ascii_iscntrl(*c);
+    return usable || lg_yaml_fail(node, error, "the connection's name \"%s\" cannot be the name of a folder", name);
+}
+
+static gboolean read_lake_root(LgConnection *connection, const LgYaml *node, GError **error) {
+    const char *text = node ? node->text : "";
+    char *root = connection->root = g_strdup(text + strspn(text, "/"));
+    for (size_t length = strlen(root); length && root[length - 1] == '/'; length--)
+        root[length - 1] = '\0';
+    return lg_store_path_is_valid(root) ||
+           lg_yaml_fail(node, error, "root must be %s, not a URL, and have no empty, \".\" or \"..\" part",
+                        connection->type == LG_CONNECTION_ADLS ? "filesystem[/folder]" : "workspace[/item[/folder]]");
+}
+
+/* The account becomes part of a host name, so it must not be able to name another host. */
+static gboolean check_account(const LgYaml *node, GError **error) {
+    return !node || (*node->text && !node->text[strspn(node->text, G_CSET_a_2_z G_CSET_DIGITS)]) ||
+           lg_yaml_fail(node, error,
+                        "account must be the name alone, in lower-case letters and digits; a URL goes in "
+                        "endpoint");
+}
+
+/* The URL of `api`: its own key, else `endpoint` or the other API's key, else the public cloud's. */
+static char *read_endpoint(const Given *given, const char *api, GError **error) {
+    gboolean blob = g_str_equal(api, "blob");
+    const LgYaml *own = blob ? given->blob_endpoint : given->dfs_endpoint;
+    const LgYaml *other = blob ? given->dfs_endpoint : given->blob_endpoint;
+    const LgYaml *node = own ? own : given->endpoint ? given->endpoint : other;
+    if (!node)
+        return given->connection.type == LG_CONNECTION_ONELAKE
+                   ? g_strdup_printf("https://onelake.%s.fabric.microsoft.com", api)
+                   : g_strdup_printf("https://%s.%s.core.windows.net", given->connection.account, api);
+
+    g_autofree char *url = lg_setting_url(node, "an endpoint", error);
+    if (!url)
+        return NULL;
+    if (given->connection.auth.method != LG_AUTH_SHARED_KEY && !lg_url_is_private(url)) {
+        (void)lg_yaml_fail(node, error, "the endpoint must start with https://, or the token could be read on its way");
+        return NULL;
+    }
+    /* Azure's own hosts name their API, and the portal shows only one of them. */
+    GString *adapted = g_string_new(url);
+    if (!own)
+        g_string_replace(adapted, blob ? ".dfs." : ".blob.", blob ? ".blob." : ".dfs.", 1);
+    return g_string_free(adapted, FALSE);
+}
+
+static gboolean read_lake(Given *given, const LgYaml *body, const char *folder, GError **error) {
+    LgConnection *connection = &given->connection;
+    if (!read_lake_root(connection, lg_yaml_get(body, "root"), error) ||
+        !check_account(lg_yaml_get(body, "account"), error) ||
+        !lg_auth_settings_read(given->auth, folder, &connection->auth, error))
+        return FALSE;
+    if (connection->type == LG_CONNECTION_ONELAKE && connection->auth.method == LG_AUTH_SHARED_KEY)
+        return lg_yaml_fail(given->auth, error, "OneLake has no account keys; use method: client_secret");
+    return (connection->blob_endpoint = read_endpoint(given, "blob", error)) &&
+           (connection->dfs_endpoint = read_endpoint(given, "dfs", error));
+}
+
+static gboolean read_body(Given *given, const char *what, const LgYaml *body, const char *folder, GError **error) {
+    if (!lg_keys_peek(body, common_keys, what, given, error) ||
+        !lg_keys_read(body, keys_by_type[given->connection.type], what, given, error))
+        return FALSE;
+    if (given->connection.type != LG_CONNECTION_LOCAL)
+        return read_lake(given, body, folder, error);
+    given->connection.root = lg_setting_path(given->root, folder);
+    return TRUE;
+}
+
+LgConnection *lg_connection_read(const LgYaml *name, const LgYaml *body, const char *folder, GError **error) {
+    if (!check_name(name, error))
+        return NULL;
+    Given given = {{
+        .name = g_strdup(name->text),
+        .connect_timeout = 10 * G_TIME_SPAN_SECOND,
+        .deadline = 60 * G_TIME_SPAN_SECOND,
+    }};
+    g_autofree char *what = g_strdup_printf("connection %s", name->text);
+    gboolean read = read_body(&given, what, body, folder, error);
+    g_autoptr(LgConnection) connection = g_memdup2(&given.connection, sizeof given.connection);
+    return read ? g_steal_pointer(&connection) : NULL;
+}
+
+void lg_connection_free(LgConnection *connection) {
+    if (!connection)
+        return;
+    lg_auth_settings_clear(&connection->auth);
+    g_free(connection->blob_endpoint);
+    g_free(connection->dfs_endpoint);
+    g_free(connection->root);
+    g_free(connection->name);
+    g_free(connection);
+}
+
+LgStore *lg_connection_open(const LgConnection *connection, GError **error) {
+    if (connection->type == LG_CONNECTION_LOCAL)
+        return lg_local_open(connection->name, connection->root, connection->read_only);
+    g_set_error(error, LG_ERROR, LG_ERROR_UNSUPPORTED, "%s: this build has no lake connector", connection->name);
+    return NULL;
+}
+
+LgStore *lg_store_open_machine(void) {
+    return lg_local_open("", NULL, FALSE);
+}

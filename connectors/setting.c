@@ -1,0 +1,83 @@
+#include "connectors/setting.h"
+
+char *lg_setting_path(const char *text, const char *folder) {
+    if (text[0] == '~' && (!text[1] || text[1] == '/'))
+        return g_canonicalize_filename(text + 1 + strspn(text + 1, "/"), g_get_home_dir());
+    return g_canonicalize_filename(text, folder);
+}
+
+char *lg_setting_url(const LgYaml *node, const char *what, GError **error) {
+    if (!lg_yaml_expect(node, LG_YAML_SCALAR, what, error))
+        return NULL;
+    g_autoptr(GUri) uri = g_uri_parse(node->text, G_URI_FLAGS_ENCODED, NULL);
+    const char *scheme = uri ? g_uri_get_scheme(uri) : "";
+    const char *flaw = NULL;
+    if ((!g_str_equal(scheme, "https") && !g_str_equal(scheme, "http")) || !g_uri_get_host(uri) ||
+        !*g_uri_get_host(uri))
+        flaw = "must be a URL that starts with https:// or http://";
+    else if (g_uri_get_userinfo(uri) || g_uri_get_query(uri) || g_uri_get_fragment(uri))
+        flaw = "cannot hold a user, a password or a query; credentials go under auth";
+    if (flaw) {
+        (void)lg_yaml_fail(node, error, "%s %s", what, flaw);
+        return NULL;
+    }
+    char *url = g_uri_to_string(uri);
+    for (size_t length = strlen(url); url[length - 1] == '/'; length--)
+        url[length - 1] = '\0';
+    return url;
+}
+
+gboolean lg_url_is_loopback(const char *url) {
+    g_autofree char *host = NULL;
+    if (!g_uri_split_network(url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL))
+        return FALSE;
+    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
+    return address ? g_inet_address_get_is_loopback(address) : g_ascii_strcasecmp(host, "localhost") == 0;
+}
+
+gboolean lg_url_is_private(const char *url) {
+    return g_str_has_prefix(url, "https://") || lg_url_is_loopback(url);
+}
+
+gboolean lg_secret_parse(const LgYaml *node, const char *what, const char *folder, LgSecret *secret, GError **error) {
+    if (node->kind == LG_YAML_SCALAR) {
+        secret->text = node->text;
+        return *node->text || lg_yaml_fail(node, error, "%s has no value", what);
+    }
+    /* Not lg_keys_read(): it would quote an unknown key, and `{the secret}` is an easy slip. */
+    const LgYaml *env = lg_yaml_get(node, "env"), *file = lg_yaml_get(node, "file");
+    const LgYaml *place = env ? env : file;
+    if (!place || node->count != 1 || place->kind != LG_YAML_SCALAR || !*place->text)
+        return lg_yaml_fail(node, error, "%s must be a string, {env: NAME} or {file: PATH}", what);
+    if (env)
+        secret->env = env->text;
+    else
+        secret->file = lg_setting_path(file->text, folder);
+    return TRUE;
+}
+
+char *lg_secret_read(const LgSecret *secret, GError **error) {
+    if (secret->text)
+        return g_strstrip(g_strdup(secret->text));
+
+    g_autofree char *value = NULL;
+    g_autoptr(GError) failure = NULL;
+    if (secret->env) {
+        value = g_strdup(g_getenv(secret->env));
+    } else if (!g_file_get_contents(secret->file, &value, NULL, &failure)) {
+        g_set_error(error, LG_ERROR, LG_ERROR_DENIED, "cannot read the secret: %s", failure->message);
+        return NULL;
+    }
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    char *start = value && g_str_has_prefix(value, byte_order_mark) ? value + strlen(byte_order_mark) : value;
+    if (start && *g_strstrip(start))
+        return g_strdup(start);
+    g_set_error(error, LG_ERROR, LG_ERROR_DENIED, "the %s %s, which should hold the secret, is %s",
+                secret->env ? "environment variable" : "file", secret->env ? secret->env : secret->file,
+                value ? "empty" : "not set");
+    return NULL;
+}
+
+void lg_secret_clear(LgSecret *secret) {
+    g_clear_pointer(&secret->file, g_free);
+}
