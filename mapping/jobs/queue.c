@@ -169,12 +169,12 @@ gboolean lg_queue_wait(LgQueue *queue, const char *name, uint64_t number, GCance
            lg_run_wait(queue->options.journal, name, number, cancel, error);
 }
 
-gboolean lg_queue_drain(LgQueue *queue, GCancellable *cancel, GError **error) {
-    return wait_for(queue, NULL, 0, cancel, error);
+void lg_queue_drain(LgQueue *queue) {
+    wait_for(queue, NULL, 0, NULL, NULL);
 }
 
 void lg_queue_free(LgQueue *queue) {
-    lg_queue_drain(queue, NULL, NULL);
+    lg_queue_drain(queue);
     g_thread_pool_free(queue->workers, FALSE, TRUE);
     g_cond_clear(&queue->changed);
     g_mutex_clear(&queue->mutex);

@@ -33,7 +33,7 @@ gboolean lg_queue_cancel(LgQueue *queue, const char *name, uint64_t number, GErr
 gboolean lg_queue_wait(LgQueue *queue, const char *name, uint64_t number, GCancellable *cancel, GError **error);
 
 /* Waits until no submitted job can make progress any more. */
-gboolean lg_queue_drain(LgQueue *queue, GCancellable *cancel, GError **error);
+void lg_queue_drain(LgQueue *queue);
 
 /* Lets the submitted jobs finish. */
 void lg_queue_free(LgQueue *queue);

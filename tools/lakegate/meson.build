@@ -1,2 +1,5 @@
-lakegate_sources = []
-lakegate_dependencies = []
+lakegate_sources = files(
+  'check.c', 'command.c', 'interrupt.c', 'main.c', 'mount.c', 'outcome.c', 'preview.c', 'progress.c', 'run.c',
+  'unmount.c',
+)
+lakegate_dependencies = [fs, jobs, mapping]

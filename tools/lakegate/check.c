@@ -1,0 +1,51 @@
+#include "tools/lakegate/command.h"
+
+static GStrv parameters;
+
+static const GOptionEntry options[] = {LG_PARAMETER_OPTION(&parameters), {0}};
+
+static gboolean check_connection(const LgConnection *connection) {
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(LgStore) store = lg_connection_open(connection, &problem);
+    gboolean ok = store && lg_store_probe(store, NULL, &problem);
+    if (ok)
+        printf("%s: ok\n", connection->name);
+    fflush(stdout);
+    if (!ok)
+        fprintf(stderr, "%s: failed: %s\n", connection->name, problem->message);
+    return ok;
+}
+
+static gboolean check_connections(const LgConfig *config, GError **error) {
+    if (parameters)
+        return lg_fail(error, LG_ERROR_USAGE, "--param needs a SPEC to check");
+    if (!lg_require_connections(config, error))
+        return FALSE;
+
+    guint n_failed = 0;
+    for (guint i = 0; i < config->connections->len; i++)
+        n_failed += !check_connection(config->connections->pdata[i]);
+    return n_failed == 0 ||
+           lg_fail(error, LG_ERROR_FAILED, "%u of %u connections failed", n_failed, config->connections->len);
+}
+
+static gboolean check(const LgInvocation *invocation, GError **error) {
+    g_autoptr(LgConfig) config = lg_config_load(invocation->config_path, error);
+    if (!config)
+        return FALSE;
+    if (!invocation->operand)
+        return check_connections(config, error);
+
+    LgMappingRequest request = lg_request_for(invocation, config, parameters);
+    g_autoptr(LgMapping) mapping = lg_mapping_load(&request, error);
+    return mapping && lg_mapping_check(mapping, stdout, error);
+}
+
+const LgCommand lg_command_check = {
+    .name = "check",
+    .operand = "[SPEC]",
+    .summary = "Show what a mapping would do or, with no spec, test each connection",
+    .example = "lakegate check orders.yaml",
+    .options = options,
+    .run = check,
+};

@@ -1,0 +1,33 @@
+/* A subcommand of lakegate. Each has a file of its own and a row in main.c. */
+#pragma once
+#include "mapping/mapping.h"
+
+typedef struct {
+    const char *config_path; /* --config, or NULL. */
+    const char *operand;     /* NULL only if the command's operand is optional. */
+} LgInvocation;
+
+typedef struct {
+    const char *name;
+    const char *operand; /* As the usage line shows it: in brackets if it is optional. */
+    const char *summary;
+    const char *example;
+    const GOptionEntry *options; /* Besides --config. */
+    /* The error decides the exit status, and is printed. */
+    gboolean (*run)(const LgInvocation *invocation, GError **error);
+} LgCommand;
+
+extern const LgCommand lg_command_mount, lg_command_unmount, lg_command_run, lg_command_check, lg_command_preview;
+
+/* The --param option, which fills a GStrv. */
+#define LG_PARAMETER_OPTION(parameters)                                                                                \
+    { "param", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, parameters, "Set a parameter (may be repeated)", "NAME=VALUE" }
+
+/* A request for the spec or data that the operand names. Borrows its arguments. */
+LgMappingRequest lg_request_for(const LgInvocation *invocation, const LgConfig *config, GStrv parameters);
+
+/* Fails, saying where to put them, if the configuration has no connections. */
+gboolean lg_require_connections(const LgConfig *config, GError **error);
+
+/* Whether lakegate, alive or dead, is mounted on `directory`, an absolute path with no symlinks. */
+gboolean lg_is_mount_point(const char *directory);
