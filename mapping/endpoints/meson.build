@@ -1,0 +1,1 @@
+mapping_sources += files('session.c', 'source.c', 'target.c')

@@ -1,0 +1,27 @@
+/* From a spec's path and overrides to a place in a store. Makes no request. Errors: LG_ERROR_USAGE. */
+#pragma once
+#include "connectors/config.h"
+
+/* Each member that is set replaces its own part of the full location, the connection's root included. */
+typedef struct {
+    const char *filesystem, *workspace, *lakehouse, *directory, *file;
+} LgOverride;
+
+/* What a spec may reach. */
+typedef struct {
+    const LgConfig *config;
+    const char *folder; /* Where paths that start with ./ or ../ start. NULL: this machine's files are out of reach. */
+} LgReach;
+
+typedef struct {
+    const LgConnection *connection; /* NULL for a file of this machine. */
+    char *path;                     /* As the store takes it. */
+    char *shown;                    /* As users write it. */
+} LgLocation;
+
+gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOverride *override, LgLocation *out, GError **error);
+
+/* Whether it is below a OneLake item's Tables folder. */
+gboolean lg_location_is_in_tables(const LgLocation *location);
+
+void lg_location_clear(LgLocation *location);
