@@ -24,7 +24,8 @@ LgMapping *lg_mapping_load(const LgMappingRequest *request, GError **error) {
     g_autofree char *folder = g_path_get_dirname(request->path);
     g_autofree char *real_folder = realpath(folder, NULL); /* So that ../ means what it does in a shell. */
     LgReach reach = {request->config, request->confined ? NULL : real_folder};
-    return mapping_new(lg_spec_load(request->path, request->label, &reach, request->parameters, error), request->label, request->cancel);
+    return mapping_new(lg_spec_load(request->path, request->label, &reach, request->parameters, error), request->label,
+                       request->cancel);
 }
 
 LgMapping *lg_mapping_for_data(const LgMappingRequest *request, GError **error) {
@@ -39,14 +40,16 @@ const char *lg_mapping_name(const LgMapping *mapping) {
 }
 
 static gboolean require_target(const LgMapping *mapping, GError **error) {
-    return mapping->spec->target || lg_fail(error, LG_ERROR_USAGE, "%s:1:1: a spec needs \"target\": where to write the rows", mapping->label);
+    return mapping->spec->target ||
+           lg_fail(error, LG_ERROR_USAGE, "%s:1:1: a spec needs \"target\": where to write the rows", mapping->label);
 }
 
 gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error) {
     return require_target(mapping, error) && lg_check(mapping->spec, mapping->cancel, out, error);
 }
 
-gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_rows, LgPreviewFormat format, FILE *out, GError **error) {
+gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_rows, LgPreviewFormat format, FILE *out,
+                            GError **error) {
     size_t n_steps = mapping->spec->steps->len;
     return (!step || lg_spec_find_step(mapping->spec, step, &n_steps, error)) &&
            lg_preview(mapping->spec, n_steps, n_rows, format, mapping->cancel, out, error);

@@ -1,7 +1,7 @@
 subdir('jobs')
 
-mapping_sources = []
-mapping_dependencies = [common]
+mapping_sources = files('mapping.c')
+mapping_dependencies = [common, connectors, jobs, jansson]
 subdir('column')
 subdir('text')
 subdir('spec')

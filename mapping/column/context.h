@@ -26,6 +26,7 @@ typedef struct {
 
 void lg_context_init(LgContext *context, LgPool *pool);
 void lg_context_clear(LgContext *context);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgContext, lg_context_clear)
 
 /* Rejects a row of the current batch, unless it already is. The engine adds the file and line; say the field and why.
  */

@@ -2,7 +2,8 @@
 
 LgSession *lg_session_new(uint64_t memory, GCancellable *cancel) {
     LgSession *session = g_new(LgSession, 1);
-    *session = (LgSession){lg_pool_new(memory), cancel, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lg_store_free)};
+    *session = (LgSession){lg_pool_new(memory), cancel,
+                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lg_store_free)};
     return session;
 }
 

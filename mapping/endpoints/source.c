@@ -30,7 +30,8 @@ static gboolean find_files(LgSource *source, const LgLocation *location, LgSessi
     if (!object)
         return FALSE;
     if (object->kind != LG_OBJECT_FILE)
-        return lg_fail(error, LG_ERROR_FAILED, "%s is a %s; name a file", location->shown, object->kind == LG_OBJECT_FOLDER ? "folder" : "symlink");
+        return lg_fail(error, LG_ERROR_FAILED, "%s is a %s; name a file", location->shown,
+                       object->kind == LG_OBJECT_FOLDER ? "folder" : "symlink");
     g_ptr_array_add(source->request.inputs, lg_input_new(store, object, location->shown));
     source->n_bytes += object->size;
     return TRUE;
@@ -38,7 +39,12 @@ static gboolean find_files(LgSource *source, const LgLocation *location, LgSessi
 
 LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *session, GError **error) {
     g_autoptr(LgSource) source = g_new0(LgSource, 1);
-    source->request = (LgReadRequest){.inputs = g_ptr_array_new_with_free_func((GDestroyNotify)lg_input_free), .names = names, .columns = spec->columns, .text = &spec->text, .pool = session->pool, .cancel = session->cancel};
+    source->request = (LgReadRequest){.inputs = g_ptr_array_new_with_free_func((GDestroyNotify)lg_input_free),
+                                      .names = names,
+                                      .columns = spec->columns,
+                                      .text = &spec->text,
+                                      .pool = session->pool,
+                                      .cancel = session->cancel};
     if (!find_files(source, &spec->place.location, session, error)) {
         g_prefix_error(error, "cannot read the source: ");
         return NULL;
@@ -50,7 +56,8 @@ LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *
 
 gboolean lg_source_fail_at(const LgSource *source, const LgReject *reject, GError **error) {
     const LgInput *input = source->request.inputs->pdata[lg_origin_input(reject->origin)];
-    return lg_fail(error, LG_ERROR_DATA, "%s:%" G_GUINT64_FORMAT ": %s", input->path, lg_origin_line(reject->origin), reject->message);
+    return lg_fail(error, LG_ERROR_DATA, "%s:%" G_GUINT64_FORMAT ": %s", input->path, lg_origin_line(reject->origin),
+                   reject->message);
 }
 
 void lg_source_free(LgSource *source) {

@@ -3,7 +3,9 @@
 #include "common/units.h"
 
 static gboolean fail_exists(const LgTargetSpec *spec, GError **error) {
-    return lg_fail(error, LG_ERROR_EXISTS, "the target %s already exists; to replace it set if_exists: overwrite%s", spec->place.location.shown, spec->place.format->is_text ? ", or to add to it if_exists: append" : "");
+    return lg_fail(error, LG_ERROR_EXISTS, "the target %s already exists; to replace it set if_exists: overwrite%s",
+                   spec->place.location.shown,
+                   spec->place.format->is_text ? ", or to add to it if_exists: append" : "");
 }
 
 static gboolean look_for_existing(LgTarget *target, LgStore *store, GCancellable *cancel, GError **error) {
@@ -19,7 +21,8 @@ static gboolean look_for_existing(LgTarget *target, LgStore *store, GCancellable
     if (!target->existing)
         return TRUE;
     if (target->existing->kind != LG_OBJECT_FILE)
-        return lg_fail(error, LG_ERROR_FAILED, "the target %s is a %s; name a file", location->shown, target->existing->kind == LG_OBJECT_FOLDER ? "folder" : "symlink");
+        return lg_fail(error, LG_ERROR_FAILED, "the target %s is a %s; name a file", location->shown,
+                       target->existing->kind == LG_OBJECT_FOLDER ? "folder" : "symlink");
     return target->spec->if_exists != LG_IF_EXISTS_FAIL || fail_exists(target->spec, error);
 }
 
@@ -77,7 +80,8 @@ gboolean lg_target_publish(LgTarget *target, GError **error) {
     if (target->spec->if_exists != LG_IF_EXISTS_OVERWRITE)
         commit.condition = (LgCondition){!target->existing, target->existing ? target->existing->etag : NULL};
     if (target->existing) /* A file that was private stays so. */
-        commit.attributes = (LgAttributes){.has_mode = target->existing->attributes.has_mode, .mode = target->existing->attributes.mode};
+        commit.attributes = (LgAttributes){.has_mode = target->existing->attributes.has_mode,
+                                           .mode = target->existing->attributes.mode};
 
     g_autoptr(GError) failure = NULL;
     g_autoptr(LgObject) stored = lg_output_commit(target->output, &commit, &failure);
@@ -89,7 +93,8 @@ gboolean lg_target_publish(LgTarget *target, GError **error) {
     }
     if (target->spec->if_exists == LG_IF_EXISTS_FAIL)
         return fail_exists(target->spec, error);
-    return lg_fail(error, LG_ERROR_STALE, "someone else changed %s during the run, so nothing was written; run again", target->spec->place.location.shown);
+    return lg_fail(error, LG_ERROR_STALE, "someone else changed %s during the run, so nothing was written; run again",
+                   target->spec->place.location.shown);
 }
 
 void lg_target_free(LgTarget *target) {

@@ -1,0 +1,1 @@
+mapping_sources += files('preview.c', 'run.c', 'workers.c')

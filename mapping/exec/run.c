@@ -36,7 +36,8 @@ static void report_source(const LgPlan *plan, const Progress *progress) {
         lg_log(LG_LOG_INFO, "source: %s", (char *)reader->notes->pdata[i]);
     lg_plan_each_rename(plan, report_rename, progress->status);
     for (size_t i = 0; i < plan->schema->count; i++)
-        lg_log(LG_LOG_INFO, "the field %s is %s", plan->schema->fields[i].name, lg_type_name(plan->schema->fields[i].type).text);
+        lg_log(LG_LOG_INFO, "the field %s is %s", plan->schema->fields[i].name,
+               lg_type_name(plan->schema->fields[i].type).text);
 
     const GPtrArray *inputs = plan->source->request.inputs;
     for (guint i = 0; i < inputs->len; i++) {
@@ -82,6 +83,7 @@ static gboolean run_plan(LgPlan *plan, void *status, GError **error) {
 
 gboolean lg_run_spec(const LgSpec *spec, LgStatus *status, GCancellable *cancel, GError **error) {
     lg_parameters_each(spec->parameters, report_parameter, status);
-    lg_log(LG_LOG_INFO, "reading %s and writing %s", spec->source.place.location.shown, spec->target->place.location.shown);
+    lg_log(LG_LOG_INFO, "reading %s and writing %s", spec->source.place.location.shown,
+           spec->target->place.location.shown);
     return lg_plan_with(spec, spec->steps->len, cancel, run_plan, status, error);
 }

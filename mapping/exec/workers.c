@@ -59,7 +59,8 @@ static void carry(const Pass *pass, LgSlice *slice, LgContext *context, LgEncode
 
     LgBatch batch;
     while (lg_check_cancel(pass->plan->session->cancel, &context->stop) &&
-           lg_plan_next_batch(pass->plan, slice, context, &batch, &outcome->tally.rows_read) && !context->rejects->len) {
+           lg_plan_next_batch(pass->plan, slice, context, &batch, &outcome->tally.rows_read) &&
+           !context->rejects->len) {
         if (batch.n_rows)
             ops->encode(encoder, context, &batch);
         outcome->tally.rows_written += batch.n_rows;
@@ -78,7 +79,8 @@ static void carry(const Pass *pass, LgSlice *slice, LgContext *context, LgEncode
 static void write_outcome(Pass *pass, Outcome *outcome) {
     if (!pass->error)
         pass->error = g_steal_pointer(&outcome->error);
-    if (!pass->error && (!outcome->part || pass->writer->ops->write_part(pass->writer, outcome->part, pass->sink, &pass->error)))
+    if (!pass->error &&
+        (!outcome->part || pass->writer->ops->write_part(pass->writer, outcome->part, pass->sink, &pass->error)))
         pass->done(outcome->input, outcome->tally, pass->data);
     g_clear_pointer(&outcome->part, pass->writer->ops->free_part);
     g_clear_error(&outcome->error);
@@ -124,7 +126,8 @@ static gpointer work(gpointer data) {
     return NULL;
 }
 
-gboolean lg_workers_run(const LgPlan *plan, LgWriter *writer, LgSink *sink, LgSliceDone done, void *data, GError **error) {
+gboolean lg_workers_run(const LgPlan *plan, LgWriter *writer, LgSink *sink, LgSliceDone done, void *data,
+                        GError **error) {
     unsigned n_workers = plan->source->request.n_threads;
     Pass pass = {plan, writer, sink, done, data, .window = (size_t)n_workers * SLICES_AHEAD_PER_WORKER};
     g_autofree Outcome *outcomes = pass.outcomes = g_new0(Outcome, pass.window);

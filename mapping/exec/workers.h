@@ -1,5 +1,5 @@
-/* One pass of a plan into a writer. Each worker carries whole slices from parsing to compression, and the parts reach the
- * sink in slice order, so the bytes and the first error are the same for any number of workers. */
+/* One pass of a plan into a writer. Each worker carries whole slices from parsing to compression, and the parts reach
+ * the sink in slice order, so the bytes and the first error are the same for any number of workers. */
 #pragma once
 #include "mapping/formats/writer.h"
 #include "mapping/plan/plan.h"
@@ -12,4 +12,5 @@ typedef struct {
 typedef void (*LgSliceDone)(size_t input, LgTally tally, void *data);
 
 /* Call after lg_plan_start(). */
-gboolean lg_workers_run(const LgPlan *plan, LgWriter *writer, LgSink *sink, LgSliceDone done, void *data, GError **error);
+gboolean lg_workers_run(const LgPlan *plan, LgWriter *writer, LgSink *sink, LgSliceDone done, void *data,
+                        GError **error);

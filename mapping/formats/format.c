@@ -27,6 +27,7 @@ const LgFormat *lg_format_find(const char *name, const char *path, GError **erro
     if (name)
         g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "no format named \"%s\"%s", name, hint);
     else
-        g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "the name of %s does not tell its format; set format%s", path, hint);
+        g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "the name of %s does not tell its format; set format%s", path,
+                    hint);
     return NULL;
 }

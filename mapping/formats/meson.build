@@ -1,3 +1,3 @@
-mapping_sources += files('fetch.c', 'format.c')
+mapping_sources += files('display.c', 'fetch.c', 'format.c')
 subdir('csv')
 subdir('parquet')

@@ -17,7 +17,8 @@ static void print_fields(const LgSchema *schema, FILE *out) {
         width = MAX(width, g_utf8_strlen(schema->fields[i].name, -1));
     for (size_t i = 0; i < schema->count; i++) {
         const LgField *field = &schema->fields[i];
-        fprintf(out, "             %s%*s  %s\n", field->name, (int)(width - g_utf8_strlen(field->name, -1)), "", lg_type_name(field->type).text);
+        fprintf(out, "             %s%*s  %s\n", field->name, (int)(width - g_utf8_strlen(field->name, -1)), "",
+                lg_type_name(field->type).text);
     }
 }
 
@@ -35,7 +36,9 @@ static void print_source(const LgPlan *plan, FILE *out) {
 
 static void print_target(const LgPlan *plan, const LgTarget *target, FILE *out) {
     const LgTargetSpec *spec = plan->spec->target;
-    const char *fate = !target->existing ? "will be created" : spec->if_exists == LG_IF_EXISTS_APPEND ? "will be appended to" : "will be replaced";
+    const char *fate = !target->existing                        ? "will be created"
+                       : spec->if_exists == LG_IF_EXISTS_APPEND ? "will be appended to"
+                                                                : "will be replaced";
     fprintf(out, "target     %s (%s, %s)\n", spec->place.location.shown, spec->place.format->name, fate);
     print_fields(plan->schema, out);
 }
@@ -51,7 +54,8 @@ static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
     lg_plan_each_rename(plan, print_rename, out);
     for (guint i = 0; i < plan->spec->steps->len; i++) {
         const LgStepSpec *step = &g_array_index(plan->spec->steps, LgStepSpec, i);
-        fprintf(out, "step %-5u %s%s%s\n", i + 1, step->kind->name, step->name ? ": " : "", step->name ? step->name : "");
+        fprintf(out, "step %-5u %s%s%s\n", i + 1, step->kind->name, step->name ? ": " : "",
+                step->name ? step->name : "");
     }
     print_target(plan, target, out);
     return TRUE;

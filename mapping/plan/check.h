@@ -4,5 +4,6 @@
 
 #include "mapping/spec/spec.h"
 
-/* Prints the resolved paths, parameters, renames and field types, and fails wherever a run would before its first row. */
+/* Prints the resolved paths, parameters, renames and field types, and fails wherever a run would before its first row.
+ */
 gboolean lg_check(const LgSpec *spec, GCancellable *cancel, FILE *out, GError **error);

@@ -31,7 +31,8 @@ static gboolean attempt(LgPlan plan, size_t n_steps, LgPlanUse use, void *data, 
     return plan_steps(&plan, n_steps, error) && use(&plan, data, error);
 }
 
-gboolean lg_plan_with(const LgSpec *spec, size_t n_steps, GCancellable *cancel, LgPlanUse use, void *data, GError **error) {
+gboolean lg_plan_with(const LgSpec *spec, size_t n_steps, GCancellable *cancel, LgPlanUse use, void *data,
+                      GError **error) {
     g_autoptr(LgSession) session = lg_session_new(spec->memory, cancel);
     g_autoptr(LgSource) source = lg_source_open(&spec->source, spec->scope.names, session, error);
     if (!source)
@@ -46,7 +47,8 @@ gboolean lg_plan_with(const LgSpec *spec, size_t n_steps, GCancellable *cancel, 
         g_propagate_error(error, g_steal_pointer(&failure));
         return FALSE;
     }
-    lg_log(LG_LOG_INFO, "reading all of the source for its types, since those of the sample did not hold: %s", failure->message);
+    lg_log(LG_LOG_INFO, "reading all of the source for its types, since those of the sample did not hold: %s",
+           failure->message);
     return reader->ops->settle_types(reader, error) && attempt(plan, n_steps, use, data, error);
 }
 
@@ -64,7 +66,8 @@ gboolean lg_plan_start(LgPlan *plan, LgNeed need, GError **error) {
     return plan->source->reader->ops->start(plan->source->reader, needs, error);
 }
 
-gboolean lg_plan_next_batch(const LgPlan *plan, LgSlice *slice, LgContext *context, LgBatch *batch, uint64_t *n_rows_read) {
+gboolean lg_plan_next_batch(const LgPlan *plan, LgSlice *slice, LgContext *context, LgBatch *batch,
+                            uint64_t *n_rows_read) {
     const LgReader *reader = plan->source->reader;
     lg_arena_reset(&context->arena);
     if (!reader->ops->next_batch(reader, slice, context, batch) || context->stop)

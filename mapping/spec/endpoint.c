@@ -30,10 +30,13 @@ static const LgKey source_keys[] = {
 
 static const LgKey target_keys[] = {
     {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = place_keys},
-    {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there", .choices = lg_if_exists_names},
+    {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there",
+     .choices = lg_if_exists_names},
     {"compression", LG_KEY_CHOICE, offsetof(LgTargetSpec, compression), "the codec", .choices = codec_names},
-    {"block_size", LG_KEY_SIZE, offsetof(LgTargetSpec, block_size), "the pieces that a large file goes up in", .least = 4 * LG_KIB, .most = LG_GIB},
-    {"concurrency", LG_KEY_COUNT, offsetof(LgTargetSpec, concurrency), "how many blocks go up at once", .least = 1, .most = 256},
+    {"block_size", LG_KEY_SIZE, offsetof(LgTargetSpec, block_size), "the pieces that a large file goes up in",
+     .least = 4 * LG_KIB, .most = LG_GIB},
+    {"concurrency", LG_KEY_COUNT, offsetof(LgTargetSpec, concurrency), "how many blocks go up at once", .least = 1,
+     .most = 256},
     {"text", LG_KEY_INCLUDE, offsetof(LgTargetSpec, text), .keys = lg_text_write_keys},
     {NULL},
 };
@@ -42,7 +45,10 @@ static gboolean resolve_place(LgPlace *place, const LgReach *reach, GError **err
     if (!lg_location_resolve(reach, place->path, &place->override, &place->location, error))
         return FALSE;
     if (!place->format_name && lg_location_is_in_tables(&place->location))
-        return lg_fail(error, LG_ERROR_USAGE, "%s is under Tables, which holds Delta tables, and lakegate does not handle those; use a path under Files", place->location.shown);
+        return lg_fail(
+            error, LG_ERROR_USAGE,
+            "%s is under Tables, which holds Delta tables, and lakegate does not handle those; use a path under Files",
+            place->location.shown);
     place->format = lg_format_find(place->format_name, place->location.shown, error);
     return place->format != NULL;
 }
@@ -51,7 +57,8 @@ static gboolean resolve_source(LgSourceSpec *source, const LgReach *reach, GErro
     if (!resolve_place(&source->place, reach, error))
         return FALSE;
     return source->place.format->open_reader ||
-           lg_fail(error, LG_ERROR_USAGE, "%s: lakegate writes %s but does not read it", source->place.location.shown, source->place.format->name);
+           lg_fail(error, LG_ERROR_USAGE, "%s: lakegate writes %s but does not read it", source->place.location.shown,
+                   source->place.format->name);
 }
 
 static gboolean read_keys(const LgYaml *node, const LgKey *keys, const char *what, LgPlace *out, GError **error) {
@@ -71,7 +78,8 @@ static gboolean refuse_text_keys(const LgYaml *node, const LgKey *text_keys, con
     for (const LgKey *key = text_keys; key->name && !format->is_text; key++) {
         const LgYaml *value = lg_yaml_get(node, key->name);
         if (value)
-            return lg_yaml_fail(value, error, "%s is for text files, and this is %s; remove it", key->name, format->name);
+            return lg_yaml_fail(value, error, "%s is for text files, and this is %s; remove it", key->name,
+                                format->name);
     }
     return TRUE;
 }

@@ -42,17 +42,21 @@ static void split_off_file(Parts *parts, const char *path) {
 
 static gboolean check_one_name(const char *key, const char *value, GError **error) {
     if (strchr(value, '/'))
-        return lg_fail(error, LG_ERROR_USAGE, "the %s override \"%s\" holds a slash; put folders in the directory override", key, value);
+        return lg_fail(error, LG_ERROR_USAGE,
+                       "the %s override \"%s\" holds a slash; put folders in the directory override", key, value);
     if (!*value || g_str_equal(value, ".") || g_str_equal(value, ".."))
         return lg_fail(error, LG_ERROR_USAGE, "the %s override \"%s\" is not a name", key, value);
     return TRUE;
 }
 
-static gboolean override_top(Parts *parts, const char *key, const char *value, guint position, gboolean applies, GError **error) {
+static gboolean override_top(Parts *parts, const char *key, const char *value, guint position, gboolean applies,
+                             GError **error) {
     if (!value)
         return TRUE;
     if (!applies)
-        return lg_fail(error, LG_ERROR_USAGE, "this path has no %s to override: ADLS has filesystem, and OneLake has workspace and lakehouse", key);
+        return lg_fail(error, LG_ERROR_USAGE,
+                       "this path has no %s to override: ADLS has filesystem, and OneLake has workspace and lakehouse",
+                       key);
     if (!check_one_name(key, value, error))
         return FALSE;
     if (position > parts->folders->len)
@@ -91,29 +95,36 @@ static void complete_item_name(GPtrArray *segments) {
 }
 
 static gboolean check_inside_item(const GPtrArray *segments, GError **error) {
-    static const char *const folders[] = {"Files", "Tables", "Functions", "TableMaintenance", "Shortcut", "Libs", "Main", "Snapshots", NULL};
+    static const char *const folders[] = {"Files", "Tables",    "Functions", "TableMaintenance", "Shortcut", "Libs",
+                                          "Main",  "Snapshots", NULL};
     if (segments->len <= ITEM_FOLDER)
-        return lg_fail(error, LG_ERROR_USAGE, "a OneLake path is <workspace>/<lakehouse>/Files/..., and this one stops short");
+        return lg_fail(error, LG_ERROR_USAGE,
+                       "a OneLake path is <workspace>/<lakehouse>/Files/..., and this one stops short");
     const char *folder = segments->pdata[ITEM_FOLDER];
     if (g_strv_contains(folders, folder))
         return TRUE;
 
     g_autofree char *given = join(segments, ITEM_FOLDER);
     g_autofree char *below = join(segments, ITEM_FOLDER + (g_ascii_strcasecmp(folder, "Files") == 0));
-    return lg_fail(error, LG_ERROR_USAGE, "\"%s\" is outside the folders of %s; did you mean Files/%s?", given, (char *)segments->pdata[ITEM], below);
+    return lg_fail(error, LG_ERROR_USAGE, "\"%s\" is outside the folders of %s; did you mean Files/%s?", given,
+                   (char *)segments->pdata[ITEM], below);
 }
 
-static gboolean check_inside_root(const GPtrArray *segments, const GPtrArray *root, const LgConnection *connection, GError **error) {
+static gboolean check_inside_root(const GPtrArray *segments, const GPtrArray *root, const LgConnection *connection,
+                                  GError **error) {
     for (guint i = 0; i < root->len; i++) {
         if (i >= segments->len || !g_str_equal(segments->pdata[i], root->pdata[i])) {
             g_autofree char *full = join(segments, 0);
-            return lg_fail(error, LG_ERROR_USAGE, "the override leads to %s, which is outside %s, the root of the connection %s", full, connection->root, connection->name);
+            return lg_fail(error, LG_ERROR_USAGE,
+                           "the override leads to %s, which is outside %s, the root of the connection %s", full,
+                           connection->root, connection->name);
         }
     }
     return TRUE;
 }
 
-static gboolean resolve_in_connection(const LgConnection *connection, const char *path, const LgOverride *override, LgLocation *out, GError **error) {
+static gboolean resolve_in_connection(const LgConnection *connection, const char *path, const LgOverride *override,
+                                      LgLocation *out, GError **error) {
     gboolean is_onelake = connection->type == LG_CONNECTION_ONELAKE, is_local = connection->type == LG_CONNECTION_LOCAL;
     g_autoptr(GPtrArray) root = g_ptr_array_new_with_free_func(g_free);
     if (!is_local && !add_segments(root, connection->root, error))
@@ -121,7 +132,8 @@ static gboolean resolve_in_connection(const LgConnection *connection, const char
     if (is_onelake)
         complete_item_name(root);
 
-    g_auto(Parts) parts = {g_ptr_array_copy(root, (GCopyFunc)(GCallback)g_strdup, NULL), .top = is_onelake ? 2 : !is_local};
+    g_auto(Parts) parts = {g_ptr_array_copy(root, (GCopyFunc)(GCallback)g_strdup, NULL),
+                           .top = is_onelake ? 2 : !is_local};
     if (!add_segments(parts.folders, path, error))
         return FALSE;
     if (parts.folders->len > root->len)
@@ -130,7 +142,8 @@ static gboolean resolve_in_connection(const LgConnection *connection, const char
         return FALSE;
     if (is_onelake)
         complete_item_name(parts.folders);
-    if ((is_onelake && !check_inside_item(parts.folders, error)) || !check_inside_root(parts.folders, root, connection, error))
+    if ((is_onelake && !check_inside_item(parts.folders, error)) ||
+        !check_inside_root(parts.folders, root, connection, error))
         return FALSE;
 
     *out = (LgLocation){connection, join(parts.folders, root->len)};
@@ -139,7 +152,8 @@ static gboolean resolve_in_connection(const LgConnection *connection, const char
 }
 
 /* Here the spec's folder stands in for the root. */
-static gboolean resolve_on_machine(const char *folder, const char *path, const LgOverride *override, LgLocation *out, GError **error) {
+static gboolean resolve_on_machine(const char *folder, const char *path, const LgOverride *override, LgLocation *out,
+                                   GError **error) {
     g_autofree char *absolute = g_canonicalize_filename(path, folder);
     g_auto(Parts) parts = {g_ptr_array_new_with_free_func(g_free)};
     if (!add_segments(parts.folders, absolute, error))
@@ -159,10 +173,14 @@ static gboolean resolve_on_machine(const char *folder, const char *path, const L
     return TRUE;
 }
 
-gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOverride *override, LgLocation *out, GError **error) {
+gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOverride *override, LgLocation *out,
+                             GError **error) {
     if (path[0] == '/' || g_str_has_prefix(path, "./") || g_str_has_prefix(path, "../")) {
         if (!reach->folder)
-            return lg_fail(error, LG_ERROR_USAGE, "\"%s\" is a file of this machine, which a spec in control/ cannot reach; write <connection>/<path>, adding a connection of type local if need be", path);
+            return lg_fail(
+                error, LG_ERROR_USAGE,
+                "\"%s\" is a file of this machine, which a spec in control/ cannot reach; write <connection>/<path>, adding a connection of type local if need be",
+                path);
         return resolve_on_machine(reach->folder, path, override, out, error);
     }
 
@@ -173,7 +191,9 @@ gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOve
         return resolve_in_connection(connection, path + strlen(name), override, out, error);
     if (!reach->folder)
         return lg_fail(error, LG_ERROR_USAGE, "%s", unknown->message);
-    return lg_fail(error, LG_ERROR_USAGE, "%s\n  a path starts with a connection's name; for a file of this machine write ./%s", unknown->message, path);
+    return lg_fail(error, LG_ERROR_USAGE,
+                   "%s\n  a path starts with a connection's name; for a file of this machine write ./%s",
+                   unknown->message, path);
 }
 
 gboolean lg_location_is_in_tables(const LgLocation *location) {

@@ -19,7 +19,8 @@ typedef struct {
     char *shown;                    /* As users write it. */
 } LgLocation;
 
-gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOverride *override, LgLocation *out, GError **error);
+gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOverride *override, LgLocation *out,
+                             GError **error);
 
 /* Whether it is below a OneLake item's Tables folder. */
 gboolean lg_location_is_in_tables(const LgLocation *location);

@@ -107,7 +107,9 @@ static gboolean read_step(LgSpec *spec, LgYaml *node, GError **error) {
         if (!kind || (!kind->holds_expressions && !lg_parameters_expand(spec->parameters, node->items[i], error)))
             return FALSE;
         if (step.kind)
-            return lg_yaml_fail(node->keys[i], error, "this step is already a %s; put \"- \" before %s to start the next", step.kind->name, kind->name);
+            return lg_yaml_fail(node->keys[i], error,
+                                "this step is already a %s; put \"- \" before %s to start the next", step.kind->name,
+                                kind->name);
         step.kind = kind;
         step.body = node->items[i];
     }
@@ -162,9 +164,11 @@ static gboolean read_document(LgSpec *spec, const LgReach *reach, GError **error
            (!top.target || lg_target_spec_read(top.target, reach, spec->target, error));
 }
 
-LgSpec *lg_spec_load(const char *path, const char *label, const LgReach *reach, const char *const *assignments, GError **error) {
+LgSpec *lg_spec_load(const char *path, const char *label, const LgReach *reach, const char *const *assignments,
+                     GError **error) {
     g_autoptr(LgSpec) spec = spec_new(label);
-    if (!offer_assignments(spec->parameters, assignments, error) || !(spec->document = lg_yaml_load(path, label, error)) || !read_document(spec, reach, error))
+    if (!offer_assignments(spec->parameters, assignments, error) ||
+        !(spec->document = lg_yaml_load(path, label, error)) || !read_document(spec, reach, error))
         return NULL;
     return g_steal_pointer(&spec);
 }
@@ -189,7 +193,8 @@ gboolean lg_spec_find_step(const LgSpec *spec, const char *name, size_t *n_steps
         g_ptr_array_add(known, (char *)(step->name ? step->name : step->kind->name));
     }
     if (n_of_kind)
-        return n_of_kind == 1 || lg_fail(error, LG_ERROR_USAGE, "there are %zu %s steps; give the step's number or name", n_of_kind, name);
+        return n_of_kind == 1 || lg_fail(error, LG_ERROR_USAGE,
+                                         "there are %zu %s steps; give the step's number or name", n_of_kind, name);
 
     guint64 number = 0;
     if (g_str_equal(name, "source") || g_ascii_string_to_unsigned(name, 10, 0, spec->steps->len, &number, NULL)) {

@@ -24,7 +24,8 @@ typedef struct {
 } LgSpec;
 
 /* `label` is the file's name in messages. `assignments` are NAME=VALUE, ending with NULL; or NULL. */
-LgSpec *lg_spec_load(const char *path, const char *label, const LgReach *reach, const char *const *assignments, GError **error);
+LgSpec *lg_spec_load(const char *path, const char *label, const LgReach *reach, const char *const *assignments,
+                     GError **error);
 
 /* A spec that only reads `path`, which it borrows. */
 LgSpec *lg_spec_for_data(const char *path, const LgReach *reach, GError **error);
