@@ -1,0 +1,152 @@
+#include "tools/lakesim/server.h"
+
+#include "common/units.h"
+#include "tools/lakesim/admin.h"
+#include "tools/lakesim/body.h"
+#include "tools/lakesim/routes.h"
+
+#include <microhttpd.h>
+#include <unistd.h>
+
+/* Half of it is the buffer that uploads pass through; all of it is zeroed after each request. */
+#define CONNECTION_MEMORY (256 * LG_KIB)
+#define MOST_CONNECTIONS 4096U
+
+typedef struct {
+    SimRequest *request;
+    int64_t began;
+    uint64_t received;
+} Exchange;
+
+/* The only place where libmicrohttpd shows the target undecoded, which is how Shared Key signs it. */
+static void *open_exchange(void *api, const char *target, struct MHD_Connection *connection) {
+    Exchange *exchange = g_new0(Exchange, 1);
+    exchange->request = sim_request_new(target);
+    exchange->request->api = GPOINTER_TO_INT(api);
+    exchange->began = g_get_monotonic_time();
+    return exchange;
+}
+
+static void close_exchange(void *unused, struct MHD_Connection *connection, void **state,
+                           enum MHD_RequestTerminationCode why) {
+    g_autofree Exchange *exchange = g_steal_pointer(state);
+    if (exchange)
+        sim_request_free(exchange->request);
+}
+
+static enum MHD_Result take_header(void *headers, enum MHD_ValueKind kind, const char *name, const char *value) {
+    g_autofree char *text = g_utf8_make_valid(value ? value : "", -1);
+    sim_pairs_add(headers, name, g_strstrip(text));
+    return MHD_YES;
+}
+
+static void pace_upload(const Exchange *exchange) {
+    int64_t bandwidth = sim_switch(SIM_BANDWIDTH);
+    if (bandwidth <= 0)
+        return;
+    int64_t early = exchange->began + (int64_t)(1e6 * exchange->received / bandwidth) - g_get_monotonic_time();
+    if (early >= G_TIME_SPAN_MILLISECOND)
+        g_usleep(early);
+}
+
+/* TCP's own pacing spreads a reply evenly and still lets it go by sendfile. */
+static void pace_download(struct MHD_Connection *connection) {
+    int64_t bandwidth = sim_switch(SIM_BANDWIDTH);
+    unsigned long rate = bandwidth > 0 ? (unsigned long)bandwidth : ~0UL;
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    setsockopt(socket, SOL_SOCKET, SO_MAX_PACING_RATE, &rate, sizeof rate);
+}
+
+static enum MHD_Result send_reply(struct MHD_Connection *connection, const SimRequest *request) {
+    SimExtent file = request->reply_file;
+    /* The request outlives the response, so its text need not be copied. */
+    struct MHD_Response *response =
+        file.fd > 0 ? MHD_create_response_from_fd_at_offset64(file.length, dup(file.fd), file.offset)
+                    : MHD_create_response_from_buffer(request->reply->len, request->reply->str, MHD_RESPMEM_PERSISTENT);
+    if (!response)
+        return MHD_NO;
+    for (guint i = 0; i < request->reply_headers->len; i++) {
+        SimPair header = g_array_index(request->reply_headers, SimPair, i);
+        if (!request->fault || g_strcmp0(header.name, "Content-MD5") != 0)
+            MHD_add_response_header(response, header.name, header.value);
+    }
+    enum MHD_Result result = MHD_queue_response(connection, request->status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result answer(struct MHD_Connection *connection, const Exchange *exchange) {
+    SimRequest *request = exchange->request;
+    bool simulated = !sim_is_admin(request);
+    if (simulated && sim_switch(SIM_LATENCY) > 0)
+        g_usleep(sim_switch(SIM_LATENCY));
+    sim_finish(request);
+    if (simulated) {
+        uint64_t sent = g_str_equal(request->method, "HEAD") ? 0 : request->reply_file.length + request->reply->len;
+        sim_count(sim_operation_name(request), request->status, exchange->received, sent);
+        pace_download(connection);
+    }
+    return send_reply(connection, request);
+}
+
+/* Called for the headers, for each piece of the body, and at the end. A refused body is read and dropped, since a
+ * client that is still sending would miss the reply. */
+static enum MHD_Result serve(void *unused, struct MHD_Connection *connection, const char *url, const char *method,
+                             const char *version, const char *data, size_t *length, void **state) {
+    Exchange *exchange = *state;
+    SimRequest *request = exchange->request;
+    if (!request->method) {
+        request->method = method;
+        MHD_get_connection_values(connection, MHD_HEADER_KIND, take_header, request->headers);
+        request->fault = sim_begin(request);
+        return MHD_YES;
+    }
+    if (*length == 0)
+        return answer(connection, exchange);
+    if (!request->fault)
+        request->fault = sim_body_receive(request, data, *length);
+    exchange->received += *length;
+    *length = 0;
+    pace_upload(exchange);
+    return MHD_YES;
+}
+
+/* Binding here, and not in libmicrohttpd, gives an error that says why. */
+static int bind_socket(GInetAddress *address, uint16_t port, SimApi api, GError **error) {
+    g_autoptr(GSocket) socket = g_socket_new(g_inet_address_get_family(address), G_SOCKET_TYPE_STREAM, 0, error);
+    if (!socket)
+        return -1;
+    g_autoptr(GSocketAddress) wanted = g_inet_socket_address_new(address, port);
+    g_autoptr(GSocketAddress) bound = NULL;
+    g_socket_set_listen_backlog(socket, MOST_CONNECTIONS);
+    if (!g_socket_bind(socket, wanted, TRUE, error) || !g_socket_listen(socket, error) ||
+        !(bound = g_socket_get_local_address(socket, error)))
+        return -1;
+    g_autofree char *host = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(bound));
+    sim_settings.urls[api] = g_strdup_printf("http://%s/%s", host, sim_settings.account);
+    return dup(g_socket_get_fd(socket));
+}
+
+SimListener *sim_listen(GInetAddress *address, uint16_t port, SimApi api, GError **error) {
+    int socket = bind_socket(address, port, api, error);
+    if (socket < 0)
+        return NULL;
+    /* clang-format off */
+    SimListener *listener = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, serve, NULL,
+        MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_URI_LOG_CALLBACK, open_exchange, GINT_TO_POINTER(api),
+        MHD_OPTION_NOTIFY_COMPLETED, close_exchange, NULL,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
+        MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+        MHD_OPTION_END);
+    /* clang-format on */
+    if (!listener)
+        g_set_error(error, LG_ERROR, LG_ERROR_FAILED, "libmicrohttpd could not serve %s", sim_settings.urls[api]);
+    return listener;
+}
+
+void sim_listener_stop(SimListener *listener) {
+    MHD_stop_daemon(listener);
+}
