@@ -40,7 +40,7 @@ class Lakesim:
         self.process: subprocess.Popen[str] | None = None
         self._switches = switches
 
-    def __enter__(self) -> Lakesim:  # noqa: PYI034
+    def __enter__(self) -> Lakesim:
         self.start()
         return self
 
