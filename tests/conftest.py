@@ -4,6 +4,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.lakesim import Lakesim  # noqa: E402
+
 from harness.azurite import Azurite  # noqa: E402
 from harness.lakegate import Lakegate  # noqa: E402
 from harness.lakes import AzuriteLake, FolderLake  # noqa: E402
@@ -16,24 +18,17 @@ def lakegate(tmp_path):
     return Lakegate(tmp_path)
 
 
-def serve(root, mode):
-    from harness.lakesim import Lakesim
-
-    root.mkdir()
-    return Lakesim(root, mode=mode)
-
-
 @pytest.fixture
 def lakesim(tmp_path):
     """An empty ADLS account with a hierarchical namespace."""
-    with serve(tmp_path / "adls", "adls") as server:
+    with Lakesim(tmp_path / "adls", "adls") as server:
         yield server
 
 
 @pytest.fixture
 def onelake(tmp_path):
     """An empty OneLake."""
-    with serve(tmp_path / "onelake", "onelake") as server:
+    with Lakesim(tmp_path / "onelake", "onelake") as server:
         yield server
 
 

@@ -1,0 +1,53 @@
+"""Time and peak memory of other processes."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.jobs import Task
+
+Command = Sequence[str | Path]
+
+
+class Unavailable(Exception):
+    """This machine cannot run the contender, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    peak_bytes: int
+    output: Path
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    is_peer: bool
+    run: Callable[[Task, Path], Sample]  # Does the task once, in the given empty folder.
+
+
+class Meter:
+    """Learns a command's peak resident memory from GNU time: a child of ours would inherit our own peak."""
+
+    def __init__(self, folder: Path) -> None:
+        self.report = folder / "peak"
+
+    def wrap(self, command: Command) -> Command:
+        return ["time", "--format=%M", f"--output={self.report}", *command]
+
+    def peak_bytes(self) -> int:
+        return int(self.report.read_text()) * 1024
+
+
+def timed(command: Command, stdin: bytes = b"") -> tuple[float, bytes]:
+    """The seconds that a command takes, and its output. Ends the benchmark if it fails."""
+    began = time.perf_counter()
+    done = subprocess.run(command, input=stdin, capture_output=True)
+    seconds = time.perf_counter() - began
+    if done.returncode != 0:
+        sys.exit(f"bench: {' '.join(map(str, command))} failed:\n{done.stderr.decode()}")
+    return seconds, done.stdout

@@ -1,0 +1,88 @@
+"""lakegate, by each way of giving it a job. Times are of whole processes."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from harness.lakesim import Lakesim
+
+from benchmark.jobs import Task
+from benchmark.measure import Command, Contender, Meter, Sample, Unavailable, timed
+from harness.paths import BUILD
+
+DROP_AND_WAIT = 'cp "$1" "$2/control/" && cat "$2/control/jobs/spec/latest/wait"'
+
+
+def lakegate(folder: Path, command: str, *arguments: str | Path) -> Command:
+    return [BUILD / "lakegate", command, "--config", folder / "config.yaml", *arguments]
+
+
+def prepare(task: Task, folder: Path, connections: dict[str, object], source: str, target: str) -> Path:
+    """Writes the config and the spec, as JSON, which YAML includes. Returns the spec's path."""
+    config = {"state_dir": str(folder / "state"), "connections": connections}
+    (folder / "config.yaml").write_text(json.dumps(config, ensure_ascii=False))
+    spec = folder / "spec.yaml"
+    spec.write_text(json.dumps(task.spec(source, target), indent=2))
+    return spec
+
+
+def place_source(task: Task, folder: Path) -> None:
+    """Puts the input at <folder>/in.csv. A link shares its warm pages."""
+    folder.mkdir(parents=True)
+    os.link(task.source, folder / "in.csv")
+
+
+def prepare_local(task: Task, folder: Path) -> tuple[Path, Path]:
+    """Returns the spec, and where its output will be."""
+    files, output = folder / "files", f"out.{task.job.format}"
+    place_source(task, files)
+    spec = prepare(task, folder, {"files": {"type": "local", "root": str(files)}}, "files/in.csv", f"files/{output}")
+    return spec, files / output
+
+
+def run_spec(folder: Path, spec: Path, output: Path) -> Sample:
+    meter = Meter(folder)
+    seconds, _ = timed(meter.wrap(lakegate(folder, "run", spec)))
+    return Sample(seconds, meter.peak_bytes(), output)
+
+
+def through_run(task: Task, folder: Path) -> Sample:
+    return run_spec(folder, *prepare_local(task, folder))
+
+
+def through_control(task: Task, folder: Path) -> Sample:
+    """From the copy until `wait` returns. The peak is that of the larger process, the mount or the job."""
+    spec, output = prepare_local(task, folder)
+    mount, meter = folder / "mnt", Meter(folder)
+    mount.mkdir()
+    with subprocess.Popen(meter.wrap(lakegate(folder, "mount", mount, "-f")), stderr=subprocess.PIPE) as daemon:
+        try:
+            while not mount.is_mount():
+                if daemon.poll() is not None:
+                    raise Unavailable(daemon.communicate()[1].decode().strip())
+                time.sleep(0.01)
+            seconds, _ = timed(["sh", "-c", DROP_AND_WAIT, "sh", spec, mount])
+        finally:
+            subprocess.run(lakegate(folder, "unmount", mount), capture_output=True)
+            daemon.communicate()
+    return Sample(seconds, meter.peak_bytes(), output)
+
+
+def lake_to_lake(task: Task, folder: Path) -> Sample:
+    """From ADLS to OneLake, both served by lakesim, which takes its share of the same cores."""
+    output = f"Sales/Main.Lakehouse/Files/out.{task.job.format}"
+    place_source(task, folder / "adls/raw")
+    with Lakesim(folder / "adls", "adls") as lake, Lakesim(folder / "onelake", "onelake") as fabric:
+        fabric.add_item("Sales", "Main.Lakehouse")
+        connections: dict[str, object] = {"lake": lake.connection(), "fabric": fabric.connection()}
+        spec = prepare(task, folder, connections, "lake/raw/in.csv", f"fabric/{output}")
+        return run_spec(folder, spec, fabric.root / output)
+
+
+OURS = [
+    Contender("lakegate run", False, through_run),
+    Contender("lakegate control/", False, through_control),
+    Contender("lakegate run, lake to lake", False, lake_to_lake),
+]
