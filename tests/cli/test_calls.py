@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from harness.jobs import ORDERS, copy_spec
 
 local = pytest.mark.parametrize("lake", ["local"], indirect=True)

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+
 from harness.jobs import copy_spec, mapping_held, until, until_waiting
 from harness.lakegate import TIMEOUT, is_mounted, require_fuse
 

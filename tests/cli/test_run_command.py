@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 
 import pytest
+
 from harness.jobs import ORDERS, copy_spec, mapping_held, status_of, until, until_waiting
 from harness.lakegate import TIMEOUT
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 
 import pytest
+
 from harness.jobs import children_of, copy_spec, mapping_held, status_of, until, until_waiting
 from harness.lakegate import TIMEOUT
 

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from harness.jobs import copy_spec, status_of
 from harness.lakegate import TIMEOUT
 

@@ -48,5 +48,9 @@ def until_waiting(run):
 
 
 def children_of(process):
-    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-    return [int(pid) for file in lists for pid in file.read_text().split()]
+    children = []
+    for file in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):  # It has just ended.
+            if f"\nPPid:\t{process.pid}\n" in file.read_text():
+                children.append(int(file.parent.name))
+    return children
