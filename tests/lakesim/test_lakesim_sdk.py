@@ -9,7 +9,7 @@ from azure.core import MatchConditions
 from azure.core.exceptions import HttpResponseError
 from azure.storage.blob import BlobBlock, BlobPrefix, ContentSettings
 
-ODD_NAMES = ["r&d #1/sales 100%.csv", "a+b=c;d?e/%41 'q' \"<x>\".txt", "größe/数据 🙂.csv"]
+ODD_NAMES = ["r&d #1/sales 100%.csv", "a+b=c;d?e/%zz 'q' \"<x>\".txt", "größe/数据 🙂.csv"]
 DATA = random.Random(1).randbytes(300_000)
 
 

@@ -16,8 +16,17 @@ static bool has_delimiter(const SimRequest *request) {
     return sim_parameter_is(request, "delimiter", "/");
 }
 
+static bool suits_xml(const char *text) {
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar letter = g_utf8_get_char(text);
+        if (letter < ' ' || letter == 0xFFFE || letter == 0xFFFF)
+            return false;
+    }
+    return true;
+}
+
 static void show_name(SimRequest *request, const char *name) {
-    if (!strstr(name, "\xEF\xBF\xBE") && !strstr(name, "\xEF\xBF\xBF")) { /* XML cannot hold U+FFFE or U+FFFF. */
+    if (suits_xml(name)) {
         sim_reply_element(request, "Name", name);
         return;
     }

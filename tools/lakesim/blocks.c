@@ -47,8 +47,8 @@ SimFault sim_put_block(SimRequest *request) {
         return SIM_BAD_BLOCK;
     if (g_hash_table_size(stage->blocks) >= MOST_STAGED && !g_hash_table_contains(stage->blocks, id))
         return SIM_TOO_MANY_BLOCKS;
-    SimExtent extent = request->body->extent;
-    if ((fault = sim_spool_adopt(stage->spool, &extent)))
+    SimExtent extent;
+    if ((fault = sim_body_settle(request->body, stage->spool, &extent)))
         return fault;
     g_hash_table_insert(stage->blocks, g_strdup(id), g_memdup2(&extent, sizeof extent));
     return SIM_OK;

@@ -80,6 +80,13 @@ SimFault sim_body_receive(SimRequest *request, const char *data, size_t length) 
     return SIM_OK;
 }
 
+SimFault sim_body_settle(SimBody *body, SimSpool *spool, SimExtent *extent) {
+    *extent = body->extent;
+    SimFault fault = sim_spool_adopt(spool, extent);
+    stop_writing(body);
+    return fault;
+}
+
 static char *crc64_text(uint64_t crc) {
     crc = GUINT64_TO_LE(crc);
     return g_base64_encode((const guchar *)&crc, sizeof crc);
@@ -97,7 +104,6 @@ SimFault sim_body_check(SimRequest *request) {
     SimBody *body = request->body;
     if (!body)
         return SIM_OK;
-    stop_writing(body);
     if (body->md5) {
         guchar digest[16];
         EVP_DigestFinal(body->md5, digest, NULL);

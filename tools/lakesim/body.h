@@ -27,6 +27,9 @@ SimFault sim_body_receive(SimRequest *request, const char *data, size_t length);
 /* Compares the whole body with the client's checksums, and echoes them. */
 SimFault sim_body_check(SimRequest *request);
 
+/* Gives the place of the whole body in `spool`, which a commit may then rearrange. Call with the store locked. */
+SimFault sim_body_settle(SimBody *body, SimSpool *spool, SimExtent *extent);
+
 /* Adds the header for the MD5 or the CRC64 of a run of a file. */
 SimFault sim_reply_checksum(SimRequest *request, SimExtent extent, bool md5);
 

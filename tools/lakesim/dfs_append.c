@@ -79,14 +79,14 @@ SimFault sim_expect_append(SimRequest *request) {
 }
 
 SimFault sim_append(SimRequest *request) {
-    SimAppend append = {.bytes = request->body->extent};
-    if (append.bytes.length == 0)
+    if (request->body->extent.length == 0)
         return sim_refuse(request, SIM_BAD_HEADER, "Content-Length");
+    SimAppend append = {0};
     SimStage *stage;
     SimFault fault;
     if ((fault = check_target(request, SIM_APPEND_TO_BLOB, &append.position)) ||
         (fault = sim_stage_ensure(NULL, &request->node, &stage)) ||
-        (fault = sim_spool_adopt(stage->spool, &append.bytes)))
+        (fault = sim_body_settle(request->body, stage->spool, &append.bytes)))
         return fault;
     g_array_append_val(stage->appends, append);
     if (!sim_parameter_is(request, "flush", "true"))

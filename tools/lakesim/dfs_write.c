@@ -4,7 +4,6 @@
 #include "tools/lakesim/onelake.h"
 #include "tools/lakesim/operations.h"
 #include "tools/lakesim/properties.h"
-#include "tools/lakesim/stage.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -65,7 +64,7 @@ SimFault sim_rename(SimRequest *request) {
 
     if (rename(from, request->path) != 0)
         return sim_fault_from_errno(errno);
-    sim_stage_forget(request->path, &request->node);
+    sim_store_discard(request->path, &request->node);
     if (new_metadata && (fault = sim_store_save(&source, false)))
         return fault;
     sim_reply_version(request, &source);

@@ -223,11 +223,20 @@ SimFault sim_begin(SimRequest *request) {
     return fault || !request->route->expect ? fault : perform(request, request->route->expect);
 }
 
+static void drop_body(SimRequest *request) {
+    request->reply_file = (SimExtent){0};
+    g_string_truncate(request->reply, 0);
+    for (guint i = request->reply_headers->len; i-- > 0;) {
+        const char *name = g_array_index(request->reply_headers, SimPair, i).name;
+        if (g_str_equal(name, "Content-Type") || g_str_equal(name, "Content-MD5"))
+            g_array_remove_index(request->reply_headers, i);
+    }
+}
+
 static void reply_fault(SimRequest *request, const char *id) {
     SimFaultText text = sim_fault_text(request->fault, request->api);
     request->status = text.status;
-    request->reply_file = (SimExtent){0};
-    g_string_truncate(request->reply, 0);
+    drop_body(request);
     sim_reply_header(request, "x-ms-error-code", text.code);
     if (text.status == 401)
         sim_reply_header(request, "WWW-Authenticate", "Bearer resource_id=https://storage.azure.com");

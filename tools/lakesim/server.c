@@ -67,8 +67,8 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, const SimRe
         return MHD_NO;
     for (guint i = 0; i < request->reply_headers->len; i++) {
         SimPair header = g_array_index(request->reply_headers, SimPair, i);
-        if (!request->fault || g_strcmp0(header.name, "Content-MD5") != 0)
-            MHD_add_response_header(response, header.name, header.value);
+
+        MHD_add_response_header(response, header.name, header.value);
     }
     enum MHD_Result result = MHD_queue_response(connection, request->status, response);
     MHD_destroy_response(response);

@@ -1,8 +1,21 @@
 #include "tools/lakesim/spool.h"
 
+#include "common/units.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+
+static void close_file(gpointer fd, gpointer unused) {
+    close(GPOINTER_TO_INT(fd));
+}
+
+void sim_close_soon(int fd) {
+    static GThreadPool *closer;
+    if (g_once_init_enter(&closer))
+        g_once_init_leave(&closer, g_thread_pool_new(close_file, NULL, 1, TRUE, NULL));
+    g_thread_pool_push(closer, GINT_TO_POINTER(fd), NULL);
+}
 
 SimFault sim_spool_new(SimSpool **spool) {
     int fd = open(".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
@@ -17,8 +30,12 @@ SimSpool *sim_spool_ref(SimSpool *spool) {
     return g_atomic_rc_box_acquire(spool);
 }
 
-static void close_spool(gpointer spool) {
-    close(((SimSpool *)spool)->fd);
+static void close_spool(gpointer data) {
+    const SimSpool *spool = data;
+    if (spool->end > LG_MIB)
+        sim_close_soon(spool->fd);
+    else
+        close(spool->fd);
 }
 
 void sim_spool_unref(SimSpool *spool) {

@@ -8,7 +8,7 @@
 typedef struct {
     int fd;
     _Atomic uint64_t end; /* An upload takes its place by adding its length. */
-    _Atomic int writers;  /* Uploads under way. */
+    _Atomic int writers;  /* Uploads that have a place but are not staged yet. */
 } SimSpool;
 
 /* A run of bytes in a spool or in a committed file. */
@@ -16,6 +16,9 @@ typedef struct {
     int fd;
     uint64_t offset, length;
 } SimExtent;
+
+/* Closes `fd` on another thread. Freeing a large file takes a while, and no reply should wait for it. */
+void sim_close_soon(int fd);
 
 SimFault sim_spool_new(SimSpool **spool);
 SimSpool *sim_spool_ref(SimSpool *spool);

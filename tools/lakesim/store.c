@@ -1,5 +1,6 @@
 #include "tools/lakesim/store.h"
 
+#include "common/units.h"
 #include "tools/lakesim/stage.h"
 
 #include <errno.h>
@@ -180,6 +181,15 @@ static SimFault link_over(int fd, const char *path, bool replacing) {
     return fault;
 }
 
+void sim_store_discard(const char *path, SimNode *node) {
+    sim_stage_forget(path, node);
+    if (node->size > LG_MIB) {
+        sim_close_soon(node->fd);
+        node->fd = 0;
+    }
+    sim_node_clear(node);
+}
+
 SimFault sim_store_publish(const char *path, SimSpool *content, GHashTable *attributes, SimNode *node) {
     if (node->is_directory)
         return SIM_PATH_CONFLICT;
@@ -189,14 +199,9 @@ SimFault sim_store_publish(const char *path, SimSpool *content, GHashTable *attr
     if ((fault = touch_node(&made)) || (fault = write_attributes(&made)) || (fault = make_directories(parent)) ||
         (fault = link_over(made.fd, path, node->exists)))
         return fault;
-    sim_stage_forget(path, node);
-
-    SimNode old = *node;
+    sim_store_discard(path, node);
     *node = made;
     made = (SimNode){0};
-    sim_store_unlock(); /* Closing the last handle on a large file takes a while. */
-    sim_node_clear(&old);
-    sim_store_lock();
     return SIM_OK;
 }
 
@@ -219,11 +224,11 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-SimFault sim_store_remove(const char *path, const SimNode *node, bool recursive) {
+SimFault sim_store_remove(const char *path, SimNode *node, bool recursive) {
     if (!node->is_directory || !recursive) {
         if (remove(path) != 0)
             return sim_fault_from_errno(errno);
-        sim_stage_forget(path, node);
+        sim_store_discard(path, node);
         return SIM_OK;
     }
     g_autofree char *scratch = scratch_name();

@@ -39,11 +39,14 @@ SimFault sim_store_open(const char *path, SimNode *node);
 SimFault sim_store_save(SimNode *node, bool touch);
 
 /* Makes `content` the file at `path` in one step, creating its parents. `node` is the open node there, if any, and
- * becomes the new one. The lock is then let go while the old one is closed. */
+ * becomes the new one. */
 SimFault sim_store_publish(const char *path, SimSpool *content, GHashTable *attributes, SimNode *node);
 
 /* Creates a directory and its parents, or keeps the one that is there, and opens it as `node`. */
 SimFault sim_store_make_directory(const char *path, GHashTable *attributes, SimNode *node);
 
+/* Lets go of the open `node`, and of all that is staged for it, once `path` no longer names it. */
+void sim_store_discard(const char *path, SimNode *node);
+
 /* Removes the open `node`. A whole tree vanishes at once; the lock is then let go while its space is freed. */
-SimFault sim_store_remove(const char *path, const SimNode *node, bool recursive);
+SimFault sim_store_remove(const char *path, SimNode *node, bool recursive);

@@ -101,7 +101,10 @@ static void fill(Page *page, const char *directory, const char *prefix, char *co
             break;
         g_autofree char *path = g_strconcat(directory, "/", name, NULL);
         g_auto(SimNode) node = {0};
-        if (sim_store_stat(path, &node) || !node.exists || (at_root && (name[0] == '.' || !node.is_directory)))
+        sim_store_lock(); /* Or a flush under way would show half done. */
+        SimFault fault = sim_store_stat(path, &node);
+        sim_store_unlock();
+        if (fault || !node.exists || (at_root && (name[0] == '.' || !node.is_directory)))
             continue;
         bool starts_inside = *first && g_str_equal(name, first) && from[1];
         if (!starts_inside) {

@@ -1,4 +1,4 @@
-/* One page of a listing, in the service's order: by name, a directory just before its contents. Needs no lock. */
+/* One page of a listing, in the service's order: by name, a directory just before its contents. Call unlocked. */
 #pragma once
 #include "tools/lakesim/request.h"
 
