@@ -4,8 +4,8 @@
 
 /* One lock for every tree: it is held for a hash lookup or a walk to the root, and no longer. */
 static GMutex lock;
-static uint64_t last_number = 1; /* The mount's own root. */
-static GHashTable *detached;     /* Nodes with no name, which lg_node_free_tree() could not otherwise reach. */
+static uint64_t last_number;
+static GHashTable *detached; /* Nodes with no name, which lg_node_free_tree() could not otherwise reach. */
 
 static LgNode *allocate(LgVolume *volume) {
     LgNode *node = g_malloc0(MAX(volume->ops->node_size, sizeof(LgNode)));
@@ -97,6 +97,13 @@ char *lg_node_child_path(const LgNode *parent, const char *name) {
 
 char *lg_node_path(const LgNode *node) {
     return lg_node_child_path(node, "");
+}
+
+bool lg_node_is_within(const LgNode *node, const LgNode *folder) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    while (node && node != folder)
+        node = node->parent;
+    return node != NULL;
 }
 
 void lg_node_detach(LgNode *node) {

@@ -33,6 +33,9 @@ GPtrArray *lg_node_children(LgNode *parent);
 char *lg_node_path(const LgNode *node);
 char *lg_node_child_path(const LgNode *parent, const char *name);
 
+/* Whether `node` is `folder` or lies below it. */
+bool lg_node_is_within(const LgNode *node, const LgNode *folder);
+
 /* Frees the node's name for another node. Its holders keep it, and it keeps its last path. */
 void lg_node_detach(LgNode *node);
 

@@ -9,3 +9,8 @@ void lg_entries_add(GPtrArray *entries, const char *name, mode_t type) {
     memcpy(entry->name, name, size);
     g_ptr_array_add(entries, entry);
 }
+
+void lg_volume_free(LgVolume *volume) {
+    lg_node_free_tree(volume->root);
+    volume->ops->free(volume);
+}

@@ -31,12 +31,13 @@ typedef struct {
     int64_t mtime;
 } LgChange;
 
-/* One open of a file, shared by its duplicated descriptors. The volume fills in all but `flags`. */
+/* One open of a file, shared by its duplicated descriptors. The volume fills in `data`, `direct` and `keep_pages`. */
 typedef struct {
     int flags; /* Of open(2). The volume carries out O_TRUNC, O_EXCL and O_APPEND. */
     void *data;
     bool direct;     /* Every read reaches the volume, whatever the size says. */
     bool keep_pages; /* What the kernel holds of this node's content is still right. */
+    bool abandoned;  /* At release: the mount was stopped while a program still had the file open. */
 } LgHandle;
 
 typedef struct {
@@ -98,3 +99,6 @@ struct LgVolume {
     const LgVolumeOps *ops;
     LgNode *root; /* From lg_node_new_root(), once `ops` is set. The mount frees the tree. */
 };
+
+/* Frees the tree, and then the volume. */
+void lg_volume_free(LgVolume *volume);

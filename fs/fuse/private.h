@@ -1,0 +1,79 @@
+/* Shared by the files of the FUSE adapter. An inode number is a node's address, and a lookup count is references. */
+#pragma once
+#include "fs/fuse/session.h"
+
+#include <fuse_lowlevel.h>
+#include <stdatomic.h>
+
+struct LgSession {
+    struct fuse_session *fuse;
+    LgNode *root;
+    uid_t uid;
+    gid_t gid;
+    atomic_bool serving;
+
+    GMutex lock;
+    GCond ended;
+    GQueue requests;     /* LgRequest, under way. */
+    GHashTable *files;   /* The LgOpenFiles that the kernel has yet to release. */
+    GHashTable *folders; /* Likewise the open folders' entries. */
+};
+
+/* requests.c */
+
+typedef enum {
+    LG_PATIENT,  /* A signal cancels it only if it asks the program to stop: few programs retry stat or close. */
+    LG_BLOCKING, /* Any signal cancels it, like a read from a pipe. */
+    LG_STORING,  /* As LG_PATIENT, and it runs to its end when the mount is stopped. */
+} LgPatience;
+
+typedef struct {
+    GList link;
+    fuse_req_t fuse;
+    LgSession *session;
+    LgNode *node;
+    const LgVolumeOps *ops;
+    LgCall call;
+    GError *error;
+    LgPatience patience;
+    pid_t thread;
+    atomic_bool interrupted;
+} LgRequest;
+
+LgNode *lg_session_node(const LgSession *session, fuse_ino_t inode);
+fuse_ino_t lg_session_inode(const LgSession *session, const LgNode *node);
+
+void lg_request_begin(LgRequest *request, fuse_req_t fuse, fuse_ino_t inode, LgPatience patience);
+
+/* Fails the request with EPERM unless `allowed`. */
+bool lg_request_allow(LgRequest *request, bool allowed);
+
+/* Ends the request. If it has an error, replies with that and gives false; otherwise the caller replies. */
+bool lg_request_end(LgRequest *request);
+
+/* Ends a request whose only result is success or failure. */
+void lg_request_reply(LgRequest *request);
+
+/* Cancels the requests whose programs have been told to stop or, if `stopping`, all that store nothing.
+ * Call with the session's lock. */
+void lg_session_cancel_requests(LgSession *session, bool stopping);
+
+/* names.c, folders.c and files.c each fill in their operations. */
+
+void lg_add_name_operations(struct fuse_lowlevel_ops *ops);
+void lg_add_folder_operations(struct fuse_lowlevel_ops *ops);
+void lg_add_file_operations(struct fuse_lowlevel_ops *ops);
+
+struct fuse_entry_param lg_entry_param(const LgSession *session, const LgNode *node, const LgStat *stat);
+
+typedef struct {
+    LgHandle handle;
+    LgNode *node;
+} LgOpenFile;
+
+static inline LgHandle *lg_handle_of(const struct fuse_file_info *info) {
+    return info ? &((LgOpenFile *)(uintptr_t)info->fh)->handle : NULL;
+}
+
+/* Releases the files that the kernel did not. */
+void lg_session_release_files(LgSession *session, bool abandoned);

@@ -1,0 +1,67 @@
+/* truncate, chmod and utimens. */
+#include "fs/lake/private.h"
+
+static LgAttributes changed_attributes(LgAttributes attributes, const LgChange *change) {
+    if (change->has_mode) {
+        attributes.has_mode = true;
+        attributes.mode = change->mode & 07777;
+    }
+    if (change->has_mtime) {
+        attributes.has_mtime = true;
+        attributes.mtime = change->mtime;
+    }
+    return attributes;
+}
+
+static gboolean store_attributes(LgLakeNode *node, const LgChange *change, const LgCall *call, GError **error) {
+    LgStat now;
+    if (!lg_lake_stat(&node->node, &now, call, error))
+        return FALSE;
+    if ((!change->has_mode || (change->mode & 07777) == (now.mode & 07777)) &&
+        (!change->has_mtime || change->mtime == now.mtime))
+        return TRUE;
+
+    /* Setting attributes makes a new version, whose time must not become the file's. */
+    LgAttributes attributes = node->attributes;
+    if (!lg_lake_is_folder(node))
+        attributes = changed_attributes(attributes, &(LgChange){.has_mtime = true, .mtime = now.mtime});
+    attributes = changed_attributes(attributes, change);
+
+    GError *failure = NULL;
+    g_autoptr(LgObject) version =
+        lg_store_set_attributes(lg_lake_of(node)->channel.store, node->version, &attributes, call->cancel, &failure);
+    if (!version)
+        return lg_lake_fail(node, failure, error);
+    lg_lake_adopt(node, version);
+    return TRUE;
+}
+
+static gboolean apply(LgLakeNode *node, const LgChange *change, const LgCall *call, GError **error) {
+    if (change->has_size && change->size != node->size && !lg_lake_resize(node, change->size, error))
+        return FALSE;
+    if (!node->dirty && node->standing != LG_UNLINKED)
+        return store_attributes(node, change, call, error);
+
+    /* They go up with the content, in the same request. */
+    g_mutex_lock(&lg_lake_of(node)->lock);
+    node->attributes = changed_attributes(node->attributes, change);
+    g_mutex_unlock(&lg_lake_of(node)->lock);
+    return node->n_writers || lg_lake_commit(node, call->cancel, error);
+}
+
+gboolean lg_lake_change(LgNode *base, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
+                        GError **error) {
+    LgLakeNode *node = lg_lake_node(base);
+    g_auto(LgClaim) claim = {0};
+    if (!lg_claim(&claim, node, NULL, call->cancel, error))
+        return FALSE;
+    if (node->standing == LG_SUPERSEDED && !node->dirty)
+        return lg_lake_fail_stale(node, error);
+    if (change->has_size && !node->n_writers && !node->dirty &&
+        !lg_lake_confirm(node, LG_ASK_ALWAYS, call->cancel, error))
+        return FALSE;
+
+    gboolean done = apply(node, change, call, error) && lg_lake_stat(base, stat, call, error);
+    lg_lake_settle(node);
+    return done;
+}

@@ -1,0 +1,44 @@
+/* What the store has lately said about names. A whole listing also answers for the names that are not in it.
+ * Threads: any thread may make any call. No lock is held across a request. */
+#pragma once
+#include "fs/lake/resources.h"
+
+typedef struct LgCatalog LgCatalog;
+
+/* Times are on the monotonic clock. */
+typedef struct {
+    LgObject *object; /* NULL: there is no such name. */
+    int64_t asked;    /* The answer held at some moment after this. */
+    int64_t expires;
+} LgAnswer;
+
+void lg_answer_clear(LgAnswer *answer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgAnswer, lg_answer_clear)
+
+typedef enum { LG_ASK_NEVER, LG_ASK_IF_UNKNOWN, LG_ASK_ALWAYS } LgAsk;
+
+LgCatalog *lg_catalog_new(LgChannel *channel);
+void lg_catalog_free(LgCatalog *catalog);
+
+/* `path` is not the root. A missing name is an answer, not a failure. */
+gboolean lg_catalog_find(LgCatalog *catalog, const char *path, LgAsk ask, LgAnswer *answer, GCancellable *cancel,
+                         GError **error);
+
+/* The LgObjects in the folder `path`. */
+GPtrArray *lg_catalog_list(LgCatalog *catalog, const char *path, GCancellable *cancel, GError **error);
+
+/* Records a change that this mount has made, which no request that was already under way can undo.
+ * A NULL `object` says that the name is gone. */
+void lg_catalog_record(LgCatalog *catalog, const char *path, const LgObject *object);
+
+/* Records that this mount has just made the folder, which is therefore empty. */
+void lg_catalog_record_empty(LgCatalog *catalog, const char *path);
+
+/* Drops what is known of `path`, what is below it and the folders above it. */
+void lg_catalog_forget(LgCatalog *catalog, const char *path);
+
+/* The last segment of a path. */
+const char *lg_path_name(const char *path);
+
+/* Whether `path` is `folder` or lies below it. */
+bool lg_path_is_within(const char *path, const char *folder);

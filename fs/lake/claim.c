@@ -1,0 +1,47 @@
+/* Claims: a queue in which each waits only for the earlier ones that overlap it, so none starves or deadlocks. */
+#include "fs/lake/private.h"
+
+static bool covers(const LgClaim *claim, const LgLakeNode *node) {
+    for (size_t i = 0; node && i < G_N_ELEMENTS(claim->nodes) && claim->nodes[i]; i++)
+        if (claim->nodes[i] == node || (claim->folders && lg_node_is_within(&node->node, &claim->nodes[i]->node)))
+            return true;
+    return false;
+}
+
+static bool must_wait(const LgClaim *claim) {
+    for (const GList *link = claim->link.prev; link; link = link->prev) {
+        const LgClaim *earlier = link->data;
+        for (size_t i = 0; i < G_N_ELEMENTS(claim->nodes); i++)
+            if (covers(earlier, claim->nodes[i]) || covers(claim, earlier->nodes[i]))
+                return true;
+    }
+    return false;
+}
+
+gboolean lg_claim(LgClaim *claim, LgLakeNode *node, LgLakeNode *other, GCancellable *cancel, GError **error) {
+    LgLake *lake = lg_lake_of(node);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    *claim = (LgClaim){.link = {.data = claim}, .nodes = {node, other}, .folders = lg_lake_is_folder(node)};
+    g_queue_push_tail_link(&lake->claims, &claim->link);
+    while (must_wait(claim))
+        if (!lg_wait(&lake->claim_ended, &lake->lock, cancel, error))
+            return FALSE;
+    return TRUE;
+}
+
+void lg_claim_end(LgClaim *claim) {
+    if (!claim->link.data)
+        return;
+    LgLake *lake = lg_lake_of(claim->nodes[0]);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    g_queue_unlink(&lake->claims, &claim->link);
+    claim->link.data = NULL;
+    g_cond_broadcast(&lake->claim_ended);
+}
+
+bool lg_is_claimed(const LgLakeNode *node) {
+    for (const GList *link = lg_lake_of(node)->claims.head; link; link = link->next)
+        if (covers(link->data, node))
+            return true;
+    return false;
+}

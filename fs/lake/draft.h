@@ -1,0 +1,40 @@
+/* The content of a file that is being changed. Every written byte goes to a staged file first, so blocks sent early
+ * can be abandoned at any point. The start of the file is left in the store until something needs it here.
+ * Threads: one at a time. */
+#pragma once
+#include "fs/lake/resources.h"
+
+typedef struct LgDraft LgDraft;
+
+/* Starts with the content of `base`, or empty if that is NULL. Makes no request. */
+LgDraft *lg_draft_new(LgChannel *channel, const LgObject *base, GError **error);
+void lg_draft_free(LgDraft *draft);
+
+uint64_t lg_draft_size(const LgDraft *draft);
+
+/* Adds the range, cut short at the end of the file, to `pieces` as GBytes. */
+gboolean lg_draft_read(LgDraft *draft, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
+                       GError **error);
+gboolean lg_draft_write(LgDraft *draft, uint64_t offset, const void *bytes, size_t length, GCancellable *cancel,
+                        GError **error);
+gboolean lg_draft_resize(LgDraft *draft, uint64_t size, GError **error);
+
+/* Fetches what is still only in the store. It gives up, with success, if `wanted` is given and falls to zero. */
+gboolean lg_draft_fetch(LgDraft *draft, const atomic_uint *wanted, GCancellable *cancel, GError **error);
+
+/* If the file is being written in order, starts sending its full blocks to `path`. Failures are left to the commit. */
+void lg_draft_send_ahead(LgDraft *draft, const char *path, GCancellable *cancel);
+
+/* Abandons the blocks sent ahead. Call before the path changes. */
+void lg_draft_stop_sending(LgDraft *draft);
+
+/* Publishes the content, and makes the result the new base. */
+LgObject *lg_draft_commit(LgDraft *draft, const char *path, const LgCommit *commit, GCancellable *cancel,
+                          GError **error);
+
+/* Replaces the base with a version that has the same bytes wherever the draft has not changed them. */
+void lg_draft_rebase(LgDraft *draft, const LgObject *base);
+
+/* Keeps the bytes under recovered/ as `name`, unless a later commit succeeds. Gives the local path. */
+const char *lg_draft_keep(LgDraft *draft, const char *name);
+bool lg_draft_is_kept(const LgDraft *draft);

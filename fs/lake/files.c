@@ -1,0 +1,171 @@
+/* Open files. Content belongs to the node, so every handle sees the same bytes. */
+#include "fs/lake/private.h"
+
+#include <fcntl.h>
+
+typedef struct {
+    bool writer;
+    atomic_bool wrote; /* Since its last successful flush. */
+} Open;
+
+static bool opens_to_write(const LgHandle *handle) {
+    return (handle->flags & O_ACCMODE) != O_RDONLY || (handle->flags & O_TRUNC);
+}
+
+static void add_handle(LgLakeNode *node, LgHandle *handle, bool writer) {
+    Open *open = g_new0(Open, 1);
+    open->writer = writer;
+    handle->data = open;
+    handle->keep_pages = true;
+    node->n_handles++;
+    node->n_writers += writer;
+}
+
+static gboolean check_writable(LgLakeNode *node, GError **error) {
+    g_autofree char *path = lg_node_path(&node->node);
+    return lg_store_check_writable(lg_lake_of(node)->channel.store, path, LG_OBJECT_FILE, error);
+}
+
+gboolean lg_lake_resize(LgLakeNode *node, uint64_t size, GError **error) {
+    if (!check_writable(node, error) || !lg_lake_begin_draft(node, error) || !lg_draft_resize(node->draft, size, error))
+        return FALSE;
+    lg_lake_mark_changed(node);
+    return TRUE;
+}
+
+LgNode *lg_lake_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
+                       const LgCall *call, GError **error) {
+    g_autoptr(LgLakeNode) node = lg_lake_new_node(parent, name);
+    g_auto(LgClaim) claim = {0};
+    node->attributes = (LgAttributes){.has_mode = true, .mode = mode & 07777};
+    node->exclusive = handle->flags & O_EXCL;
+    if (!lg_claim(&claim, node, NULL, call->cancel, error))
+        return NULL;
+    if (!lg_lake_resize(node, 0, error)) {
+        lg_lake_settle(node);
+        return NULL;
+    }
+    add_handle(node, handle, true);
+    lg_lake_stat(&node->node, stat, call, NULL);
+    return lg_node_ref(&node->node);
+}
+
+/* NULL while the file has a draft. */
+static LgReader *stored_reader(LgLakeNode *node) {
+    LgLake *lake = lg_lake_of(node);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    if (node->draft)
+        return NULL;
+    if (!node->reader)
+        node->reader = lg_reader_new(&lake->channel, node->version);
+    return lg_reader_ref(node->reader);
+}
+
+/* Makes sure, in one request at most, that an open which began at `began` will not stumble on a version that is gone.
+ */
+static gboolean confirm_for_open(LgLakeNode *node, bool writer, int64_t began, GCancellable *cancel, GError **error) {
+    if (node->dirty || node->standing == LG_UNLINKED || node->known > began)
+        return TRUE;
+    if (writer || node->draft || !lg_store_is_remote(lg_lake_of(node)->channel.store))
+        return lg_lake_confirm(node, LG_ASK_ALWAYS, cancel, error);
+    if (node->seen || !node->size) {
+        bool in_kernel = node->size <= LG_READER_START;
+        return lg_lake_confirm(node, in_kernel ? LG_ASK_IF_UNKNOWN : LG_ASK_ALWAYS, cancel, error);
+    }
+    GError *failure = NULL;
+    g_autoptr(LgReader) reader = stored_reader(node);
+    return lg_reader_start(reader, cancel, &failure) || lg_lake_fail(node, failure, error);
+}
+
+gboolean lg_lake_open(LgNode *base, LgHandle *handle, const LgCall *call, GError **error) {
+    LgLakeNode *node = lg_lake_node(base);
+    bool writer = opens_to_write(handle);
+    int64_t began = g_get_monotonic_time();
+    g_auto(LgClaim) claim = {0};
+    if (!lg_claim(&claim, node, NULL, call->cancel, error) || (writer && !check_writable(node, error)))
+        return FALSE;
+    if (node->standing == LG_SUPERSEDED || (node->standing == LG_UNLINKED && !node->draft))
+        return lg_lake_fail_stale(node, error);
+    if (!confirm_for_open(node, writer, began, call->cancel, error) ||
+        ((handle->flags & O_TRUNC) && !lg_lake_resize(node, 0, error))) {
+        lg_lake_settle(node);
+        return FALSE;
+    }
+    add_handle(node, handle, writer);
+    return TRUE;
+}
+
+gboolean lg_lake_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
+                      const LgCall *call, GError **error) {
+    LgLakeNode *node = lg_lake_node(base);
+    guint n_pieces = pieces->len;
+    GError *failure = NULL;
+    g_autoptr(LgReader) reader = stored_reader(node);
+    if (reader && lg_reader_read(reader, offset, length, pieces, call->cancel, &failure)) {
+        node->seen = true;
+        return TRUE;
+    }
+    if (reader && !lg_error_is(failure, LG_ERROR_STALE) && !lg_error_is(failure, LG_ERROR_NOT_FOUND)) {
+        g_propagate_error(error, failure);
+        return FALSE;
+    }
+
+    /* The version may have gone because this mount was renaming or committing it: wait for that, and try again. */
+    g_clear_error(&failure);
+    g_ptr_array_set_size(pieces, (int)n_pieces);
+    g_auto(LgClaim) claim = {0};
+    if (!lg_claim(&claim, node, NULL, call->cancel, error))
+        return FALSE;
+    g_autoptr(LgReader) current = stored_reader(node);
+    gboolean done = current ? lg_reader_read(current, offset, length, pieces, call->cancel, &failure)
+                            : lg_draft_read(node->draft, offset, length, pieces, call->cancel, &failure);
+    return done || lg_lake_fail(node, failure, error);
+}
+
+gboolean lg_lake_write(LgNode *base, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
+                       const LgCall *call, GError **error) {
+    LgLakeNode *node = lg_lake_node(base);
+    g_auto(LgClaim) claim = {0};
+    if (!lg_claim(&claim, node, NULL, call->cancel, error) || !lg_lake_begin_draft(node, error))
+        return FALSE;
+    GError *failure = NULL;
+    if (!lg_draft_write(node->draft, handle->flags & O_APPEND ? node->size : offset, bytes, length, call->cancel,
+                        &failure))
+        return lg_lake_fail(node, failure, error);
+    lg_lake_mark_changed(node);
+    ((Open *)handle->data)->wrote = true;
+
+    if (node->standing == LG_NAMED) {
+        g_autofree char *path = lg_node_path(base);
+        lg_draft_send_ahead(node->draft, path, call->cancel);
+    }
+    return TRUE;
+}
+
+gboolean lg_lake_sync(LgNode *base, LgHandle *handle, const LgCall *call, GError **error) {
+    LgLakeNode *node = lg_lake_node(base);
+    g_auto(LgClaim) claim = {0};
+    if (!lg_claim(&claim, node, NULL, call->cancel, error) || !lg_lake_commit(node, call->cancel, error))
+        return FALSE;
+    ((Open *)handle->data)->wrote = false;
+    return TRUE;
+}
+
+/* Only a handle that wrote commits: a shell's `cmd > f` flushes once before the command has written anything. */
+gboolean lg_lake_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error) {
+    return !((Open *)handle->data)->wrote || lg_lake_sync(node, handle, call, error);
+}
+
+void lg_lake_release(LgNode *base, LgHandle *handle) {
+    LgLakeNode *node = lg_lake_node(base);
+    g_autofree Open *open = handle->data;
+    /* Before the claim, so that an unlink which holds it stops saving the content for this handle. */
+    node->n_writers -= open->writer;
+    node->n_handles--;
+
+    g_auto(LgClaim) claim = {0};
+    lg_claim(&claim, node, NULL, NULL, NULL);
+    if (handle->abandoned && open->writer)
+        lg_lake_give_up(node, "the mount was stopped while it was open");
+    lg_lake_settle(node);
+}

@@ -1,0 +1,105 @@
+/* Listing a folder, and making the things in one that are stored at once: folders and symlinks. */
+#include "fs/lake/private.h"
+
+#include <limits.h>
+#include <string.h>
+
+GHashTable *lg_lake_uncommitted_names(LgNode *folder) {
+    LgLake *lake = (LgLake *)folder->volume;
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    g_autoptr(GPtrArray) children = lg_node_children(folder);
+    for (guint i = 0; i < children->len; i++) {
+        if (!lg_lake_node(children->pdata[i])->dirty)
+            continue;
+        g_autofree char *path = lg_node_path(children->pdata[i]);
+        g_hash_table_add(names, g_strdup(lg_path_name(path)));
+    }
+    return names;
+}
+
+static void add_file(void *name, void *value, void *entries) {
+    lg_entries_add(entries, name, S_IFREG);
+}
+
+static int compare_entries(const void *a, const void *b) {
+    return strcmp((*(LgEntry *const *)a)->name, (*(LgEntry *const *)b)->name);
+}
+
+gboolean lg_lake_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error) {
+    g_autofree char *path = lg_node_path(folder);
+    /* First, so that a file committed meanwhile is in one set or the other. */
+    g_autoptr(GHashTable) uncommitted = lg_lake_uncommitted_names(folder);
+    g_autoptr(GPtrArray) objects = lg_catalog_list(((LgLake *)folder->volume)->catalog, path, call->cancel, error);
+    if (!objects)
+        return FALSE;
+
+    g_hash_table_foreach(uncommitted, add_file, entries);
+    for (guint i = 0; i < objects->len; i++) {
+        const LgObject *object = objects->pdata[i];
+        if (!g_hash_table_contains(uncommitted, lg_path_name(object->path)))
+            lg_entries_add(entries, lg_path_name(object->path), lg_lake_type(object));
+    }
+    g_ptr_array_sort(entries, compare_entries);
+    return TRUE;
+}
+
+char *lg_lake_read_link(LgNode *base, const LgCall *call, GError **error) {
+    LgLakeNode *node = lg_lake_node(base);
+    LgLake *lake = lg_lake_of(node);
+    g_auto(LgClaim) claim = {0};
+    if (!lg_claim(&claim, node, NULL, call->cancel, error))
+        return NULL;
+    if (!node->size || node->size >= PATH_MAX) {
+        g_set_error(error, LG_ERROR, LG_ERROR_FAILED, "%s/%s: is marked as a symlink, but does not hold a path",
+                    lake->name, node->version->path);
+        return NULL;
+    }
+    GError *failure = NULL;
+    g_autofree char *target = g_malloc0(node->size + 1);
+    if (lg_store_read(lake->channel.store, node->version, 0, node->size, target, call->cancel, &failure))
+        return g_steal_pointer(&target);
+    lg_lake_fail(node, failure, error);
+    return NULL;
+}
+
+static LgObject *put_link(LgStore *store, const char *path, const char *target, GCancellable *cancel, GError **error) {
+    g_autoptr(GPtrArray) content = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(content, g_bytes_new(target, strlen(target)));
+    return lg_store_put(store, path, content, &(LgCommit){.condition.absent = true, .symlink = true}, cancel, error);
+}
+
+/* Makes a symlink to `target` or, if that is NULL, a folder. */
+static LgNode *make(LgNode *parent, const char *name, const char *target, mode_t mode, LgStat *stat, const LgCall *call,
+                    GError **error) {
+    g_autoptr(LgLakeNode) node = lg_lake_new_node(parent, name);
+    LgLake *lake = lg_lake_of(node);
+    g_auto(LgClaim) claim = {0};
+    if (!lg_claim(&claim, node, NULL, call->cancel, error))
+        return NULL;
+
+    g_autofree char *path = lg_node_path(&node->node);
+    LgAttributes attributes = {.has_mode = true, .mode = mode & 07777};
+    g_autoptr(LgObject) object =
+        target ? put_link(lake->channel.store, path, target, call->cancel, error)
+               : lg_store_make_folder(lake->channel.store, path, &attributes, call->cancel, error);
+    if (!object) {
+        lg_catalog_forget(lake->catalog, path);
+        return NULL;
+    }
+    if (!target)
+        lg_catalog_record_empty(lake->catalog, path);
+    lg_lake_adopt(node, object);
+    lg_lake_stat(&node->node, stat, call, NULL);
+    return lg_node_ref(&node->node);
+}
+
+LgNode *lg_lake_make_folder(LgNode *parent, const char *name, mode_t mode, LgStat *stat, const LgCall *call,
+                            GError **error) {
+    return make(parent, name, NULL, mode, stat, call, error);
+}
+
+LgNode *lg_lake_make_link(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,
+                          GError **error) {
+    return make(parent, name, target, 0, stat, call, error);
+}

@@ -1,0 +1,92 @@
+#include "fs/lake/private.h"
+
+static void clear_node(LgNode *base) {
+    LgLakeNode *node = lg_lake_node(base);
+    g_clear_pointer(&node->draft, lg_draft_free);
+    g_clear_pointer(&node->reader, lg_reader_unref);
+    g_clear_pointer(&node->version, lg_object_unref);
+    g_free(node->doubtful_tag);
+}
+
+static void forget(LgVolume *volume, const char *path) {
+    lg_catalog_forget(((LgLake *)volume)->catalog, path);
+}
+
+static void add_reference(void *node, void *value, void *nodes) {
+    g_ptr_array_add(nodes, lg_node_ref(node));
+}
+
+static gboolean drain(LgVolume *volume, GError **error) {
+    LgLake *lake = (LgLake *)volume;
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func((GDestroyNotify)lg_node_unref);
+    g_mutex_lock(&lake->lock);
+    g_hash_table_foreach(lake->drafted, add_reference, nodes);
+    g_mutex_unlock(&lake->lock);
+    for (guint i = 0; i < nodes->len; i++) {
+        g_auto(LgClaim) claim = {0};
+        lg_claim(&claim, nodes->pdata[i], NULL, NULL, NULL);
+        lg_lake_settle(nodes->pdata[i]);
+    }
+
+    unsigned n = lake->n_unstored;
+    return !n ||
+           lg_fail(error, LG_ERROR_FAILED, "%s: %u %s not stored; the bytes are kept under %s", lake->name, n,
+                   n == 1 ? "file was" : "files were", lg_staging_recovered_folder(lake->channel.resources->staging));
+}
+
+static void free_lake(LgVolume *volume) {
+    LgLake *lake = (LgLake *)volume;
+    g_hash_table_unref(lake->drafted);
+    lg_catalog_free(lake->catalog);
+    lg_channel_clear(&lake->channel);
+    g_mutex_clear(&lake->lock);
+    g_cond_clear(&lake->claim_ended);
+    g_free(lake->name);
+    g_free(lake);
+}
+
+static const LgVolumeOps ops = {
+    .node_size = sizeof(LgLakeNode),
+    .clear_node = clear_node,
+    .lookup = lg_lake_lookup,
+    .stat = lg_lake_stat,
+    .change = lg_lake_change,
+    .list = lg_lake_list,
+    .read_link = lg_lake_read_link,
+    .make_folder = lg_lake_make_folder,
+    .make_link = lg_lake_make_link,
+    .remove = lg_lake_remove,
+    .rename = lg_lake_rename,
+    .create = lg_lake_create,
+    .open = lg_lake_open,
+    .read = lg_lake_read,
+    .write = lg_lake_write,
+    .flush = lg_lake_flush,
+    .sync = lg_lake_sync,
+    .release = lg_lake_release,
+    .forget = forget,
+    .drain = drain,
+    .free = free_lake,
+};
+
+LgVolume *lg_lake_new(const char *name, LgStore *store, LgResources *resources) {
+    LgLake *lake = g_new0(LgLake, 1);
+    lake->volume.ops = &ops;
+    lake->volume.root = lg_node_new_root(&lake->volume);
+    lake->name = g_strdup(name);
+    lg_channel_init(&lake->channel, resources, store);
+    lake->catalog = lg_catalog_new(&lake->channel);
+    lake->drafted = g_hash_table_new(NULL, NULL);
+    g_mutex_init(&lake->lock);
+    g_cond_init(&lake->claim_ended);
+
+    LgLakeNode *root = lg_lake_node(lake->volume.root);
+    root->version = lg_object_new("", LG_OBJECT_FOLDER);
+    root->version->modified = g_get_real_time() * 1000;
+    root->expires = INT64_MAX; /* Only this mount changes what it shows. */
+    return &lake->volume;
+}
+
+LgStoreCounts lg_lake_counts(LgVolume *lake) {
+    return lg_store_counts(((LgLake *)lake)->channel.store);
+}

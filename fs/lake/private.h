@@ -1,0 +1,160 @@
+/* Shared by the files that make up a lake volume.
+ *
+ * A node is one line of versions: the one that was looked up, then those that this mount commits. When someone else
+ * replaces the file, the node is superseded and the name gets a new one. The kernel therefore never has one version's
+ * pages or length under another's inode, and may always keep its pages.
+ *
+ * Locks, outermost first:
+ *   1. A claim on one or two nodes, and on all below those that are folders. It is held across requests, waiting for it
+ *      can be interrupted, and a thread holds one claim at most. Lookups, stat and reads of stored bytes need none.
+ *   2. The lake's lock, never held across a request or disk I/O.
+ *   3. The locks inside the node tree, the catalog, readers and senders. None is held while taking another of these. */
+#pragma once
+#include "fs/lake/catalog.h"
+#include "fs/lake/draft.h"
+#include "fs/lake/lake.h"
+#include "fs/lake/reader.h"
+
+typedef struct {
+    LgVolume volume;
+    char *name;
+    LgChannel channel;
+    LgCatalog *catalog;
+
+    GMutex lock;
+    GCond claim_ended;
+    GQueue claims;          /* LgClaim, held or waiting, oldest first. */
+    GHashTable *drafted;    /* The nodes that have a draft, each with a reference. */
+    atomic_uint n_unstored; /* Files whose bytes are only under recovered/. */
+} LgLake;
+
+typedef enum { LG_NAMED, LG_SUPERSEDED, LG_UNLINKED } LgStanding;
+
+typedef struct {
+    LgNode node;
+
+    /* Under the lake's lock. A lookup changes only nodes that are not claimed, so a claim is enough to read these. */
+    LgStanding standing;
+    LgObject *version; /* NULL until the first commit. */
+    int64_t known;     /* When `version` was last known to be current, on the monotonic clock. */
+    int64_t expires;
+    uint64_t size;
+    LgAttributes attributes;
+    LgDraft *draft;   /* From the first change to the last release. */
+    bool dirty;       /* The draft differs from `version`. */
+    LgReader *reader; /* Of `version`, while the file is open. Only ever under the lake's lock. */
+
+    atomic_uint n_handles, n_writers; /* They rise only under a claim. */
+    atomic_bool seen;                 /* The kernel has been given some of the content. */
+
+    /* Under a claim. */
+    bool exclusive;     /* Made with O_EXCL. */
+    bool failed;        /* The draft, as it stands, could not be committed. */
+    char *doubtful_tag; /* Of a commit that failed in such a way that the store may have taken it. */
+} LgLakeNode;
+
+static inline LgLakeNode *lg_lake_node(LgNode *node) {
+    return (LgLakeNode *)node;
+}
+
+static inline LgLake *lg_lake_of(const LgLakeNode *node) {
+    return (LgLake *)node->node.volume;
+}
+
+static inline void lg_lake_node_unref(LgLakeNode *node) {
+    lg_node_unref(&node->node);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgLakeNode, lg_lake_node_unref)
+
+/* claim.c */
+
+typedef struct {
+    GList link;
+    LgLakeNode *nodes[2];
+    bool folders;
+} LgClaim;
+
+/* Waits for the earlier claims that overlap this one. `other` may be NULL. */
+gboolean lg_claim(LgClaim *claim, LgLakeNode *node, LgLakeNode *other, GCancellable *cancel, GError **error);
+void lg_claim_end(LgClaim *claim);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgClaim, lg_claim_end)
+
+/* Call with the lake's lock. */
+bool lg_is_claimed(const LgLakeNode *node);
+
+/* versions.c */
+
+bool lg_lake_is_folder(const LgLakeNode *node);
+mode_t lg_lake_type(const LgObject *object);
+bool lg_lake_same_version(const LgObject *a, const LgObject *b);
+LgNode *lg_lake_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error);
+gboolean lg_lake_stat(LgNode *node, LgStat *stat, const LgCall *call, GError **error);
+
+/* A blank node for a name that is about to be made. */
+LgLakeNode *lg_lake_new_node(LgNode *parent, const char *name);
+
+/* The rest need a claim. */
+
+/* Makes `version`, the result of a change by this mount, the node's own. */
+void lg_lake_adopt(LgLakeNode *node, const LgObject *version);
+
+/* Checks that the node's version is still the store's. If not, supersedes the node and fails with LG_ERROR_STALE. */
+gboolean lg_lake_confirm(LgLakeNode *node, LgAsk ask, GCancellable *cancel, GError **error);
+
+/* Takes the node's name away. */
+void lg_lake_retire(LgLakeNode *node, LgStanding standing);
+
+/* Fails with LG_ERROR_STALE, which makes the kernel look the name up again and retry once. */
+gboolean lg_lake_fail_stale(const LgLakeNode *node, GError **error);
+
+/* Passes on `failure`, which it takes. If that says that the node's version is gone, the node is superseded and the
+ * error becomes LG_ERROR_STALE. */
+gboolean lg_lake_fail(LgLakeNode *node, GError *failure, GError **error);
+
+/* commit.c: all need a claim. */
+
+gboolean lg_lake_begin_draft(LgLakeNode *node, GError **error);
+void lg_lake_mark_changed(LgLakeNode *node);
+
+/* Stores the draft, if it differs from the store. A failure, unless it is a cancel, keeps the bytes and is counted. */
+gboolean lg_lake_commit(LgLakeNode *node, GCancellable *cancel, GError **error);
+
+/* Finds out whether a doubtful commit went through. */
+gboolean lg_lake_resolve_doubt(LgLakeNode *node, GCancellable *cancel, GError **error);
+
+/* Keeps uncommitted bytes under recovered/ instead of publishing them. */
+void lg_lake_give_up(LgLakeNode *node, const char *reason);
+
+/* Commits what remains once there is no writer, and drops the draft once there is no handle. */
+void lg_lake_settle(LgLakeNode *node);
+
+/* files.c, attributes.c, folders.c and names.c: the operations of LgVolumeOps. */
+
+LgNode *lg_lake_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
+                       const LgCall *call, GError **error);
+gboolean lg_lake_open(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
+gboolean lg_lake_read(LgNode *node, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
+                      const LgCall *call, GError **error);
+gboolean lg_lake_write(LgNode *node, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
+                       const LgCall *call, GError **error);
+gboolean lg_lake_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
+gboolean lg_lake_sync(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
+void lg_lake_release(LgNode *node, LgHandle *handle);
+gboolean lg_lake_change(LgNode *node, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
+                        GError **error);
+
+gboolean lg_lake_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error);
+char *lg_lake_read_link(LgNode *node, const LgCall *call, GError **error);
+LgNode *lg_lake_make_folder(LgNode *parent, const char *name, mode_t mode, LgStat *stat, const LgCall *call,
+                            GError **error);
+LgNode *lg_lake_make_link(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,
+                          GError **error);
+gboolean lg_lake_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error);
+gboolean lg_lake_rename(LgNode *parent, const char *name, LgNode *new_parent, const char *new_name, bool replace,
+                        const LgCall *call, GError **error);
+
+/* The set of names in `folder` whose content the store has yet to get. */
+GHashTable *lg_lake_uncommitted_names(LgNode *folder);
+
+/* Needs a claim. */
+gboolean lg_lake_resize(LgLakeNode *node, uint64_t size, GError **error);

@@ -1,0 +1,272 @@
+#include "fs/lake/reader.h"
+
+enum {
+    N_RUNS = 8,
+    DISORDER = 1 << 20, /* How far from its place in a run the kernel's threads may deliver a read. */
+    SMALLEST_CHUNK = 256 << 10,
+    LARGEST_CHUNK = 4 << 20,
+    REMOTE_WINDOW = 48 << 20,
+    LOCAL_WINDOW = 4 << 20,
+};
+
+/* Outlives the reader while chunks are in flight. */
+typedef struct {
+    LgChannel *channel;
+    LgObject *version;
+    GMutex lock;
+    GCond arrived;
+} Source;
+
+/* A range fetched ahead of its use. */
+typedef struct {
+    LgTask task;
+    Source *source;
+    GCancellable *cancel;
+    uint64_t offset;
+    size_t length, consumed;
+    bool done;
+    GBytes *bytes; /* NULL if it failed. */
+} Chunk;
+
+typedef struct {
+    uint64_t start, next; /* The lowest offset read, and the end of the highest read. */
+    uint64_t requested;   /* The end of the last chunk. */
+    uint64_t bytes, reads, used;
+    GQueue chunks; /* By offset. */
+} Run;
+
+struct LgReader {
+    Source *source;
+    Run runs[N_RUNS];
+    uint64_t clock;
+    size_t held; /* Bytes in the runs' chunks. */
+};
+
+static void clear_source(void *data) {
+    Source *source = data;
+    lg_object_unref(source->version);
+    g_mutex_clear(&source->lock);
+    g_cond_clear(&source->arrived);
+}
+
+static void clear_chunk(void *data) {
+    Chunk *chunk = data;
+    chunk->source->channel->resources->read_ahead_bytes -= chunk->length;
+    g_bytes_unref(chunk->bytes);
+    g_object_unref(chunk->cancel);
+    g_atomic_rc_box_release_full(chunk->source, clear_source);
+}
+
+static void unref_chunk(Chunk *chunk) {
+    g_atomic_rc_box_release_full(chunk, clear_chunk);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chunk, unref_chunk)
+
+static GBytes *fetch(Source *source, uint64_t offset, size_t length, GCancellable *cancel, GError **error) {
+    if (!lg_check_cancel(cancel, error))
+        return NULL;
+    void *buffer = lg_pool_take(source->channel->resources->pool, length);
+    g_autoptr(GBytes) bytes = lg_pool_bytes(buffer, length);
+    if (!lg_store_read(source->channel->store, source->version, offset, length, buffer, cancel, error))
+        return NULL;
+    return g_steal_pointer(&bytes);
+}
+
+/* A failure is not kept: the read that needs these bytes asks again, and reports what it finds. */
+static void fetch_chunk(LgTask *task) {
+    g_autoptr(Chunk) chunk = (Chunk *)task;
+    GBytes *bytes = fetch(chunk->source, chunk->offset, chunk->length, chunk->cancel, NULL);
+    g_mutex_lock(&chunk->source->lock);
+    chunk->bytes = bytes;
+    chunk->done = true;
+    g_cond_broadcast(&chunk->source->arrived);
+    g_mutex_unlock(&chunk->source->lock);
+}
+
+static Chunk *add_chunk(LgReader *reader, Run *run, size_t length) {
+    Chunk *chunk = g_atomic_rc_box_new(Chunk);
+    *chunk = (Chunk){.task = {fetch_chunk},
+                     .source = g_atomic_rc_box_acquire(reader->source),
+                     .cancel = g_cancellable_new(),
+                     .offset = run->requested,
+                     .length = length};
+    g_queue_push_tail(&run->chunks, chunk);
+    run->requested += length;
+    reader->held += length;
+    reader->source->channel->resources->read_ahead_bytes += length;
+    return chunk;
+}
+
+static void drop_first_chunk(LgReader *reader, Run *run) {
+    g_autoptr(Chunk) chunk = g_queue_pop_head(&run->chunks);
+    reader->held -= chunk->length;
+    if (!chunk->done && !chunk->consumed)
+        g_cancellable_cancel(chunk->cancel);
+}
+
+static void restart_run(LgReader *reader, Run *run, uint64_t offset) {
+    while (run->chunks.length)
+        drop_first_chunk(reader, run);
+    *run = (Run){.start = offset, .next = offset, .requested = offset, .used = ++reader->clock};
+}
+
+static void drop_passed_chunks(LgReader *reader, Run *run) {
+    for (const Chunk *first; (first = g_queue_peek_head(&run->chunks)); drop_first_chunk(reader, run))
+        if (first->consumed < first->length && first->offset + first->length + DISORDER > run->next)
+            break;
+}
+
+/* A young run allows little disorder, or scattered small reads would pass for one. */
+static bool continues(const Run *run, uint64_t offset, size_t length) {
+    uint64_t slack = MIN(2 * (run->bytes + length), DISORDER);
+    return run->used && offset + slack >= run->next && offset <= MAX(run->next + slack, run->requested);
+}
+
+/* Counts a read in the run that it continues, or else in a new one that replaces the least recently used. */
+static Run *join_run(LgReader *reader, uint64_t offset, size_t length) {
+    Run *run = NULL, *oldest = reader->runs;
+    for (Run *other = reader->runs; other < reader->runs + N_RUNS; other++) {
+        if (continues(other, offset, length) && (!run || other->bytes > run->bytes))
+            run = other;
+        if (other->used < oldest->used)
+            oldest = other;
+    }
+    if (!run)
+        restart_run(reader, run = oldest, offset);
+    run->start = MIN(run->start, offset);
+    run->next = MAX(run->next, offset + length);
+    run->requested = MAX(run->requested, run->next);
+    run->bytes += length;
+    run->reads++;
+    run->used = ++reader->clock;
+    return run;
+}
+
+/* A run from the start of a file is likely to go on to its end. Any other, such as a Parquet column, is given no more
+ * than it has read, so that at most half of what is fetched goes to waste. */
+static uint64_t window_of(const LgReader *reader, const Run *run) {
+    if (run->reads < 2 || run->bytes < LG_READER_START / 2)
+        return 0;
+    uint64_t largest = lg_store_is_remote(reader->source->channel->store) ? REMOTE_WINDOW : LOCAL_WINDOW;
+    return MIN(run->bytes * (run->start ? 1 : 8), largest);
+}
+
+/* A reader holds no more than is left for the others, so that files left open cannot take the whole budget. */
+static bool has_room(const LgReader *reader, size_t length) {
+    const LgResources *resources = reader->source->channel->resources;
+    return resources->read_ahead_bytes + reader->held + length <= resources->read_ahead_limit;
+}
+
+static void read_ahead(LgReader *reader, Run *run) {
+    LgChannel *channel = reader->source->channel;
+    uint64_t size = reader->source->version->size;
+    uint64_t window = MIN(window_of(reader, run), channel->resources->read_ahead_limit / 2);
+    /* Powers of two, so that the pool can reuse them. */
+    uint64_t step = CLAMP((uint64_t)1 << g_bit_storage(window / 16), SMALLEST_CHUNK, LARGEST_CHUNK);
+
+    while (run->requested < size) {
+        size_t length = MIN(step, size - run->requested);
+        if (run->requested + length > run->next + window || !has_room(reader, length))
+            break;
+        g_thread_pool_push(channel->downloads, g_atomic_rc_box_acquire(add_chunk(reader, run, length)), NULL);
+    }
+}
+
+/* The chunk that holds `offset`, if any. Lowers `end` to where that stops being so. */
+static Chunk *chunk_at(LgReader *reader, uint64_t offset, uint64_t *end) {
+    for (Run *run = reader->runs; run < reader->runs + N_RUNS; run++)
+        for (GList *link = run->chunks.head; link; link = link->next) {
+            Chunk *chunk = link->data;
+            if (chunk->offset > offset) {
+                *end = MIN(*end, chunk->offset);
+                break;
+            }
+            if (offset < chunk->offset + chunk->length) {
+                *end = MIN(*end, chunk->offset + chunk->length);
+                chunk->consumed += *end - offset;
+                return g_atomic_rc_box_acquire(chunk);
+            }
+        }
+    return NULL;
+}
+
+/* Some of the bytes from `offset` to `end`, at least one. */
+static GBytes *read_piece(LgReader *reader, uint64_t offset, uint64_t end, GCancellable *cancel, GError **error) {
+    Source *source = reader->source;
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&source->lock);
+    g_autoptr(Chunk) chunk = chunk_at(reader, offset, &end);
+    while (chunk && !chunk->done)
+        if (!lg_wait(&source->arrived, &source->lock, cancel, error))
+            return NULL;
+    g_clear_pointer(&held, g_mutex_locker_free);
+
+    if (chunk && chunk->bytes)
+        return g_bytes_new_from_bytes(chunk->bytes, offset - chunk->offset, end - offset);
+    return fetch(source, offset, end - offset, cancel, error);
+}
+
+gboolean lg_reader_read(LgReader *reader, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
+                        GError **error) {
+    Source *source = reader->source;
+    uint64_t end = MIN(offset + length, source->version->size);
+    if (offset >= end)
+        return TRUE;
+
+    g_mutex_lock(&source->lock);
+    Run *run = join_run(reader, offset, end - offset);
+    drop_passed_chunks(reader, run);
+    read_ahead(reader, run);
+    g_mutex_unlock(&source->lock);
+
+    while (offset < end) {
+        GBytes *piece = read_piece(reader, offset, end, cancel, error);
+        if (!piece)
+            return FALSE;
+        offset += g_bytes_get_size(piece);
+        g_ptr_array_add(pieces, piece);
+    }
+    return TRUE;
+}
+
+gboolean lg_reader_start(LgReader *reader, GCancellable *cancel, GError **error) {
+    Source *source = reader->source;
+    size_t length = MIN(source->version->size, LG_READER_START);
+    g_autoptr(GBytes) bytes = fetch(source, 0, length, cancel, error);
+    if (!bytes)
+        return FALSE;
+
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&source->lock);
+    if (has_room(reader, length)) {
+        restart_run(reader, reader->runs, 0);
+        Chunk *chunk = add_chunk(reader, reader->runs, length);
+        chunk->bytes = g_steal_pointer(&bytes);
+        chunk->done = true;
+    }
+    return TRUE;
+}
+
+LgReader *lg_reader_new(LgChannel *channel, const LgObject *version) {
+    LgReader *reader = g_atomic_rc_box_new0(LgReader);
+    reader->source = g_atomic_rc_box_new(Source);
+    *reader->source = (Source){.channel = channel, .version = lg_object_ref(version)};
+    g_mutex_init(&reader->source->lock);
+    g_cond_init(&reader->source->arrived);
+    return reader;
+}
+
+LgReader *lg_reader_ref(LgReader *reader) {
+    return g_atomic_rc_box_acquire(reader);
+}
+
+static void clear_reader(void *data) {
+    LgReader *reader = data;
+    g_mutex_lock(&reader->source->lock);
+    for (Run *run = reader->runs; run < reader->runs + N_RUNS; run++)
+        restart_run(reader, run, 0);
+    g_mutex_unlock(&reader->source->lock);
+    g_atomic_rc_box_release_full(reader->source, clear_source);
+}
+
+void lg_reader_unref(LgReader *reader) {
+    g_atomic_rc_box_release_full(reader, clear_reader);
+}

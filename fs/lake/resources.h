@@ -1,0 +1,51 @@
+/* What all of a mount's connections share: one memory budget, the staging folder and the counts.
+ * The budget is split so that no use can starve another: 3/8 read-ahead, 3/8 uploads, 1/4 names. */
+#pragma once
+#include "common/pool.h"
+#include "connectors/config.h"
+#include "fs/lake/staging.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    GTimeSpan freshness;
+    LgPool *pool;
+    LgStaging *staging;
+    size_t block_size; /* Of uploads. A file no larger goes up in one request. */
+
+    size_t read_ahead_limit, upload_limit, names_limit;
+    atomic_size_t read_ahead_bytes, names_bytes;
+    GMutex upload_lock;
+    GCond upload_ended;
+    size_t upload_bytes;
+
+    atomic_uint_least64_t cache_hits, cache_misses, staged_files, staged_bytes, commits, failed_commits;
+} LgResources;
+
+LgResources *lg_resources_new(const LgConfig *config, GError **error);
+void lg_resources_free(LgResources *resources);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgResources, lg_resources_free)
+
+/* A store with threads of its own, so that a connection that hangs holds up no other. */
+typedef struct {
+    LgResources *resources;
+    LgStore *store;
+    GThreadPool *downloads, *uploads; /* Of LgTask. */
+    size_t upload_bytes;              /* Under `upload_lock`. */
+} LgChannel;
+
+/* The first member of whatever is pushed to a channel's threads. */
+typedef struct LgTask {
+    void (*run)(struct LgTask *task);
+} LgTask;
+
+/* Takes `store`. Clearing waits for every task. */
+void lg_channel_init(LgChannel *channel, LgResources *resources, LgStore *store);
+void lg_channel_clear(LgChannel *channel);
+
+/* Waits for room to upload `size` bytes. A channel that is sending nothing never waits. */
+gboolean lg_channel_reserve(LgChannel *channel, size_t size, GCancellable *cancel, GError **error);
+void lg_channel_unreserve(LgChannel *channel, size_t size);
+
+/* As g_cond_wait(), but fails soon after `cancel` fires. It may return early, so call it in a loop. */
+gboolean lg_wait(GCond *condition, GMutex *lock, GCancellable *cancel, GError **error);

@@ -1,0 +1,31 @@
+/* Sends a staged file to the store: in parallel blocks that can start while the file still grows, or in one request.
+ * Threads: one at a time. */
+#pragma once
+#include "fs/lake/resources.h"
+
+typedef struct LgSender LgSender;
+
+/* With `base`, only what follows that version is sent; LG_ERROR_UNSUPPORTED where the store cannot do that.
+ * Borrows `staged`. */
+LgSender *lg_sender_new(LgChannel *channel, const char *path, const LgStaged *staged, const LgObject *base,
+                        GCancellable *cancel, GError **error);
+
+/* Starts on the whole blocks within the first `size` bytes, and does not wait. */
+void lg_sender_advance(LgSender *sender, uint64_t size);
+
+/* The bytes before this offset must not change while the sender lives. */
+uint64_t lg_sender_position(const LgSender *sender);
+
+bool lg_sender_has_failed(LgSender *sender);
+
+/* Sends the rest, waits for every block and publishes the file. Call it once. */
+LgObject *lg_sender_commit(LgSender *sender, uint64_t size, const LgCommit *commit, GCancellable *cancel,
+                           GError **error);
+
+/* Abandons whatever is not committed. */
+void lg_sender_free(LgSender *sender);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSender, lg_sender_free)
+
+/* Publishes a small file with one request. */
+LgObject *lg_send_whole(LgChannel *channel, const char *path, const LgStaged *staged, size_t size,
+                        const LgCommit *commit, GCancellable *cancel, GError **error);

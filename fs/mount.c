@@ -1,0 +1,136 @@
+#include "fs/mount.h"
+
+#include "fs/fuse/session.h"
+#include "fs/lake/catalog.h"
+#include "fs/lake/lake.h"
+#include "fs/top.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct LgMount {
+    const LgConfig *config;
+    LgResources *resources;
+    LgVolume *top;
+    GPtrArray *lakes; /* Borrowed from `top`. */
+    LgSession *session;
+};
+
+LgMount *lg_mount_new(const LgConfig *config, GCancellable *cancel, GError **error) {
+    g_autoptr(LgMount) mount = g_new(LgMount, 1);
+    *mount = (LgMount){.config = config, .top = lg_top_new(), .lakes = g_ptr_array_new()};
+    if (!(mount->resources = lg_resources_new(config, error)))
+        return NULL;
+
+    for (guint i = 0; i < config->connections->len; i++) {
+        const LgConnection *connection = config->connections->pdata[i];
+        g_autoptr(LgStore) store = lg_connection_open(connection, error);
+        if (!store || !lg_store_probe(store, cancel, error))
+            return NULL;
+        LgVolume *lake = lg_lake_new(connection->name, g_steal_pointer(&store), mount->resources);
+        g_ptr_array_add(mount->lakes, lake);
+        lg_top_add(mount->top, connection->name, lake);
+    }
+    return g_steal_pointer(&mount);
+}
+
+void lg_mount_add_volume(LgMount *mount, const char *name, LgVolume *volume) {
+    lg_top_add(mount->top, name, volume);
+}
+
+/* Serving a request would mean making one of ourselves. */
+static gboolean check_outside(const char *directory, const char *path, const char *what, GError **error) {
+    g_autofree char *real = realpath(path, NULL);
+    if (!real || !lg_path_is_within(real + 1, directory + 1))
+        return TRUE;
+    return lg_fail(error, LG_ERROR_USAGE, "cannot mount on %s: that would hide %s, %s; mount somewhere else", directory,
+                   what, path);
+}
+
+static gboolean check_directory(const LgConfig *config, const char *directory, GError **error) {
+    for (guint i = 0; i < config->connections->len; i++) {
+        const LgConnection *connection = config->connections->pdata[i];
+        g_autofree char *what = g_strdup_printf("the root of connection \"%s\"", connection->name);
+        if (connection->type == LG_CONNECTION_LOCAL && !check_outside(directory, connection->root, what, error))
+            return FALSE;
+    }
+    return check_outside(directory, config->state_dir, "state_dir", error);
+}
+
+gboolean lg_mount_attach(LgMount *mount, const char *directory, const char *options, GError **error) {
+    g_autofree char *real = realpath(directory, NULL);
+    if (!real)
+        return lg_fail_errno(error, errno, "cannot mount on %s", directory);
+    return check_directory(mount->config, real, error) &&
+           (mount->session = lg_session_new(mount->top->root, real, options, error));
+}
+
+gboolean lg_mount_serve(LgMount *mount, GError **error) {
+    return lg_session_serve(mount->session, error);
+}
+
+gboolean lg_mount_drain(LgMount *mount, GError **error) {
+    return mount->top->ops->drain(mount->top, error);
+}
+
+/* Folders keep their names: the kernel caches nothing about their content, and a program may be working in one. */
+static void expire_files(LgSession *session, LgNode *parent, LgNode *node) {
+    LgStat stat = {0};
+    if (!node->volume->ops->stat(node, &stat, &(LgCall){0}, NULL) || !S_ISDIR(stat.mode)) {
+        g_autofree char *path = lg_node_path(node);
+        lg_session_expire(session, parent, lg_path_name(path));
+        return;
+    }
+    g_autoptr(GPtrArray) children = lg_node_children(node);
+    for (guint i = 0; i < children->len; i++)
+        expire_files(session, node, children->pdata[i]);
+}
+
+void lg_mount_forget(LgMount *mount, const char *path) {
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    LgVolume *volume = names[0] ? lg_top_find(mount->top, names[0]) : NULL;
+    if (!volume || !volume->ops->forget)
+        return;
+    volume->ops->forget(volume, names[1] ? path + strlen(names[0]) + 1 : "");
+
+    g_autoptr(LgNode) parent = NULL;
+    g_autoptr(LgNode) node = lg_node_ref(volume->root);
+    for (char **name = names + 1; *name && node; name++) {
+        g_clear_pointer(&parent, lg_node_unref);
+        parent = node;
+        node = lg_node_find(parent, *name);
+    }
+    if (node && mount->session)
+        expire_files(mount->session, parent, node);
+}
+
+LgMountCounts lg_mount_counts(LgMount *mount) {
+    const LgResources *resources = mount->resources;
+    LgMountCounts counts = {
+        .cache_hits = resources->cache_hits,
+        .cache_misses = resources->cache_misses,
+        .memory_bytes = lg_pool_lent(resources->pool),
+        .staged_files = resources->staged_files,
+        .staged_bytes = resources->staged_bytes,
+        .commits = resources->commits,
+        .failed_commits = resources->failed_commits,
+    };
+    for (guint i = 0; i < mount->lakes->len; i++) {
+        LgStoreCounts store = lg_lake_counts(mount->lakes->pdata[i]);
+        counts.store.requests += store.requests;
+        counts.store.retries += store.retries;
+        counts.store.bytes_read += store.bytes_read;
+        counts.store.bytes_written += store.bytes_written;
+    }
+    return counts;
+}
+
+void lg_mount_free(LgMount *mount) {
+    /* A volume's threads may call lg_mount_forget() until it is freed, so the session goes after. */
+    lg_volume_free(mount->top);
+    g_clear_pointer(&mount->session, lg_session_free);
+    g_clear_pointer(&mount->resources, lg_resources_free);
+    g_ptr_array_unref(mount->lakes);
+    g_free(mount);
+}
