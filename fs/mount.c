@@ -14,7 +14,7 @@ struct LgMount {
     LgResources *resources;
     LgVolume *top;
     GPtrArray *lakes; /* Borrowed from `top`. */
-    LgSession *session;
+    LgFuse *session;
 };
 
 LgMount *lg_mount_new(const LgConfig *config, GCancellable *cancel, GError **error) {
@@ -63,11 +63,11 @@ gboolean lg_mount_attach(LgMount *mount, const char *directory, const char *opti
     if (!real)
         return lg_fail_errno(error, errno, "cannot mount on %s", directory);
     return check_directory(mount->config, real, error) &&
-           (mount->session = lg_session_new(mount->top->root, real, options, error));
+           (mount->session = lg_fuse_new(mount->top->root, real, options, error));
 }
 
 gboolean lg_mount_serve(LgMount *mount, GError **error) {
-    return lg_session_serve(mount->session, error);
+    return lg_fuse_serve(mount->session, error);
 }
 
 gboolean lg_mount_drain(LgMount *mount, GError **error) {
@@ -75,11 +75,11 @@ gboolean lg_mount_drain(LgMount *mount, GError **error) {
 }
 
 /* Folders keep their names: the kernel caches nothing about their content, and a program may be working in one. */
-static void expire_files(LgSession *session, LgNode *parent, LgNode *node) {
+static void expire_files(LgFuse *session, LgNode *parent, LgNode *node) {
     LgStat stat = {0};
     if (!node->volume->ops->stat(node, &stat, &(LgCall){0}, NULL) || !S_ISDIR(stat.mode)) {
         g_autofree char *path = lg_node_path(node);
-        lg_session_expire(session, parent, lg_path_name(path));
+        lg_fuse_expire(session, parent, lg_path_name(path));
         return;
     }
     g_autoptr(GPtrArray) children = lg_node_children(node);
@@ -129,7 +129,7 @@ LgMountCounts lg_mount_counts(LgMount *mount) {
 void lg_mount_free(LgMount *mount) {
     /* A volume's threads may call lg_mount_forget() until it is freed, so the session goes after. */
     lg_volume_free(mount->top);
-    g_clear_pointer(&mount->session, lg_session_free);
+    g_clear_pointer(&mount->session, lg_fuse_free);
     g_clear_pointer(&mount->resources, lg_resources_free);
     g_ptr_array_unref(mount->lakes);
     g_free(mount);

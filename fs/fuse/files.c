@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-static void release(LgSession *session, LgOpenFile *file) {
+static void release(LgFuse *session, LgOpenFile *file) {
     g_mutex_lock(&session->lock);
     g_hash_table_remove(session->files, file);
     g_mutex_unlock(&session->lock);
@@ -13,7 +13,7 @@ static void release(LgSession *session, LgOpenFile *file) {
     g_free(file);
 }
 
-void lg_session_release_files(LgSession *session, bool abandoned) {
+void lg_fuse_release_files(LgFuse *session, bool abandoned) {
     g_autoptr(GList) files = g_hash_table_get_keys(session->files);
     for (GList *link = files; link; link = link->next) {
         ((LgOpenFile *)link->data)->handle.abandoned = abandoned;
@@ -30,7 +30,7 @@ static LgOpenFile *new_file(const struct fuse_file_info *info) {
 /* Ends an open or, with `stat`, a create, whose reference to `node` goes to the kernel. Takes `file`. */
 static void reply_open(LgRequest *request, LgOpenFile *file, LgNode *node, const LgStat *stat,
                        struct fuse_file_info *info) {
-    LgSession *session = request->session;
+    LgFuse *session = request->session;
     if (!lg_request_end(request)) {
         g_free(file);
         return;

@@ -4,13 +4,13 @@
 /* For entries sent without a node. It is not 0, which the C library would take for a deleted entry. */
 #define UNKNOWN_NUMBER 0xffffffff
 
-static void close_folder(LgSession *session, GPtrArray *entries) {
+static void close_folder(LgFuse *session, GPtrArray *entries) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&session->lock);
     g_hash_table_remove(session->folders, entries);
 }
 
 static void on_opendir(fuse_req_t fuse, fuse_ino_t inode, struct fuse_file_info *info) {
-    LgSession *session = fuse_req_userdata(fuse);
+    LgFuse *session = fuse_req_userdata(fuse);
     GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
     g_mutex_lock(&session->lock);
     g_hash_table_add(session->folders, entries);

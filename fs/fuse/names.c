@@ -8,12 +8,12 @@
 
 #define NANOSECONDS ((int64_t)1000000000)
 
-struct fuse_entry_param lg_entry_param(const LgSession *session, const LgNode *node, const LgStat *stat) {
+struct fuse_entry_param lg_entry_param(const LgFuse *session, const LgNode *node, const LgStat *stat) {
     int64_t fraction = (stat->mtime % NANOSECONDS + NANOSECONDS) % NANOSECONDS;
     struct timespec time = {stat->mtime / NANOSECONDS - (stat->mtime % NANOSECONDS < 0), fraction};
     double valid = (double)MIN(stat->valid, G_TIME_SPAN_DAY) / G_TIME_SPAN_SECOND;
     return (struct fuse_entry_param){
-        .ino = lg_session_inode(session, node),
+        .ino = lg_fuse_inode(session, node),
         .attr_timeout = valid,
         .entry_timeout = valid,
         .attr = {.st_ino = node->number,
@@ -54,7 +54,7 @@ static void on_lookup(fuse_req_t fuse, fuse_ino_t parent, const char *name) {
 }
 
 static void on_forget(fuse_req_t fuse, fuse_ino_t inode, uint64_t n_lookups) {
-    lg_node_drop(lg_session_node(fuse_req_userdata(fuse), inode), n_lookups);
+    lg_node_drop(lg_fuse_node(fuse_req_userdata(fuse), inode), n_lookups);
     fuse_reply_none(fuse);
 }
 
@@ -139,7 +139,7 @@ static void on_rename(fuse_req_t fuse, fuse_ino_t parent, const char *name, fuse
                       unsigned flags) {
     LgRequest request;
     lg_request_begin(&request, fuse, parent, LG_STORING);
-    LgNode *destination = lg_session_node(request.session, new_parent);
+    LgNode *destination = lg_fuse_node(request.session, new_parent);
     if (flags & ~RENAME_NOREPLACE)
         g_set_error(&request.error, LG_ERROR, LG_ERROR_INVALID, "%s: a store cannot exchange two names", name);
     else if (destination->volume != request.node->volume)

@@ -5,7 +5,7 @@
 #include <fuse_lowlevel.h>
 #include <stdatomic.h>
 
-struct LgSession {
+struct LgFuse {
     struct fuse_session *fuse;
     LgNode *root;
     uid_t uid;
@@ -30,7 +30,7 @@ typedef enum {
 typedef struct {
     GList link;
     fuse_req_t fuse;
-    LgSession *session;
+    LgFuse *session;
     LgNode *node;
     const LgVolumeOps *ops;
     LgCall call;
@@ -40,8 +40,8 @@ typedef struct {
     atomic_bool interrupted;
 } LgRequest;
 
-LgNode *lg_session_node(const LgSession *session, fuse_ino_t inode);
-fuse_ino_t lg_session_inode(const LgSession *session, const LgNode *node);
+LgNode *lg_fuse_node(const LgFuse *session, fuse_ino_t inode);
+fuse_ino_t lg_fuse_inode(const LgFuse *session, const LgNode *node);
 
 void lg_request_begin(LgRequest *request, fuse_req_t fuse, fuse_ino_t inode, LgPatience patience);
 
@@ -56,7 +56,7 @@ void lg_request_reply(LgRequest *request);
 
 /* Cancels the requests whose programs have been told to stop or, if `stopping`, all that store nothing.
  * Call with the session's lock. */
-void lg_session_cancel_requests(LgSession *session, bool stopping);
+void lg_fuse_cancel_requests(LgFuse *session, bool stopping);
 
 /* names.c, folders.c and files.c each fill in their operations. */
 
@@ -64,7 +64,7 @@ void lg_add_name_operations(struct fuse_lowlevel_ops *ops);
 void lg_add_folder_operations(struct fuse_lowlevel_ops *ops);
 void lg_add_file_operations(struct fuse_lowlevel_ops *ops);
 
-struct fuse_entry_param lg_entry_param(const LgSession *session, const LgNode *node, const LgStat *stat);
+struct fuse_entry_param lg_entry_param(const LgFuse *session, const LgNode *node, const LgStat *stat);
 
 typedef struct {
     LgHandle handle;
@@ -76,4 +76,4 @@ static inline LgHandle *lg_handle_of(const struct fuse_file_info *info) {
 }
 
 /* Releases the files that the kernel did not. */
-void lg_session_release_files(LgSession *session, bool abandoned);
+void lg_fuse_release_files(LgFuse *session, bool abandoned);

@@ -6,11 +6,11 @@
 #include <signal.h>
 #include <string.h>
 
-LgNode *lg_session_node(const LgSession *session, fuse_ino_t inode) {
+LgNode *lg_fuse_node(const LgFuse *session, fuse_ino_t inode) {
     return inode == FUSE_ROOT_ID ? session->root : (LgNode *)(uintptr_t)inode;
 }
 
-fuse_ino_t lg_session_inode(const LgSession *session, const LgNode *node) {
+fuse_ino_t lg_fuse_inode(const LgFuse *session, const LgNode *node) {
     return node == session->root ? FUSE_ROOT_ID : (uintptr_t)node;
 }
 
@@ -36,7 +36,7 @@ static void interrupt(fuse_req_t fuse, void *data) {
         g_cancellable_cancel(request->call.cancel);
 }
 
-void lg_session_cancel_requests(LgSession *session, bool stopping) {
+void lg_fuse_cancel_requests(LgFuse *session, bool stopping) {
     for (GList *link = session->requests.head; link; link = link->next) {
         LgRequest *request = link->data;
         if ((stopping && request->patience != LG_STORING) || (request->interrupted && is_told_to_stop(request->thread)))
@@ -45,9 +45,9 @@ void lg_session_cancel_requests(LgSession *session, bool stopping) {
 }
 
 void lg_request_begin(LgRequest *request, fuse_req_t fuse, fuse_ino_t inode, LgPatience patience) {
-    LgSession *session = fuse_req_userdata(fuse);
+    LgFuse *session = fuse_req_userdata(fuse);
     const struct fuse_ctx *caller = fuse_req_ctx(fuse);
-    LgNode *node = lg_session_node(session, inode);
+    LgNode *node = lg_fuse_node(session, inode);
     *request = (LgRequest){
         .link = {.data = request},
         .fuse = fuse,

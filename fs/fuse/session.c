@@ -23,7 +23,7 @@ static void on_init(void *data, struct fuse_conn_info *connection) {
     connection->congestion_threshold = MAX_BACKGROUND * 3 / 4;
 }
 
-static struct fuse_session *new_fuse(LgSession *session, const char *options) {
+static struct fuse_session *new_fuse(LgFuse *session, const char *options) {
     struct fuse_lowlevel_ops ops = {.init = on_init};
     lg_add_name_operations(&ops);
     lg_add_folder_operations(&ops);
@@ -43,9 +43,9 @@ static struct fuse_session *new_fuse(LgSession *session, const char *options) {
     return fuse;
 }
 
-LgSession *lg_session_new(LgNode *root, const char *directory, const char *options, GError **error) {
-    LgSession *session = g_new(LgSession, 1);
-    *session = (LgSession){
+LgFuse *lg_fuse_new(LgNode *root, const char *directory, const char *options, GError **error) {
+    LgFuse *session = g_new(LgFuse, 1);
+    *session = (LgFuse){
         .root = root,
         .uid = getuid(),
         .gid = getgid(),
@@ -65,23 +65,23 @@ LgSession *lg_session_new(LgNode *root, const char *directory, const char *optio
                     directory);
     else
         return session;
-    lg_session_free(session);
+    lg_fuse_free(session);
     return NULL;
 }
 
 typedef struct {
-    LgSession *session;
+    LgFuse *session;
     pthread_t server;
 } Watch;
 
 /* libfuse's loop ends only once every request has, and only if the signal woke its own thread. */
 static void *watch(void *data) {
     const Watch *watched = data;
-    LgSession *session = watched->session;
+    LgFuse *session = watched->session;
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&session->lock);
     while (session->serving) {
         bool stopping = fuse_session_exited(session->fuse);
-        lg_session_cancel_requests(session, stopping);
+        lg_fuse_cancel_requests(session, stopping);
         if (stopping)
             pthread_kill(watched->server, SIGURG);
         g_cond_wait_until(&session->ended, &session->lock, g_get_monotonic_time() + 100 * G_TIME_SPAN_MILLISECOND);
@@ -92,7 +92,7 @@ static void *watch(void *data) {
 static void wake(int number) {
 }
 
-static int run_loop(LgSession *session) {
+static int run_loop(LgFuse *session) {
     struct fuse_loop_config *config = fuse_loop_cfg_create();
     fuse_loop_cfg_set_max_threads(config, MAX_THREADS);
     fuse_loop_cfg_set_idle_threads(config, IDLE_THREADS);
@@ -112,23 +112,23 @@ static int run_loop(LgSession *session) {
     return result;
 }
 
-gboolean lg_session_serve(LgSession *session, GError **error) {
+gboolean lg_fuse_serve(LgFuse *session, GError **error) {
     int result = run_loop(session);
 
     /* Once the kernel has hung up, every file has been closed, though its release may not have come. */
     struct pollfd device = {.fd = fuse_session_fd(session->fuse)};
     bool hung_up = poll(&device, 1, 0) == 1 && (device.revents & POLLERR);
     fuse_session_unmount(session->fuse);
-    lg_session_release_files(session, !hung_up);
+    lg_fuse_release_files(session, !hung_up);
     return result >= 0 || lg_fail_errno(error, -result, "cannot read requests from /dev/fuse");
 }
 
-void lg_session_expire(LgSession *session, LgNode *folder, const char *name) {
+void lg_fuse_expire(LgFuse *session, LgNode *folder, const char *name) {
     if (session->serving && !fuse_session_exited(session->fuse))
-        fuse_lowlevel_notify_inval_entry(session->fuse, lg_session_inode(session, folder), name, strlen(name));
+        fuse_lowlevel_notify_inval_entry(session->fuse, lg_fuse_inode(session, folder), name, strlen(name));
 }
 
-void lg_session_free(LgSession *session) {
+void lg_fuse_free(LgFuse *session) {
     if (session->fuse) {
         fuse_session_unmount(session->fuse);
         fuse_remove_signal_handlers(session->fuse);

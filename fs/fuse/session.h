@@ -2,15 +2,15 @@
 #pragma once
 #include "fs/volume.h"
 
-typedef struct LgSession LgSession;
+typedef struct LgFuse LgFuse;
 
 /* Mounts `root`, which it borrows, on `directory`, and makes SIGINT, SIGTERM and SIGHUP end the serving. */
-LgSession *lg_session_new(LgNode *root, const char *directory, const char *options, GError **error);
+LgFuse *lg_fuse_new(LgNode *root, const char *directory, const char *options, GError **error);
 
 /* Serves until unmounted or signalled, then unmounts and releases every handle. */
-gboolean lg_session_serve(LgSession *session, GError **error);
+gboolean lg_fuse_serve(LgFuse *session, GError **error);
 
 /* Makes the kernel look a name up again. It waits for the calls under way in `folder`. */
-void lg_session_expire(LgSession *session, LgNode *folder, const char *name);
+void lg_fuse_expire(LgFuse *session, LgNode *folder, const char *name);
 
-void lg_session_free(LgSession *session);
+void lg_fuse_free(LgFuse *session);
