@@ -3,9 +3,8 @@
 #pragma once
 #include "mapping/column/batch.h"
 #include "mapping/column/schema.h"
+#include "mapping/formats/codec.h"
 #include "mapping/formats/csv/write_options.h"
-
-typedef enum { LG_CODEC_DEFAULT, LG_CODEC_NONE, LG_CODEC_SNAPPY } LgCodec;
 
 /* Where a file's bytes go. */
 typedef struct LgSink LgSink;

@@ -1,0 +1,106 @@
+#include "mapping/formats/parquet/leaf.h"
+
+#include "mapping/text/print.h"
+
+/* A page's size is a 32-bit number, and holds at least one batch. */
+#define MAX_BATCH_BYTES ((size_t)1 << 30)
+
+static const struct {
+    LgParquetPhysical physical;
+    LgParquetLogical logical;
+    LgParquetConverted converted;
+    unsigned width, bits;
+} forms[] = {
+    [LG_BOOLEAN] = {LG_PARQUET_BOOLEAN, LG_LOGICAL_NONE, LG_CONVERTED_NONE, 1},
+    [LG_INT8] = {LG_PARQUET_INT32, LG_LOGICAL_INTEGER, LG_CONVERTED_INT_8, 4, 8},
+    [LG_INT16] = {LG_PARQUET_INT32, LG_LOGICAL_INTEGER, LG_CONVERTED_INT_16, 4, 16},
+    [LG_INT32] = {LG_PARQUET_INT32, LG_LOGICAL_INTEGER, LG_CONVERTED_INT_32, 4, 32},
+    [LG_INT64] = {LG_PARQUET_INT64, LG_LOGICAL_INTEGER, LG_CONVERTED_INT_64, 8, 64},
+    [LG_FLOAT] = {LG_PARQUET_FLOAT, LG_LOGICAL_NONE, LG_CONVERTED_NONE, 4},
+    [LG_DOUBLE] = {LG_PARQUET_DOUBLE, LG_LOGICAL_NONE, LG_CONVERTED_NONE, 8},
+    [LG_DECIMAL] = {LG_PARQUET_INT64, LG_LOGICAL_DECIMAL, LG_CONVERTED_DECIMAL, 8},
+    [LG_TEXT] = {LG_PARQUET_BYTE_ARRAY, LG_LOGICAL_STRING, LG_CONVERTED_UTF8, 4},
+    [LG_BINARY] = {LG_PARQUET_BYTE_ARRAY, LG_LOGICAL_NONE, LG_CONVERTED_NONE, 4},
+    [LG_DATE] = {LG_PARQUET_INT32, LG_LOGICAL_DATE, LG_CONVERTED_DATE, 4, 32},
+    [LG_TIME] = {LG_PARQUET_INT64, LG_LOGICAL_TIME, LG_CONVERTED_TIME_MICROS, 8},
+    [LG_TIMESTAMP] = {LG_PARQUET_INT64, LG_LOGICAL_TIMESTAMP, LG_CONVERTED_TIMESTAMP_MICROS, 8},
+};
+
+static LgInt128 greatest_decimal(unsigned precision) {
+    LgInt128 greatest = 0;
+    while (precision--)
+        greatest = greatest * 10 + 9;
+    return greatest;
+}
+
+LgParquetLeaf lg_parquet_leaf(const LgField *field) {
+    LgType type = field->type.id == LG_NULL ? (LgType){LG_TEXT} : field->type;
+    LgParquetLeaf leaf = {
+        .name = field->name,
+        .type = type,
+        .physical = forms[type.id].physical,
+        .logical = forms[type.id].logical,
+        .converted = forms[type.id].converted,
+        .bits = forms[type.id].bits,
+        .width = forms[type.id].width,
+    };
+    if (type.id == LG_DECIMAL && type.precision <= 9) {
+        leaf.physical = LG_PARQUET_INT32;
+        leaf.width = 4;
+    } else if (lg_type_storage(type) == LG_STORAGE_INT128) {
+        leaf.physical = LG_PARQUET_FIXED_LEN_BYTE_ARRAY;
+        while (greatest_decimal(type.precision) >> (8 * leaf.width - 1))
+            leaf.width++;
+    }
+    return leaf;
+}
+
+/* The first row whose value is outside least..greatest, or `n_rows`. */
+static size_t find_outside(const LgColumn *column, size_t n_rows, LgInt128 least, LgInt128 greatest) {
+    size_t row = 0;
+    if (lg_type_storage(column->type) == LG_STORAGE_INT128) {
+        const LgInt128 *values = column->values;
+        while (row < n_rows && ((values[row] >= least && values[row] <= greatest) || !lg_column_is_valid(column, row)))
+            row++;
+        return row;
+    }
+    const uint64_t *values = column->values;
+    uint64_t start = (uint64_t)least, span = (uint64_t)(greatest - least);
+    while (row < n_rows && (G_LIKELY(values[row] - start <= span) || !lg_column_is_valid(column, row)))
+        row++;
+    return row;
+}
+
+static void check_range(const LgParquetLeaf *leaf, LgContext *context, const LgColumn *column, size_t n_rows) {
+    bool decimal = leaf->type.id == LG_DECIMAL;
+    LgInt128 greatest = decimal ? greatest_decimal(leaf->type.precision) : ((LgInt128)1 << (leaf->bits - 1)) - 1;
+    size_t row = find_outside(column, n_rows, -greatest - !decimal, greatest);
+    if (row == n_rows)
+        return;
+    char text[LG_PRINT_MAX];
+    size_t length = lg_print_value(leaf->type, (char *)column->values + row * lg_type_width(leaf->type), text);
+    lg_context_stop(context, LG_ERROR_DATA,
+                    "field \"%s\": %.*s does not fit Parquet's %s\n  cast the field to a wider type, or to text",
+                    leaf->name, (int)length, text, lg_type_name(leaf->type).text);
+}
+
+static size_t admit_views(const LgParquetLeaf *leaf, LgContext *context, const LgView *views, size_t n_rows) {
+    size_t size = 0;
+    for (size_t row = 0; row < n_rows; row++)
+        size += views[row].length;
+    if (size > MAX_BATCH_BYTES)
+        lg_context_stop(context, LG_ERROR_DATA,
+                        "field \"%s\": %zu rows hold over 1 GiB, which is too much for a Parquet page\n"
+                        "  shorten the values, or leave the field out",
+                        leaf->name, n_rows);
+    return size;
+}
+
+size_t lg_parquet_leaf_admit(const LgParquetLeaf *leaf, LgContext *context, const LgColumn *column, size_t n_rows) {
+    size_t size = n_rows * leaf->width;
+    if (leaf->physical == LG_PARQUET_BYTE_ARRAY)
+        return size + admit_views(leaf, context, column->values, n_rows);
+    if (leaf->type.id == LG_DECIMAL || (leaf->bits && leaf->bits < 64))
+        check_range(leaf, context, column, n_rows);
+    return size;
+}

@@ -1,0 +1,131 @@
+/* Field ids are those of the format's parquet.thrift, whose structs the functions are named after. */
+#include "mapping/formats/parquet/write_footer.h"
+
+void lg_parquet_footer_init(LgParquetFooter *footer, const LgParquetLayout *layout) {
+    *footer = (LgParquetFooter){.layout = layout, .offset = LG_PARQUET_MAGIC_LENGTH, .groups = {.pool = layout->pool}};
+}
+
+void lg_parquet_footer_clear(LgParquetFooter *footer) {
+    lg_buffer_clear(&footer->groups);
+}
+
+static void put_column_meta_data(LgParquetFooter *footer, const LgParquetLeaf *leaf, const LgParquetChunk *chunk,
+                                 LgThrift meta) {
+    size_t dictionary_size = chunk->dictionary_page ? g_bytes_get_size(chunk->dictionary_page) : 0;
+    size_t size = dictionary_size + g_bytes_get_size(chunk->data_pages);
+
+    lg_thrift_i32(&meta, 1, leaf->physical);
+    lg_thrift_list(&meta, 2, LG_THRIFT_I32, chunk->dictionary_page ? 3 : 2);
+    lg_thrift_i32(&meta, LG_THRIFT_ELEMENT, LG_PARQUET_PLAIN);
+    lg_thrift_i32(&meta, LG_THRIFT_ELEMENT, LG_PARQUET_RLE);
+    if (chunk->dictionary_page)
+        lg_thrift_i32(&meta, LG_THRIFT_ELEMENT, LG_PARQUET_RLE_DICTIONARY);
+    lg_thrift_list(&meta, 3, LG_THRIFT_BINARY, 1);
+    lg_thrift_string(&meta, LG_THRIFT_ELEMENT, leaf->name);
+    lg_thrift_i32(&meta, 4, footer->layout->codec == LG_CODEC_SNAPPY ? LG_PARQUET_SNAPPY : LG_PARQUET_UNCOMPRESSED);
+    lg_thrift_i64(&meta, 5, chunk->n_values);
+    lg_thrift_i64(&meta, 6, chunk->uncompressed_size);
+    lg_thrift_i64(&meta, 7, size);
+    lg_thrift_i64(&meta, 9, footer->offset + dictionary_size);
+    if (chunk->dictionary_page)
+        lg_thrift_i64(&meta, 11, footer->offset);
+
+    LgThrift statistics = lg_thrift_struct(&meta, 12);
+    lg_thrift_i64(&statistics, 3, chunk->n_nulls);
+    lg_bounds_write(&chunk->bounds, leaf, &statistics);
+    lg_thrift_end(&statistics);
+    lg_thrift_end(&meta);
+    footer->offset += size;
+}
+
+void lg_parquet_footer_add(LgParquetFooter *footer, const LgRowGroup *group) {
+    uint64_t start = footer->offset, uncompressed_size = 0;
+    LgThrift row_group = {&footer->groups};
+    lg_thrift_list(&row_group, 1, LG_THRIFT_STRUCT, group->n_chunks);
+    for (size_t i = 0; i < group->n_chunks; i++) {
+        LgThrift column_chunk = lg_thrift_struct(&row_group, LG_THRIFT_ELEMENT);
+        lg_thrift_i64(&column_chunk, 2, 0);
+        put_column_meta_data(footer, &footer->layout->leaves[i], &group->chunks[i], lg_thrift_struct(&column_chunk, 3));
+        lg_thrift_end(&column_chunk);
+        uncompressed_size += group->chunks[i].uncompressed_size;
+    }
+    lg_thrift_i64(&row_group, 2, uncompressed_size);
+    lg_thrift_i64(&row_group, 3, group->n_rows);
+    lg_thrift_i64(&row_group, 5, start);
+    lg_thrift_i64(&row_group, 6, footer->offset - start);
+    lg_thrift_end(&row_group);
+    footer->n_rows += group->n_rows;
+    footer->n_groups++;
+}
+
+static void put_logical_type(const LgParquetLeaf *leaf, LgThrift logical) {
+    LgThrift member = lg_thrift_struct(&logical, leaf->logical);
+    if (leaf->logical == LG_LOGICAL_DECIMAL) {
+        lg_thrift_i32(&member, 1, leaf->type.scale);
+        lg_thrift_i32(&member, 2, leaf->type.precision);
+    } else if (leaf->logical == LG_LOGICAL_INTEGER) {
+        lg_thrift_i8(&member, 1, (int8_t)leaf->bits);
+        lg_thrift_bool(&member, 2, true); /* Signed. */
+    } else if (leaf->logical == LG_LOGICAL_TIME || leaf->logical == LG_LOGICAL_TIMESTAMP) {
+        /* Adjusted to UTC, for Fabric hides a timestamp that is not. A time of day has no zone. */
+        lg_thrift_bool(&member, 1, leaf->logical == LG_LOGICAL_TIMESTAMP);
+        lg_thrift_choice(&member, 2, LG_PARQUET_MICROS);
+    }
+    lg_thrift_end(&member);
+    lg_thrift_end(&logical);
+}
+
+static void put_schema_element(const LgParquetLeaf *leaf, LgThrift element) {
+    lg_thrift_i32(&element, 1, leaf->physical);
+    if (leaf->physical == LG_PARQUET_FIXED_LEN_BYTE_ARRAY)
+        lg_thrift_i32(&element, 2, leaf->width);
+    lg_thrift_i32(&element, 3, LG_PARQUET_OPTIONAL);
+    lg_thrift_string(&element, 4, leaf->name);
+    if (leaf->converted != LG_CONVERTED_NONE)
+        lg_thrift_i32(&element, 6, leaf->converted);
+    if (leaf->logical == LG_LOGICAL_DECIMAL) {
+        lg_thrift_i32(&element, 7, leaf->type.scale);
+        lg_thrift_i32(&element, 8, leaf->type.precision);
+    }
+    if (leaf->logical != LG_LOGICAL_NONE)
+        put_logical_type(leaf, lg_thrift_struct(&element, 10));
+    lg_thrift_end(&element);
+}
+
+static void put_file_meta_data(const LgParquetFooter *footer, LgThrift file) {
+    enum { TYPE_DEFINED_ORDER = 1 };
+    const LgParquetLayout *layout = footer->layout;
+    lg_thrift_i32(&file, 1, 1);
+
+    lg_thrift_list(&file, 2, LG_THRIFT_STRUCT, 1 + layout->n_leaves);
+    LgThrift root = lg_thrift_struct(&file, LG_THRIFT_ELEMENT);
+    lg_thrift_string(&root, 4, "schema");
+    lg_thrift_i32(&root, 5, (int32_t)layout->n_leaves);
+    lg_thrift_end(&root);
+    for (size_t i = 0; i < layout->n_leaves; i++)
+        put_schema_element(&layout->leaves[i], lg_thrift_struct(&file, LG_THRIFT_ELEMENT));
+
+    lg_thrift_i64(&file, 3, footer->n_rows);
+    lg_thrift_list(&file, 4, LG_THRIFT_STRUCT, footer->n_groups);
+    lg_buffer_append(file.out, footer->groups.data, footer->groups.length);
+    /* Spark trusts the bounds of text only from a writer that names itself in this form. */
+    lg_thrift_string(&file, 6, "lakegate version " LG_VERSION " (build " LG_VERSION ")");
+    lg_thrift_list(&file, 7, LG_THRIFT_STRUCT, layout->n_leaves);
+    for (size_t i = 0; i < layout->n_leaves; i++)
+        lg_thrift_choice(&file, LG_THRIFT_ELEMENT, TYPE_DEFINED_ORDER);
+    lg_thrift_end(&file);
+}
+
+GBytes *lg_parquet_footer_finish(const LgParquetFooter *footer, GError **error) {
+    g_auto(LgBuffer) out = {.pool = footer->layout->pool};
+    put_file_meta_data(footer, (LgThrift){&out});
+    if (out.length > INT32_MAX) {
+        g_set_error(error, LG_ERROR, LG_ERROR_DATA,
+                    "the Parquet file's metadata would pass 2 GiB\n  write fewer rows or fields to one file");
+        return NULL;
+    }
+    uint32_t length = out.length;
+    lg_buffer_append(&out, &length, sizeof length);
+    lg_buffer_append(&out, LG_PARQUET_MAGIC, LG_PARQUET_MAGIC_LENGTH);
+    return lg_buffer_steal(&out);
+}
