@@ -16,6 +16,7 @@ typedef struct {
     unsigned n_threads;
     LgPool *pool;
     GCancellable *cancel;
+    GTimeZone *zone; /* Of timestamps that name none. NULL: UTC. */
 } LgReadRequest;
 
 typedef struct LgReader LgReader;

@@ -2,8 +2,11 @@
 #pragma once
 #include "common/keys.h"
 
+/* Nodes, because a key that is absent is worked out from the file, and so that errors can say where the key stands. */
 typedef struct {
-    const char *delimiter;
+    const LgYaml *delimiter, *quote, *escape, *trim, *encoding;
+    const LgYaml *header, *first_data_row, *footer_rows;
+    const LgYaml *null_values, *decimal_separator, *thousands_separator, *date_format, *infer_types;
 } LgTextReadOptions;
 
 extern const LgKey lg_text_read_keys[];

@@ -1,0 +1,27 @@
+/* How one file is laid out, worked out from its first bytes where the keys do not say. */
+#pragma once
+#include "mapping/formats/csv/settings.h"
+
+typedef struct {
+    const char *path;
+    LgCsvDialect dialect;
+    GStrv names; /* Of its fields, each empty if there is no header. NULL if the file holds nothing. */
+    size_t n_fields;
+    size_t width;        /* Cells in a row: more than `n_fields` if rows end with delimiters. */
+    size_t data_offset;  /* Where the rows start, in the file's UTF-8. */
+    uint64_t first_line; /* And on which line. */
+} LgCsvLayout;
+
+/* The start of a file, as UTF-8 and followed by LG_PADDING bytes. If it is `whole`, it is empty or ends a line. */
+typedef struct {
+    const char *path, *text;
+    size_t length;
+    bool whole;
+} LgCsvHead;
+
+/* Adds to `notes` what was worked out. The caller frees `out->names`, even after a failure. */
+gboolean lg_csv_layout_find(const LgCsvSettings *settings, LgCsvHead head, LgArena *arena, GPtrArray *notes,
+                            LgCsvLayout *out, GError **error);
+
+/* Fails for a record, starting on `line`, whose quote is still open at the end of the file. */
+gboolean lg_csv_fail_unclosed(const char *path, uint64_t line, GError **error);

@@ -1,0 +1,147 @@
+#include "mapping/formats/csv/rows.h"
+
+#include <string.h>
+
+#include "mapping/formats/csv/decode.h"
+
+static bool are_blank(const LgCsvIndex *index, size_t first_cell, size_t end_cell) {
+    for (size_t i = first_cell; i < end_cell; i++)
+        if (lg_csv_trim(lg_csv_cell(index, i)).length)
+            return false;
+    return true;
+}
+
+static bool has_right_width(const LgCsvRows *rows, size_t first, size_t width) {
+    const LgCsvLayout *layout = rows->layout;
+    if (width == layout->width)
+        return are_blank(&rows->index, first + layout->n_fields, first + width);
+    /* Among rows that end with a delimiter, one that ends with a value has only left that out. */
+    return width == layout->n_fields && !are_blank(&rows->index, first + width - 1, first + width);
+}
+
+static void check_row(const LgCsvRows *rows, size_t first, size_t width, LgContext *context) {
+    const LgCsvLayout *layout = rows->layout;
+    for (size_t i = 0; rows->index.loose_quotes && i < width; i++) {
+        LgView cell = lg_csv_cell(&rows->index, first + i);
+        if (!lg_csv_unquote(layout->dialect, &cell, &context->arena))
+            lg_row_error(
+                context, rows->count,
+                "text follows the closing quote of field %zu\n"
+                "  a quote inside quotes must be doubled; if this file does otherwise, set escape or quote: none on the source",
+                i + 1);
+    }
+    if (has_right_width(rows, first, width))
+        return;
+    size_t expected = width == layout->width ? layout->n_fields : layout->width;
+    lg_row_error(context, rows->count, "the row has %zu field%s, not %zu\n  %s", width, width == 1 ? "" : "s", expected,
+                 width > expected
+                     ? "a value that holds the delimiter must be in quotes; or check delimiter and header on the source"
+                     : "if the file ends with totals or notes, set footer_rows on the source");
+}
+
+static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
+    const LgCsvIndex *index = &rows->index;
+    const LgCsvLayout *layout = rows->layout;
+    const size_t plain_width = layout->width == layout->n_fields && !index->loose_quotes ? layout->width : 0;
+    LgOrigin origin = lg_origin(slice->base.input, slice->line);
+    for (size_t record = 0; record < index->n_records; record++) {
+        size_t first = index->records[record], width = lg_csv_record_width(index, record);
+        LgView start = lg_csv_cell(index, first);
+        /* In a file of one field, a blank line is how a NULL is written. */
+        bool blank =
+            (!start.length || *start.data == ' ') && layout->width != 1 && are_blank(index, first, first + width);
+        if (!blank) {
+            if (G_UNLIKELY(width != plain_width))
+                check_row(rows, first, width, context);
+            rows->first_cells[rows->count] = first;
+            rows->origins[rows->count++] = origin;
+        }
+        origin++;
+        if (index->inner_breaks)
+            origin += lg_csv_count_lines(start.data, index->text + index->ends[first + width] - start.data);
+    }
+    slice->line = lg_origin_line(origin);
+    slice->text += index->length;
+    slice->length -= index->length;
+}
+
+static gboolean check_index(const LgCsvIndex *index, const char *path, uint64_t line, GError **error) {
+    if (!index->n_records)
+        return lg_fail(error, LG_ERROR_DATA, "%s:%" G_GUINT64_FORMAT ": the row has more than the limit of %d fields",
+                       path, line, LG_CSV_MAX_FIELDS);
+    return !index->non_ascii || lg_check_utf8(index->text, index->length, path, line, error);
+}
+
+gboolean lg_csv_rows_next(const LgCsvSettings *settings, const LgCsvLayout *layout, LgCsvSlice *slice,
+                          LgContext *context, LgCsvRows *out) {
+    if (!slice->length)
+        return FALSE;
+    *out = (LgCsvRows){settings, layout, lg_csv_index(layout->dialect, slice->text, slice->length, &context->arena)};
+    g_autoptr(GError) error = NULL;
+    if (!check_index(&out->index, layout->path, slice->line, &error)) {
+        lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
+        return FALSE;
+    }
+    out->first_cells = lg_arena_new(&context->arena, uint32_t, out->index.n_records);
+    out->origins = lg_arena_new(&context->arena, LgOrigin, out->index.n_records);
+    list_rows(out, slice, context);
+    return TRUE;
+}
+
+/* Cells that are bare or simply quoted, with no branch. Only a row's first cell can follow a CRLF. */
+static inline void take_simple_cells(const LgCsvRows *rows, size_t field, bool is_first, LgView *restrict cells) {
+    const char *text = rows->index.text, quote = rows->layout->dialect.quote;
+    const uint32_t *ends = rows->index.ends + field, *first_cells = rows->first_cells;
+    for (size_t row = 0, count = rows->count; row < count; row++) {
+        const uint32_t *cell = ends + first_cells[row];
+        uint32_t start = cell[0] + 1, end = cell[1];
+        start += is_first & (start < end) & (text[start] == '\n');
+        uint32_t quoted = text[start] == quote;
+        cells[row] = (LgView){text + start + quoted, end - start - 2 * quoted, end == start};
+    }
+}
+
+static void take_any_cells(const LgCsvRows *rows, size_t field, LgContext *context, LgView *cells) {
+    for (size_t row = 0; row < rows->count; row++) {
+        cells[row] = lg_bits_get(context->failed, row) ? lg_view_empty
+                                                       : lg_csv_cell(&rows->index, rows->first_cells[row] + field);
+        lg_csv_unquote(rows->layout->dialect, &cells[row], &context->arena);
+    }
+}
+
+static void undouble_quotes(const LgCsvRows *rows, size_t field, LgContext *context, LgView *cells) {
+    LgCsvDialect dialect = rows->layout->dialect;
+    for (size_t row = 0; row < rows->count; row++) {
+        LgView *cell = &cells[row];
+        if (cell->data[cell->length] == dialect.quote && memchr(cell->data, dialect.quote, cell->length)) {
+            *cell = lg_csv_cell(&rows->index, rows->first_cells[row] + field);
+            lg_csv_unquote(dialect, cell, &context->arena);
+        }
+    }
+}
+
+static void mark_nulls(const char *spelling, LgView *cells, size_t count) {
+    size_t length = strlen(spelling);
+    for (size_t row = 0; row < count; row++)
+        if (cells[row].length == length && memcmp(cells[row].data, spelling, length) == 0)
+            cells[row] = (LgView){cells[row].data, 0, true};
+}
+
+const LgView *lg_csv_rows_cells(const LgCsvRows *rows, size_t field, LgContext *context) {
+    LgView *cells = lg_arena_new(&context->arena, LgView, rows->count);
+    LgCsvDialect dialect = rows->layout->dialect;
+    if (dialect.trim || dialect.escape || !dialect.quote || context->row_errors->len) {
+        take_any_cells(rows, field, context, cells);
+    } else {
+        if (field == 0)
+            take_simple_cells(rows, 0, true, cells);
+        else
+            take_simple_cells(rows, field, false, cells);
+        if (rows->index.escapes)
+            undouble_quotes(rows, field, context, cells);
+    }
+    const GPtrArray *nulls = rows->settings->null_values;
+    for (guint i = 0; nulls && i < nulls->len; i++)
+        mark_nulls(((const LgYaml *)nulls->pdata[i])->text, cells, rows->count);
+    return cells;
+}

@@ -1,0 +1,109 @@
+#include "mapping/formats/csv/settings.h"
+
+#include <string.h>
+
+/* Reads one node as a key of the given type would be read, if it is there. */
+static gboolean read_as(const LgYaml *node, const char *name, LgKeyType type, void *out, GError **error) {
+    if (!node)
+        return TRUE;
+    LgYaml key = {.kind = LG_YAML_SCALAR, .text = (char *)name}, *keys = &key, *value = (LgYaml *)node;
+    const LgYaml map = {.kind = LG_YAML_MAP, .count = 1, .keys = &keys, .items = &value};
+    return lg_keys_read(&map, (const LgKey[]){{name, type}, {NULL}}, "a source", out, error);
+}
+
+/* `none` gives 0. */
+static gboolean read_character(const LgYaml *node, const char *name, char *out, GError **error) {
+    if (!node)
+        return TRUE;
+    if (!lg_yaml_expect(node, LG_YAML_SCALAR, name, error))
+        return FALSE;
+    const char *text = node->text;
+    if (g_str_equal(text, "\\t") || g_ascii_strcasecmp(text, "tab") == 0)
+        text = "\t";
+    else if (g_ascii_strcasecmp(text, "none") == 0)
+        text = "";
+    if (strlen(text) > 1 || *text == '\n' || *text == '\r')
+        return lg_yaml_fail(node, error, "%s must be one ASCII character other than a line end, not \"%s\"", name,
+                            text);
+    *out = *text;
+    return TRUE;
+}
+
+static gboolean read_dialect(const LgTextReadOptions *options, LgCsvDialect *out, GError **error) {
+    gboolean trim = FALSE;
+    out->quote = '"';
+    if (!read_character(options->delimiter, "delimiter", &out->delimiter, error) ||
+        !read_character(options->quote, "quote", &out->quote, error) ||
+        !read_character(options->escape, "escape", &out->escape, error) ||
+        !read_as(options->trim, "trim", LG_KEY_BOOLEAN, &trim, error))
+        return FALSE;
+    out->trim = trim;
+    if (out->escape == out->quote) /* That is how quotes are doubled in any case. */
+        out->escape = 0;
+    if (options->delimiter && (!out->delimiter || out->delimiter == out->quote || out->delimiter == out->escape))
+        return lg_yaml_fail(options->delimiter, error,
+                            "delimiter must be a character other than the quote and the escape");
+    return TRUE;
+}
+
+static gboolean read_lines(const LgTextReadOptions *options, LgCsvSettings *out, GError **error) {
+    if (!read_as(options->header, "header", LG_KEY_COUNT, &out->header, error) ||
+        !read_as(options->first_data_row, "first_data_row", LG_KEY_COUNT, &out->first_data_row, error) ||
+        !read_as(options->footer_rows, "footer_rows", LG_KEY_COUNT, &out->footer_rows, error))
+        return FALSE;
+    if (options->first_data_row && out->first_data_row <= (options->header ? out->header : 1))
+        return lg_yaml_fail(options->first_data_row, error,
+                            "first_data_row must be a line after the header; if the file has none, set header: 0");
+    return TRUE;
+}
+
+static gboolean read_encoding(const LgYaml *node, const char **out, GError **error) {
+    if (!read_as(node, "encoding", LG_KEY_TEXT, (void *)out, error))
+        return FALSE;
+    g_autoptr(GCharsetConverter) converter = node && **out ? g_charset_converter_new("UTF-8", *out, NULL) : NULL;
+    if (node && !converter)
+        return lg_yaml_fail(node, error, "no encoding named \"%s\"; try windows-1252 or UTF-16, or see iconv -l", *out);
+    return TRUE;
+}
+
+static gboolean read_marks(const LgTextReadOptions *options, LgSpellings *out, GError **error) {
+    if (!read_character(options->decimal_separator, "decimal_separator", &out->point, error) ||
+        !read_character(options->thousands_separator, "thousands_separator", &out->group, error))
+        return FALSE;
+    if (options->decimal_separator && out->point != '.' && out->point != ',')
+        return lg_yaml_fail(options->decimal_separator, error, "decimal_separator must be \".\" or \",\"");
+    if (out->group && (out->group == out->point || !strchr(".,' ", out->group)))
+        return lg_yaml_fail(
+            options->thousands_separator, error,
+            "thousands_separator must be \",\", \".\", \"'\", \" \" or none, and differ from decimal_separator");
+    out->knows_group = options->thousands_separator != NULL;
+    if (out->group == '.' || out->group == ',')
+        out->point = out->group == '.' ? ',' : '.';
+    return TRUE;
+}
+
+static gboolean read_date_format(const LgYaml *node, LgSpellings *out, GError **error) {
+    const char *format = NULL;
+    if (!read_as(node, "date_format", LG_KEY_TEXT, (void *)&format, error))
+        return FALSE;
+    if (lg_spellings_compile_dates(out, format, error))
+        return TRUE;
+    lg_yaml_prefix_error(node, error);
+    return FALSE;
+}
+
+gboolean lg_csv_settings_read(const LgTextReadOptions *options, LgCsvSettings *out, GError **error) {
+    out->knows_trim = options->trim != NULL;
+    out->knows_header = options->header != NULL;
+    out->infer_types = TRUE;
+    return read_dialect(options, &out->dialect, error) && read_lines(options, out, error) &&
+           read_encoding(options->encoding, &out->encoding, error) && read_marks(options, &out->spellings, error) &&
+           read_date_format(options->date_format, &out->spellings, error) &&
+           read_as(options->infer_types, "infer_types", LG_KEY_BOOLEAN, &out->infer_types, error) &&
+           (!options->null_values || (out->null_values = lg_keys_scalars(options->null_values, "null_values", error)));
+}
+
+void lg_csv_settings_clear(LgCsvSettings *settings) {
+    g_clear_pointer(&settings->null_values, g_ptr_array_unref);
+    lg_spellings_clear(&settings->spellings);
+}

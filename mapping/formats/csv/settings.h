@@ -1,0 +1,19 @@
+/* A text source's keys, checked and ready to use. */
+#pragma once
+#include "mapping/formats/csv/read_options.h"
+#include "mapping/formats/csv/scan.h"
+#include "mapping/formats/csv/spelling.h"
+
+typedef struct {
+    LgCsvDialect dialect; /* Its delimiter is 0 if that is to be worked out. */
+    bool knows_trim, knows_header;
+    uint64_t header, first_data_row, footer_rows;
+    const char *encoding;   /* NULL: UTF-8. */
+    GPtrArray *null_values; /* Scalar LgYaml nodes, or NULL. */
+    gboolean infer_types;
+    LgSpellings spellings;
+} LgCsvSettings;
+
+/* `out` must start as all zero, and be cleared even after a failure. Borrows from `options`. */
+gboolean lg_csv_settings_read(const LgTextReadOptions *options, LgCsvSettings *out, GError **error);
+void lg_csv_settings_clear(LgCsvSettings *settings);

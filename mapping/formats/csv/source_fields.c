@@ -1,0 +1,104 @@
+#include "mapping/formats/csv/source.h"
+
+/* With no header, `columns` names the fields in order. */
+static gboolean name_by_position(const LgCsvSource *source, LgCsvLayout *layout, GError **error) {
+    const LgYaml *columns = source->request.columns;
+    if (!columns || !source->settings.knows_header || source->settings.header)
+        return TRUE;
+    if (columns->count > layout->n_fields)
+        return lg_yaml_fail(columns, error, "columns names %zu fields, but %s has %zu", columns->count, layout->path,
+                            layout->n_fields);
+    for (size_t i = 0; i < columns->count; i++) {
+        g_free(layout->names[i]);
+        layout->names[i] = g_strdup(columns->keys[i]->text);
+    }
+    return TRUE;
+}
+
+/* Names that clean alike get their suffixes by position, so the name as written is the better guide. */
+static gssize find_field(const LgSchema *schema, const LgField *field) {
+    gssize place = lg_schema_find(schema, field->name);
+    if (place < 0 || !*field->original || g_str_equal(schema->fields[place].original, field->original))
+        return place;
+    for (size_t i = 0; i < schema->count; i++)
+        if (g_str_equal(schema->fields[i].original, field->original))
+            return (gssize)i;
+    return place;
+}
+
+gboolean lg_csv_source_match_fields(LgCsvSource *source, size_t input, GError **error) {
+    LgCsvLayout *layout = &source->layouts[input];
+    LgSchema *schema = source->base.schema;
+    if (!layout->names)
+        return TRUE;
+    if (!name_by_position(source, layout, error))
+        return FALSE;
+
+    g_autoptr(LgSchema) own =
+        lg_names_to_schema((const char *const *)layout->names, layout->n_fields, source->request.names);
+    g_autofree bool *taken = g_new0(bool, schema->count + own->count);
+    size_t *places = source->places[input] = g_new(size_t, own->count);
+    for (size_t i = 0; i < own->count; i++) {
+        const LgField *field = &own->fields[i];
+        gssize place = find_field(schema, field);
+        places[i] = place < 0 ? schema->count : (size_t)place;
+        if (place < 0)
+            lg_schema_add(schema, field->name, field->original, field->type);
+        if (taken[places[i]])
+            return lg_fail(
+                error, LG_ERROR_DATA,
+                "%s: two of its fields match \"%s\" of an earlier file; rename one, or set field_names: keep",
+                layout->path, schema->fields[places[i]].original);
+        taken[places[i]] = true;
+    }
+    g_clear_pointer(&layout->names, g_strfreev);
+    return schema->count <= LG_CSV_MAX_FIELDS ||
+           lg_fail(error, LG_ERROR_DATA, "%s: the files have more than the limit of %d fields between them",
+                   layout->path, LG_CSV_MAX_FIELDS);
+}
+
+static gboolean declare(LgCsvSource *source, const LgYaml *name, const LgYaml *type, GError **error) {
+    gssize place = lg_schema_resolve(source->base.schema, name->text, error);
+    if (place < 0) {
+        lg_yaml_prefix_error(name, error);
+        return FALSE;
+    }
+    LgFieldReading *reading = &source->fields[place].reading;
+    if (reading->declaration)
+        return lg_yaml_fail(name, error, "the field \"%s\" is declared twice", reading->name);
+    if (!lg_yaml_expect(type, LG_YAML_SCALAR, "a field's type", error))
+        return FALSE;
+    reading->declaration = type;
+    if (lg_type_parse(type->text, &reading->type, error))
+        return TRUE;
+    lg_yaml_prefix_error(type, error);
+    return FALSE;
+}
+
+/* Files that hold nothing at all have the fields that are declared. */
+static void name_by_declaration(LgCsvSource *source) {
+    const LgYaml *columns = source->request.columns;
+    g_autofree const char **names = g_new(const char *, columns->count);
+    for (size_t i = 0; i < columns->count; i++)
+        names[i] = columns->keys[i]->text;
+    lg_schema_free(source->base.schema);
+    source->base.schema = lg_names_to_schema(names, columns->count, source->request.names);
+}
+
+gboolean lg_csv_source_declare_fields(LgCsvSource *source, GError **error) {
+    const LgYaml *columns = source->request.columns;
+    if (columns && !source->base.schema->count)
+        name_by_declaration(source);
+
+    const LgSchema *schema = source->base.schema;
+    source->fields = g_new0(LgTextField, schema->count);
+    for (size_t i = 0; i < schema->count; i++)
+        source->fields[i].reading =
+            (LgFieldReading){{lg_cells_read}, &source->settings.spellings, schema->fields[i].name};
+    for (size_t i = 0; columns && i < columns->count; i++)
+        if (!declare(source, columns->keys[i], columns->items[i], error))
+            return FALSE;
+    for (size_t i = 0; i < schema->count; i++)
+        source->fields[i].evidence = lg_evidence_new(&source->fields[i].reading, source->settings.infer_types);
+    return TRUE;
+}
