@@ -77,7 +77,8 @@ static unsigned try_dates(LgEvidence *evidence, const LgSpellings *spellings, un
             continue;
         first = fitting ? first : moment.micros;
         *differ |= moment.micros != first;
-        fitting |= i == LG_DATES_ISO && !(ways & LG_WAY_ISO << LG_DATES_GIVEN) ? ways & LG_WAYS_DATE : LG_WAY_ISO << i;
+        fitting |= i == LG_DATES_ISO && !(ways & LG_WAY_ISO << LG_DATES_GIVEN) ? ways & LG_WAYS_DATE
+                                                                               : (unsigned)LG_WAY_ISO << i;
         evidence->has_time |= moment.has_time;
         evidence->has_skipped_time |= !lg_moment_to_utc(spellings, moment, &instant);
     }

@@ -136,7 +136,7 @@ static bool copy_exponent(Rest *rest, LgNumeral *out) {
         out->plain[out->length++] = '-';
     out->has_exponent = true;
     out->bare_exponent = !is_signed && !out->n_places;
-    return copy_digits(rest, out) > 0;
+    return copy_digits(rest, out) > 0 && !out->group;
 }
 
 static unsigned count_significant(const char *at, const char *end) {
