@@ -103,6 +103,20 @@ def test_blocks_are_joined_in_the_order_of_the_list(place, order):
     assert (place.folder / "b").read_bytes() == b"".join(blocks[name] for name in order)
 
 
+def test_random_block_lists_match_a_model(lakesim):
+    blob = lakesim.blob_client().create_container("raw").get_blob_client("b")
+    chance, committed = random.Random(2), {}
+    for _ in range(40):
+        known = dict(committed)
+        for name in chance.choices("abcdefghijkl", k=10):
+            known[name] = chance.randbytes(chance.choice([1, 100, 100, 5000]))
+            blob.stage_block(name, known[name])
+        order = chance.choices(sorted(known), k=chance.randrange(14))
+        blob.commit_block_list(order)
+        committed = {name: known[name] for name in order}
+        assert (lakesim.root / "raw/b").read_bytes() == b"".join(known[name] for name in order)
+
+
 def test_committed_blocks_can_be_used_again(place):
     blob = place.blob("b")
     for name in "ab":

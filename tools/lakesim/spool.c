@@ -57,48 +57,90 @@ SimFault sim_extents_copy(const GArray *extents, int fd, uint64_t offset) {
     SimFault fault = SIM_OK;
     for (guint i = 0; i < extents->len && !fault; i++) {
         SimExtent extent = g_array_index(extents, SimExtent, i);
-        if (extent.fd != fd || extent.offset != offset)
-            fault = copy_extent(extent, fd, offset);
+        fault = copy_extent(extent, fd, offset);
         offset += extent.length;
     }
     return fault;
 }
 
-/* Moves each misplaced extent past everything else, so that putting one in its place cannot overwrite another. */
-static SimFault park_misplaced(SimSpool *spool, GArray *extents, uint64_t total) {
-    uint64_t place = 0, parking = MAX(total, spool->end);
+/* Rearranges a spool from front to back. An extent that is about to be overwritten waits in a slot of `siding`. Slots
+ * are reused, so blocks that arrived a little out of order need little new page cache, which is most of a copy's cost.
+ */
+typedef struct {
+    SimSpool *spool, *siding;
+    GPtrArray *misplaced; /* The spool's SimExtents that have to move, by offset. */
+    guint passed;         /* How many of those are out of harm's way. */
+    GArray *free_slots;
+    uint64_t slot_size;
+} Shunting;
+
+static int compare_offsets(gconstpointer left, gconstpointer right) {
+    uint64_t first = (*(SimExtent *const *)left)->offset, second = (*(SimExtent *const *)right)->offset;
+    return (first > second) - (first < second);
+}
+
+static uint64_t take_slot(Shunting *work) {
+    GArray *slots = work->free_slots;
+    if (slots->len == 0)
+        return (work->siding->end += work->slot_size) - work->slot_size;
+    uint64_t slot = g_array_index(slots, uint64_t, slots->len - 1);
+    g_array_set_size(slots, slots->len - 1);
+    return slot;
+}
+
+/* Puts `next` at `place`, all extents before it being done. */
+static SimFault shunt(Shunting *work, const SimExtent *next, uint64_t place) {
+    for (; work->passed < work->misplaced->len; work->passed++) {
+        SimExtent *waiting = work->misplaced->pdata[work->passed];
+        if (waiting->offset >= place + next->length)
+            break;
+        if (waiting < next)
+            continue;
+        uint64_t slot = take_slot(work);
+        SimFault fault = copy_extent(*waiting, work->siding->fd, slot);
+        if (fault)
+            return fault;
+        *waiting = (SimExtent){work->siding->fd, slot, waiting->length};
+    }
+    if (next->fd == work->siding->fd)
+        g_array_append_val(work->free_slots, next->offset);
+    return next->fd == work->spool->fd && next->offset == place ? SIM_OK : copy_extent(*next, work->spool->fd, place);
+}
+
+static SimFault rearrange(SimSpool *spool, GArray *extents) {
+    g_autoptr(GPtrArray) misplaced = g_ptr_array_new();
+    uint64_t total = 0, longest = 0;
     for (guint i = 0; i < extents->len; i++) {
         SimExtent *extent = &g_array_index(extents, SimExtent, i);
-        if (extent->fd == spool->fd && extent->offset != place) {
-            SimFault fault = copy_extent(*extent, spool->fd, parking);
-            if (fault)
-                return fault;
-            extent->offset = parking;
-            parking += extent->length;
-        }
-        place += extent->length;
+        if (extent->fd == spool->fd && extent->offset != total)
+            g_ptr_array_add(misplaced, extent);
+        total += extent->length;
+        longest = MAX(longest, extent->length);
     }
-    return SIM_OK;
+    g_ptr_array_sort(misplaced, compare_offsets);
+
+    g_autoptr(GArray) free_slots = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(SimSpool) siding = NULL;
+    SimFault fault = sim_spool_new(&siding);
+    if (!siding)
+        return fault;
+    Shunting work = {spool, siding, misplaced, .free_slots = free_slots, .slot_size = longest};
+    uint64_t place = 0;
+    for (guint i = 0; i < extents->len && !fault; i++) {
+        const SimExtent *next = &g_array_index(extents, SimExtent, i);
+        fault = shunt(&work, next, place);
+        place += next->length;
+    }
+    return fault || ftruncate(spool->fd, total) == 0 ? fault : sim_fault_from_errno(errno);
 }
 
 SimFault sim_spool_assemble(SimSpool *spool, GArray *extents, SimSpool **whole) {
-    uint64_t total = 0, placed = 0;
-    for (guint i = 0; i < extents->len; i++) {
-        SimExtent extent = g_array_index(extents, SimExtent, i);
-        if (spool && extent.fd == spool->fd && extent.offset == total)
-            placed += extent.length;
-        total += extent.length;
-    }
-    SimFault fault;
-    if (spool && spool->writers == 0 && placed > total / 2) { /* Mending copies the rest twice. */
+    if (spool && spool->writers == 0) {
         *whole = sim_spool_ref(spool);
-        fault = park_misplaced(spool, extents, total);
-    } else {
-        fault = sim_spool_new(whole);
+        return rearrange(spool, extents);
     }
-    if (fault || (fault = sim_extents_copy(extents, (*whole)->fd, 0)))
-        return fault;
-    return ftruncate((*whole)->fd, total) == 0 ? SIM_OK : sim_fault_from_errno(errno);
+    SimFault fault = sim_spool_new(whole);
+    return fault ? fault : sim_extents_copy(extents, (*whole)->fd, 0);
 }
 
 SimFault sim_spool_adopt(SimSpool *spool, SimExtent *extent) {

@@ -28,8 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimSpool, sim_spool_unref)
 /* Writes the SimExtents one after another to `fd`, starting at `offset`. */
 SimFault sim_extents_copy(const GArray *extents, int fd, uint64_t offset);
 
-/* Gives a spool that holds just the SimExtents, in order. Where most are already in their place in `spool`, which may
- * be NULL, it is mended and reused. So the caller must be its last user, uploads under way aside. */
+/* Gives a spool that holds just the SimExtents, in order. That is `spool` itself, rearranged, unless it is NULL or an
+ * upload is still writing to it. So nothing else may stay staged in it, and `extents` is spent. */
 SimFault sim_spool_assemble(SimSpool *spool, GArray *extents, SimSpool **whole);
 
 /* Copies `extent` to the end of `spool` unless it lies there already, as when a commit overtook its upload. */
