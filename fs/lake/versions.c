@@ -107,7 +107,7 @@ LgNode *lg_lake_lookup(LgNode *parent, const char *name, LgStat *stat, const LgC
 gboolean lg_lake_stat(LgNode *base, LgStat *stat, const LgCall *call, GError **error) {
     LgLakeNode *node = lg_lake_node(base);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lake_of(node)->lock);
-    if (node->standing == LG_SUPERSEDED && !node->n_handles)
+    if (node->standing == LG_SUPERSEDED && !node->n_handles && !lg_lake_is_folder(node))
         return lg_lake_fail_stale(node, error);
     describe(node, stat);
     return TRUE;
