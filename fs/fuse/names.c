@@ -34,6 +34,7 @@ struct fuse_entry_param lg_entry_param(const LgFuse *session, const LgNode *node
 static void reply_entry(LgRequest *request, LgNode *node, const LgStat *stat) {
     if (!lg_request_end(request))
         return;
+    g_assert(node);
     struct fuse_entry_param entry = lg_entry_param(request->session, node, stat);
     if (fuse_reply_entry(request->fuse, &entry) != 0)
         lg_node_unref(node);

@@ -66,12 +66,13 @@ static LgReader *stored_reader(LgLakeNode *node) {
 static gboolean confirm_for_open(LgLakeNode *node, bool writer, int64_t began, GCancellable *cancel, GError **error) {
     if (node->dirty || node->standing == LG_UNLINKED || node->known > began)
         return TRUE;
-    if (writer || node->draft || !lg_store_is_remote(lg_lake_of(node)->channel.store))
+    bool small = node->size <= LG_READER_START;
+    if (writer || node->draft || !node->size || (node->served && !small) ||
+        !lg_store_is_remote(lg_lake_of(node)->channel.store))
         return lg_lake_confirm(node, LG_ASK_ALWAYS, cancel, error);
-    if (node->seen || !node->size) {
-        bool in_kernel = node->size <= LG_READER_START;
-        return lg_lake_confirm(node, in_kernel ? LG_ASK_IF_UNKNOWN : LG_ASK_ALWAYS, cancel, error);
-    }
+    if (node->served >= node->size) /* The kernel has all of it. */
+        return lg_lake_confirm(node, LG_ASK_IF_UNKNOWN, cancel, error);
+
     GError *failure = NULL;
     g_autoptr(LgReader) reader = stored_reader(node);
     return lg_reader_start(reader, cancel, &failure) || lg_lake_fail(node, failure, error);
@@ -102,7 +103,7 @@ gboolean lg_lake_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t le
     GError *failure = NULL;
     g_autoptr(LgReader) reader = stored_reader(node);
     if (reader && lg_reader_read(reader, offset, length, pieces, call->cancel, &failure)) {
-        node->seen = true;
+        node->served += length;
         return TRUE;
     }
     if (reader && !lg_error_is(failure, LG_ERROR_STALE) && !lg_error_is(failure, LG_ERROR_NOT_FOUND)) {

@@ -45,7 +45,7 @@ typedef struct {
     LgReader *reader; /* Of `version`, while the file is open. Only ever under the lake's lock. */
 
     atomic_uint n_handles, n_writers; /* They rise only under a claim. */
-    atomic_bool seen;                 /* The kernel has been given some of the content. */
+    atomic_uint_least64_t served;     /* Bytes of `version` that the kernel has read. */
 
     /* Under a claim. */
     bool exclusive;     /* Made with O_EXCL. */
@@ -88,7 +88,7 @@ bool lg_lake_is_folder(const LgLakeNode *node);
 mode_t lg_lake_type(const LgObject *object);
 bool lg_lake_same_version(const LgObject *a, const LgObject *b);
 LgNode *lg_lake_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error);
-gboolean lg_lake_stat(LgNode *node, LgStat *stat, const LgCall *call, GError **error);
+gboolean lg_lake_stat(LgNode *base, LgStat *stat, const LgCall *call, GError **error);
 
 /* A blank node for a name that is about to be made. */
 LgLakeNode *lg_lake_new_node(LgNode *parent, const char *name);
@@ -132,19 +132,19 @@ void lg_lake_settle(LgLakeNode *node);
 
 LgNode *lg_lake_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
                        const LgCall *call, GError **error);
-gboolean lg_lake_open(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
-gboolean lg_lake_read(LgNode *node, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
+gboolean lg_lake_open(LgNode *base, LgHandle *handle, const LgCall *call, GError **error);
+gboolean lg_lake_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
                       const LgCall *call, GError **error);
-gboolean lg_lake_write(LgNode *node, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
+gboolean lg_lake_write(LgNode *base, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
                        const LgCall *call, GError **error);
 gboolean lg_lake_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
-gboolean lg_lake_sync(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
-void lg_lake_release(LgNode *node, LgHandle *handle);
-gboolean lg_lake_change(LgNode *node, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
+gboolean lg_lake_sync(LgNode *base, LgHandle *handle, const LgCall *call, GError **error);
+void lg_lake_release(LgNode *base, LgHandle *handle);
+gboolean lg_lake_change(LgNode *base, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
                         GError **error);
 
 gboolean lg_lake_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error);
-char *lg_lake_read_link(LgNode *node, const LgCall *call, GError **error);
+char *lg_lake_read_link(LgNode *base, const LgCall *call, GError **error);
 LgNode *lg_lake_make_folder(LgNode *parent, const char *name, mode_t mode, LgStat *stat, const LgCall *call,
                             GError **error);
 LgNode *lg_lake_make_link(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,

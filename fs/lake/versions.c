@@ -132,6 +132,7 @@ void lg_lake_adopt(LgLakeNode *node, const LgObject *version) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     set_version(node, version);
     g_clear_pointer(&node->reader, lg_reader_unref);
+    node->served = 0;
     node->known = now;
     node->expires = now + lake->channel.resources->freshness;
 }
