@@ -1,6 +1,14 @@
 #include "mapping/formats/csv/write_options.h"
 
+static const char *const headers[] = {"true", "false", NULL};
+static const char *const line_ends[] = {"auto", "lf", "crlf", NULL};
+
 const LgKey lg_text_write_keys[] = {
     {"delimiter", LG_KEY_TEXT, offsetof(LgTextWriteOptions, delimiter), "what separates fields"},
+    {"quote", LG_KEY_TEXT, offsetof(LgTextWriteOptions, quote), "the character around a value that needs it, or none"},
+    {"header", LG_KEY_CHOICE, offsetof(LgTextWriteOptions, header), "whether the first line names the fields",
+     .choices = headers},
+    {"line_end", LG_KEY_CHOICE, offsetof(LgTextWriteOptions, line_end), "what ends each line", .choices = line_ends},
+    {"null_value", LG_KEY_TEXT, offsetof(LgTextWriteOptions, null_value), "the text that stands for NULL"},
     {NULL},
 };

@@ -90,16 +90,12 @@ static void carry(LgPart *part, LgBatch batch) {
 }
 
 static void encode_carried(LgPart *part, LgGroupEncoder *group) {
-    if (!part->batches->len)
-        return;
     for (size_t i = 0; i < part->batches->len; i++) {
         const LgBatch *batch = &g_array_index(part->batches, LgBatch, i);
         lg_group_encoder_add(group, batch->columns, batch->n_rows);
     }
     g_array_set_size(part->batches, 0);
-    LgPool *pool = part->arena.pool;
-    lg_arena_clear(&part->arena);
-    lg_arena_init(&part->arena, pool);
+    lg_arena_reset(&part->arena);
 }
 
 static LgColumn column_to_write(LgContext *context, LgBatch *batch, size_t position) {

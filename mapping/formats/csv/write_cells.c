@@ -1,0 +1,109 @@
+#include "mapping/formats/csv/write_cells.h"
+
+#include <string.h>
+
+#include "mapping/text/print.h"
+
+/* GCC's generic vectors: SSE2 or NEON where there is one, and plain code elsewhere. */
+typedef signed char Bytes __attribute__((vector_size(16)));
+
+/* Whether a cell holds the quote, a line end, or what may begin a delimiter. */
+static inline bool has_special(LgView cell, signed char delimiter, signed char quote) {
+    const Bytes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Bytes found = {0};
+    size_t at = 0;
+    do {
+        Bytes bytes, inside = positions < (signed char)MIN(cell.length - at, sizeof bytes);
+        memcpy(&bytes, cell.data + at, sizeof bytes);
+        found |= ((bytes == delimiter) | (bytes == quote) | (bytes == '\n') | (bytes == '\r')) & inside;
+        at += sizeof bytes;
+    } while (at < cell.length);
+    uint64_t halves[2];
+    memcpy(halves, &found, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+static LgView in_quotes(LgView cell, char quote, LgArena *arena) {
+    char *start = lg_arena_take(arena, 2 * (size_t)cell.length + 2), *at = start;
+    const char *from = cell.data, *end = from + cell.length;
+    *at++ = quote;
+    for (const char *inner; (inner = memchr(from, quote, end - from)); from = inner + 1) {
+        at = mempcpy(at, from, inner + 1 - from);
+        *at++ = quote;
+    }
+    at = mempcpy(at, from, end - from);
+    *at++ = quote;
+    return (LgView){start, at - start};
+}
+
+static gboolean fail_unquoted(LgView cell, GError **error) {
+    g_autofree char *start = g_utf8_make_valid(cell.data, MIN(cell.length, 60));
+    return lg_fail(error, LG_ERROR_DATA,
+                   "\"%s\" cannot be written without quotes: it holds the delimiter or a line end, or would read as "
+                   "NULL\n  leave quote out of the target, or set another delimiter or null_value",
+                   start);
+}
+
+static inline bool reads_as_null(const LgCsvLayout *layout, LgView cell) {
+    return cell.length == layout->null_value.length && memcmp(cell.data, layout->null_value.data, cell.length) == 0;
+}
+
+static gboolean quote_cells(const LgCsvLayout *layout, LgView *cells, size_t count, LgArena *arena, GError **error) {
+    const char delimiter = layout->delimiter.text[0], quote = layout->quote;
+    for (size_t i = 0; i < count; i++) {
+        LgView cell = cells[i];
+        if (cell.null) {
+            cells[i] = layout->null_value;
+        } else if (has_special(cell, delimiter, quote ? quote : delimiter) || reads_as_null(layout, cell) ||
+                   (!cell.length && quote)) {
+            if (!quote)
+                return fail_unquoted(cell, error);
+            cells[i] = in_quotes(cell, quote, arena);
+        }
+    }
+    return TRUE;
+}
+
+static void print_cells(const LgColumn *column, size_t first, size_t count, LgArena *arena, LgView *cells) {
+    size_t width = lg_type_width(column->type);
+    char *at = lg_arena_take(arena, count * LG_PRINT_MAX);
+    for (size_t i = 0; i < count; i++) {
+        const char *value = (const char *)column->values + (first + i) * width;
+        bool valid = column->type.id != LG_NULL && lg_column_is_valid(column, first + i);
+        cells[i] = (LgView){at, valid ? lg_print_value(column->type, value, at) : 0, !valid};
+        at += cells[i].length;
+    }
+}
+
+/* Printed values hold only letters, digits and these signs, and are never empty. */
+static bool printed_cells_are_final(const LgCsvLayout *layout) {
+    const char *signs = "+-.:", delimiter = layout->delimiter.text[0];
+    return !layout->null_value.length && !g_ascii_isalnum(delimiter) && !strchr(signs, delimiter) &&
+           !(layout->quote && strchr(signs, layout->quote));
+}
+
+static gboolean check_binary(const LgView *cells, size_t count, GError **error) {
+    for (size_t i = 0; i < count; i++)
+        if (!cells[i].null && !g_utf8_validate_len(cells[i].data, cells[i].length, NULL))
+            return lg_fail(error, LG_ERROR_DATA,
+                           "a CSV file holds text, and these bytes are not UTF-8\n"
+                           "  leave the field out, or write Parquet");
+    return TRUE;
+}
+
+gboolean lg_csv_column_cells(const LgCsvLayout *layout, const LgColumn *column, size_t first, size_t count,
+                             LgArena *arena, LgView *cells, GError **error) {
+    if (column->raw) {
+        memcpy(cells, column->raw + first, count * sizeof *cells);
+    } else if (lg_type_storage(column->type) == LG_STORAGE_VIEW) {
+        const LgView *values = (const LgView *)column->values + first;
+        for (size_t i = 0; i < count; i++)
+            cells[i] = (LgView){values[i].data, values[i].length, !lg_column_is_valid(column, first + i)};
+    } else {
+        print_cells(column, first, count, arena, cells);
+        if (printed_cells_are_final(layout))
+            return TRUE;
+    }
+    return (column->type.id != LG_BINARY || check_binary(cells, count, error)) &&
+           quote_cells(layout, cells, count, arena, error);
+}

@@ -1,0 +1,25 @@
+/* How a CSV file's lines are spelt: from the target's keys and, when appending, from the file itself. */
+#pragma once
+#include "mapping/formats/writer.h"
+
+#define LG_CSV_MAX_DELIMITER 8
+
+/* Short text that can be copied with one move. */
+typedef struct {
+    char text[LG_CSV_MAX_DELIMITER + 1];
+    unsigned length;
+} LgCsvMark;
+
+typedef struct {
+    const LgSchema *schema;
+    size_t *fields; /* For each column of the file, the position of its field. */
+    LgCsvMark delimiter, line_end;
+    char quote; /* Or 0, for none. */
+    LgView null_value;
+    bool needs_header, needs_line_end; /* Before the first row. */
+} LgCsvLayout;
+
+/* LG_ERROR_USAGE for keys that make no sense, or rows that would not match those of the file that they follow. */
+LgCsvLayout *lg_csv_layout_new(const LgWriteRequest *request, GError **error);
+void lg_csv_layout_free(LgCsvLayout *layout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgCsvLayout, lg_csv_layout_free)

@@ -1,0 +1,220 @@
+/* Writes a CSV file. Cells are prepared a column at a time, for a strip of rows that fits the cache, and then joined
+ * into lines. */
+#include "mapping/formats/writer.h"
+
+#include "common/buffer.h"
+#include "mapping/formats/csv/write_cells.h"
+
+enum { STRIP_CELLS = 2048, LEAST_STRIP_ROWS = 16, PIECE_BYTES = 1 << 20 };
+
+typedef struct {
+    LgWriter base;
+    LgCsvLayout *layout;
+    LgPool *pool;
+    GBytes *preamble; /* What must come before the first row, until it has. */
+} Writer;
+
+struct LgEncoder {
+    const LgCsvLayout *layout;
+    LgArena arena;
+    LgBuffer lines;
+    GPtrArray *pieces; /* GBytes: the slice's earlier lines. Pieces of one size are never copied to grow. */
+};
+
+struct LgPart {
+    GPtrArray *pieces;
+};
+
+static GPtrArray *new_pieces(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+}
+
+static LgEncoder *new_encoder(const LgWriter *self) {
+    const Writer *writer = (const Writer *)self;
+    LgEncoder *encoder = g_new(LgEncoder, 1);
+    *encoder = (LgEncoder){.layout = writer->layout, .lines = {.pool = writer->pool}, .pieces = new_pieces()};
+    lg_arena_init(&encoder->arena, writer->pool);
+    return encoder;
+}
+
+static void free_encoder(LgEncoder *encoder) {
+    lg_arena_clear(&encoder->arena);
+    lg_buffer_clear(&encoder->lines);
+    g_ptr_array_unref(encoder->pieces);
+    g_free(encoder);
+}
+
+/* `cells` holds one column after another. */
+static size_t measure_lines(const LgCsvLayout *layout, const LgView *cells, size_t n_rows) {
+    size_t n_columns = layout->schema->count;
+    size_t size = n_rows * ((n_columns - 1) * layout->delimiter.length + layout->line_end.length);
+    for (size_t i = 0; i < n_rows * n_columns; i++)
+        size += cells[i].length;
+    return size;
+}
+
+static void join_lines(const LgCsvLayout *layout, const LgView *cells, size_t n_rows, char *at) {
+    const LgCsvMark delimiter = layout->delimiter, line_end = layout->line_end;
+    const size_t n_cells = n_rows * layout->schema->count;
+    for (size_t row = 0; row < n_rows; row++) {
+        for (size_t cell = row; cell < n_cells; cell += n_rows) {
+            at = lg_copy_padded(at, cells[cell].data, cells[cell].length);
+            memcpy(at, delimiter.text, LG_CSV_MAX_DELIMITER);
+            at += delimiter.length;
+        }
+        at -= delimiter.length;
+        memcpy(at, line_end.text, LG_CSV_MAX_DELIMITER);
+        at += line_end.length;
+    }
+}
+
+static void end_piece(LgEncoder *encoder) {
+    if (encoder->lines.length)
+        g_ptr_array_add(encoder->pieces, lg_buffer_steal(&encoder->lines));
+}
+
+/* Most readers skip a blank line, so the row would be lost without a word. */
+static gboolean check_no_blank_line(const LgView *cells, size_t n_rows, GError **error) {
+    for (size_t row = 0; row < n_rows; row++)
+        if (!cells[row].length)
+            return lg_fail(error, LG_ERROR_DATA,
+                           "as the only column, an empty cell would be a blank line, which readers skip\n"
+                           "  set null_value on the target (such as NULL), or filter those rows out");
+    return TRUE;
+}
+
+static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t first, size_t n_rows, GError **error) {
+    const LgCsvLayout *layout = encoder->layout;
+    size_t n_columns = layout->schema->count;
+    lg_arena_reset(&encoder->arena);
+    LgView *cells = lg_arena_new(&encoder->arena, LgView, n_columns * n_rows);
+    for (size_t i = 0; i < n_columns; i++) {
+        size_t field = layout->fields[i];
+        if (!lg_csv_column_cells(layout, &columns[field], first, n_rows, &encoder->arena, cells + i * n_rows, error) ||
+            (n_columns == 1 && !check_no_blank_line(cells, n_rows, error))) {
+            g_prefix_error(error, "field \"%s\": ", layout->schema->fields[field].name);
+            return FALSE;
+        }
+    }
+
+    size_t size = measure_lines(layout, cells, n_rows);
+    if (size > encoder->lines.capacity - encoder->lines.length) {
+        end_piece(encoder);
+        lg_buffer_reserve(&encoder->lines, MAX(size, PIECE_BYTES));
+    }
+    join_lines(layout, cells, n_rows, lg_buffer_extend(&encoder->lines, size));
+    return TRUE;
+}
+
+static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
+    size_t n_columns = encoder->layout->schema->count;
+    for (size_t i = 0; i < n_columns; i++)
+        if (!batch->columns[i].raw)
+            lg_batch_values(context, batch, i);
+
+    g_autoptr(GError) error = NULL;
+    size_t strip = MAX(STRIP_CELLS / n_columns, LEAST_STRIP_ROWS);
+    for (size_t first = 0; first < batch->n_rows && !context->stop; first += strip)
+        if (!encode_strip(encoder, batch->columns, first, MIN(strip, batch->n_rows - first), &error))
+            lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
+}
+
+static LgPart *finish_part(LgEncoder *encoder) {
+    LgBuffer *lines = &encoder->lines;
+    if (lines->length < lines->capacity / 2) { /* A few lines must not hold a whole piece while they wait to go up. */
+        LgBuffer fitted = {.pool = lines->pool};
+        lg_buffer_append(&fitted, lines->data, lines->length);
+        g_ptr_array_add(encoder->pieces, lg_buffer_steal(&fitted));
+        lines->length = 0;
+    }
+    end_piece(encoder);
+    LgPart *part = g_new(LgPart, 1);
+    part->pieces = encoder->pieces;
+    encoder->pieces = new_pieces();
+    return part;
+}
+
+static void free_part(LgPart *part) {
+    g_ptr_array_unref(part->pieces);
+    g_free(part);
+}
+
+static gboolean write_preamble(Writer *writer, LgSink *sink, GError **error) {
+    g_autoptr(GBytes) preamble = g_steal_pointer(&writer->preamble);
+    return !preamble || sink->write(sink, preamble, error);
+}
+
+static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
+    if (!write_preamble((Writer *)self, sink, error))
+        return FALSE;
+    for (size_t i = 0; i < part->pieces->len; i++)
+        if (!sink->write(sink, part->pieces->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
+    Writer *writer = (Writer *)self;
+    return !writer->layout->needs_header || write_preamble(writer, sink, error);
+}
+
+static void free_writer(LgWriter *self) {
+    Writer *writer = (Writer *)self;
+    g_clear_pointer(&writer->preamble, g_bytes_unref);
+    lg_csv_layout_free(writer->layout);
+    g_free(writer);
+}
+
+static GBytes *make_header(const LgCsvLayout *layout, LgArena *arena, GError **error) {
+    const LgSchema *schema = layout->schema;
+    LgView *names = lg_arena_new(arena, LgView, schema->count), *cells = lg_arena_new(arena, LgView, schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        size_t length = strlen(schema->fields[i].name);
+        names[i] = (LgView){memcpy(lg_arena_take(arena, length), schema->fields[i].name, length), length};
+    }
+    LgColumn column = {.type = {LG_TEXT}, .form = LG_FLAT, .values = names};
+    if (!lg_csv_column_cells(layout, &column, 0, schema->count, arena, cells, error)) {
+        g_prefix_error(error, "the field name ");
+        return NULL;
+    }
+    LgBuffer line = {.pool = arena->pool};
+    join_lines(layout, cells, 1, lg_buffer_extend(&line, measure_lines(layout, cells, 1)));
+    return lg_buffer_steal(&line);
+}
+
+static gboolean make_preamble(Writer *writer, GError **error) {
+    const LgCsvLayout *layout = writer->layout;
+    if (layout->needs_line_end)
+        writer->preamble = g_bytes_new(layout->line_end.text, layout->line_end.length);
+    if (!layout->needs_header)
+        return TRUE;
+    LgArena arena;
+    lg_arena_init(&arena, writer->pool);
+    writer->preamble = make_header(layout, &arena, error);
+    lg_arena_clear(&arena);
+    return writer->preamble != NULL;
+}
+
+static gboolean check_request(const LgWriteRequest *request, GError **error) {
+    if (!request->schema->count)
+        return lg_fail(error, LG_ERROR_USAGE, "a CSV file needs at least one field, and none reaches this target");
+    if (request->codec == LG_CODEC_SNAPPY)
+        return lg_fail(error, LG_ERROR_USAGE,
+                       "a CSV file cannot be compressed with snappy\n  leave compression out, or write Parquet");
+    return TRUE;
+}
+
+LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error) {
+    static const LgWriterOps ops = {new_encoder, encode,    finish_part,  write_part,
+                                    finish,      free_part, free_encoder, free_writer};
+    LgCsvLayout *layout = check_request(request, error) ? lg_csv_layout_new(request, error) : NULL;
+    if (!layout)
+        return NULL;
+    Writer *writer = g_new(Writer, 1);
+    *writer = (Writer){.base = {.ops = &ops, .need = LG_NEED_AS_TYPED}, .layout = layout, .pool = request->pool};
+    if (!make_preamble(writer, error)) {
+        free_writer(&writer->base);
+        return NULL;
+    }
+    return &writer->base;
+}
