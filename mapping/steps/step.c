@@ -1,0 +1,5 @@
+#include "mapping/steps/step.h"
+
+const LgStepKind lg_step_kinds[] = {
+    {NULL},
+};
