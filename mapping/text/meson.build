@@ -5,3 +5,4 @@ mapping_sources += files('parse_number.c', 'parse_time.c')
 
 # Date formats
 mapping_sources += files('print.c', 'print_real.c')
+mapping_sources += files('date_format.c')
