@@ -1,0 +1,23 @@
+mapping_sources += files(
+  'arithmetic.c',
+  'check.c',
+  'choose.c',
+  'coerce.c',
+  'compare.c',
+  'convert.c',
+  'convert_number.c',
+  'dates.c',
+  'divide.c',
+  'eval.c',
+  'exact.c',
+  'expression.c',
+  'functions.c',
+  'lexer.c',
+  'logic.c',
+  'numbers.c',
+  'parser.c',
+  'source.c',
+  'strings.c',
+  'tree.c',
+)
+mapping_dependencies += libm

@@ -1,1 +1,1 @@
-mapping_sources += files('step.c')
+mapping_sources += files('assign.c', 'fields.c', 'filter.c', 'step.c')

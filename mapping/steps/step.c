@@ -1,5 +1,22 @@
-#include "mapping/steps/step.h"
+#include "mapping/steps/kinds.h"
 
 const LgStepKind lg_step_kinds[] = {
+    {"filter", "Keeps the rows where a condition is true.", TRUE, lg_filter_plan},
+    {"expression", "Adds or replaces fields, top to bottom.", TRUE, lg_expression_step_plan},
+    {"fields", "Picks, orders, renames and casts fields.", FALSE, lg_fields_plan},
     {NULL},
 };
+
+char *lg_step_new_name(const LgYaml *node, const char *typed, const LgSchema *schema, const LgScope *scope,
+                       GError **error) {
+    g_autofree char *name = lg_name_clean(typed, scope->names);
+    gssize taken = lg_schema_find(schema, name);
+    if (!*name)
+        (void)lg_yaml_fail(node, error, "a field needs a name");
+    else if (taken >= 0)
+        (void)lg_yaml_fail(node, error, "\"%s\" and \"%s\" would both be named %s, case aside; rename or exclude one",
+                           schema->fields[taken].original, typed, name);
+    else
+        return g_steal_pointer(&name);
+    return NULL;
+}

@@ -1,0 +1,211 @@
+/* Dates and timestamps. Both are handled as a clock's reading in the mapping's time zone; a date is its midnight. */
+#include "mapping/expr/kernels.h"
+#include "mapping/expr/views.h"
+#include "mapping/text/date_format.h"
+#include "mapping/text/parse.h"
+
+#define MOST_DAYS (INT64_MAX / LG_MICROS_PER_DAY - 400) /* Leaves room to round up by a year. */
+
+static int64_t floor_to(int64_t value, int64_t unit) {
+    int64_t rest = value % unit;
+    return value - rest - (rest < 0 ? unit : 0);
+}
+
+static int64_t offset_at(GTimeZone *zone, int64_t instant) {
+    if (!zone)
+        return 0;
+    int64_t seconds = floor_to(instant, LG_MICROS_PER_SECOND) / LG_MICROS_PER_SECOND;
+    return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds)) * LG_MICROS_PER_SECOND;
+}
+
+/* The first argument's reading. Rejects the row if it is hundreds of thousands of years away. */
+static bool read_clock(LgCall *call, size_t row, int64_t *clock) {
+    int64_t value = lg_int_at(&call->args[0], row);
+    LgTypeId type = call->args[0].type.id;
+    int64_t days = type == LG_DATE ? value : value / LG_MICROS_PER_DAY;
+    if (days < -MOST_DAYS || days > MOST_DAYS) {
+        lg_call_fail(call, row, "the date is out of range");
+        return false;
+    }
+    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY : value + (type == LG_TIME ? 0 : offset_at(call->frame->zone, value));
+    return true;
+}
+
+/* False for a date that is not at midnight, or a reading that the zone's clocks skip. */
+static bool clock_to_value(GTimeZone *zone, LgTypeId type, int64_t clock, int64_t *value) {
+    *value = type == LG_DATE ? clock / LG_MICROS_PER_DAY : clock;
+    if (type == LG_DATE)
+        return clock % LG_MICROS_PER_DAY == 0;
+    return !zone || lg_clock_to_utc(zone, clock, value);
+}
+
+/* Sets the result to the start of a period, which for one that begins in a skipped hour is the end of that hour. */
+static void set_start(LgCall *call, size_t row, int64_t clock) {
+    int64_t *out = (int64_t *)call->out.values + row;
+    if (clock_to_value(call->frame->zone, call->out.type.id, clock, out))
+        return;
+    if (call->out.type.id == LG_DATE)
+        lg_call_fail(call, row, "a date cannot hold the time of day (TRUNC drops it)");
+    else
+        *out = clock - offset_at(call->frame->zone, clock - LG_MICROS_PER_DAY);
+}
+
+void lg_moment_to_moment(LgCall *call) {
+    int64_t clock;
+    LG_EACH_ROW (row, call->rows)
+        if (read_clock(call, row, &clock))
+            set_start(call, row, clock);
+}
+
+/* The format in which to read the first argument. A date that no source spelt has been printed as ISO 8601. */
+static const LgDateFormat *format_to_read(const LgCall *call) {
+    const LgExpr *text = call->expr->args[0];
+    if (text->function != &lg_conversion || !lg_type_is_moment(text->args[0]->type))
+        return call->expr->state;
+    return lg_reads_as_typed(text) && call->frame->batch->columns[text->args[0]->field].raw ? call->expr->state : NULL;
+}
+
+static bool read_moment(GTimeZone *zone, const LgDateFormat *format, LgView text, LgTypeId type, int64_t *value) {
+    int64_t clock;
+    bool zoned = false;
+    text = lg_view_strip(text);
+    if (format ? !lg_date_format_parse(format, text.data, text.length, &clock)
+               : !lg_parse_timestamp(text.data, text.length, &clock, &zoned))
+        return false;
+    if (zoned && type == LG_DATE)
+        clock += offset_at(zone, clock);
+    return clock_to_value(zoned ? NULL : zone, type, clock, value);
+}
+
+void lg_text_to_moment(LgCall *call) {
+    const LgDateFormat *format = format_to_read(call);
+    LgTypeId type = call->out.type.id;
+    int64_t *out = call->out.values;
+    LG_EACH_ROW (row, call->rows)
+        if (!read_moment(call->frame->zone, format, lg_view_at(&call->args[0], row), type, &out[row]))
+            lg_call_fail(call, row, "not a real date %s",
+                         format            ? "in that format"
+                         : type == LG_DATE ? "like 2026-01-31 (TO_DATE takes other formats)"
+                                           : "like 2026-01-31 23:59:59 (TO_DATE takes other formats)");
+}
+
+void lg_is_date(LgCall *call) {
+    const LgDateFormat *format = format_to_read(call);
+    if (lg_type_is_moment(call->args[0].type)) {
+        call->truth.yes = call->rows;
+        return;
+    }
+    LgTypeId type = format && !lg_date_format_has_time(format) ? LG_DATE : LG_TIMESTAMP;
+    int64_t value;
+    LG_EACH_ROW (row, call->rows)
+        lg_rows_add_if(&call->truth.yes, row, read_moment(call->frame->zone, format, lg_view_at(&call->args[0], row), type, &value));
+}
+
+static gboolean compile_format(LgChecker *checker, LgExpr *call, LgDateFormatUse use) {
+    const LgExpr *format = call->args[1];
+    if (!lg_check_constant(checker, format, "the format"))
+        return FALSE;
+    checker->where = format->start;
+    call->free_state = (GDestroyNotify)lg_date_format_free;
+    return (call->state = lg_date_format_new(format->bytes, use, &checker->error)) != NULL;
+}
+
+gboolean lg_bind_is_date(LgChecker *checker, LgExpr *call) {
+    if (call->n_args == 1)
+        return lg_type_is_moment(call->args[0]->type) || lg_check_as(checker, &call->args[0], 't');
+    return compile_format(checker, call, LG_DATE_FORMAT_READ) && lg_check_as(checker, &call->args[0], 't');
+}
+
+gboolean lg_bind_to_date(LgChecker *checker, LgExpr *call) {
+    if (!lg_bind_is_date(checker, call))
+        return FALSE;
+    const LgExpr *value = call->args[0];
+    int64_t days;
+    bool is_date = call->state ? !lg_date_format_has_time(call->state)
+                               : value->type.id == LG_DATE || (value->type.id == LG_TEXT && value->is_constant &&
+                                                               lg_parse_date(value->bytes, value->value.view.length, &days));
+    call->type = (LgType){is_date ? LG_DATE : LG_TIMESTAMP};
+    return lg_bind_conversion(checker, call);
+}
+
+static void print_moments(LgCall *call) {
+    const LgDateFormat *format = call->expr->state;
+    LgView *out = call->out.values;
+    char *at = lg_arena_take(&call->context->arena, call->n_rows * lg_date_format_room(format));
+    int64_t clock;
+    LG_EACH_ROW (row, call->rows) {
+        if (read_clock(call, row, &clock)) {
+            out[row] = (LgView){at, lg_date_format_print(format, clock, at) - at};
+            at += out[row].length;
+        }
+    }
+}
+
+gboolean lg_bind_to_char(LgChecker *checker, LgExpr *call) {
+    const LgExpr *value = call->args[0];
+    if (call->n_args == 1)
+        return lg_bind_conversion(checker, call);
+    if (lg_expr_is_untyped(value) || value->type.id == LG_NULL) {
+        if (!lg_check_convert(checker, &call->args[0], (LgType){LG_TIMESTAMP}, LG_EXACTLY))
+            return FALSE;
+    } else if (!lg_type_is_moment(value->type) && value->type.id != LG_TIME) {
+        return lg_check_fail(checker, value, LG_ERROR_TYPE, "TO_CHAR takes a format only for a date, and %s is %s; %s",
+                             lg_expr_excerpt(value).text, lg_type_name(value->type).text,
+                             value->type.id == LG_TEXT ? "read it with TO_DATE first" : "use TO_DECIMAL with a scale, or LPAD");
+    }
+    call->kernel = print_moments;
+    return compile_format(checker, call, LG_DATE_FORMAT_WRITE);
+}
+
+static int64_t round_to_months(int64_t clock, int months, bool nearest) {
+    LgCivil date = lg_civil_from_days(floor_to(clock, LG_MICROS_PER_DAY) / LG_MICROS_PER_DAY);
+    int past = (date.month - 1) % months, month = date.month - 1 - past;
+    if (nearest && past * 2 + (date.day >= 16) >= months)
+        month += months;
+    return lg_civil_to_days((LgCivil){date.year + month / 12, month % 12 + 1, 1}) * LG_MICROS_PER_DAY;
+}
+
+static void round_moments(LgCall *call) {
+    static const struct {
+        int months;
+        int64_t micros;
+    } lengths[] = {
+        [LG_UNIT_YEAR] = {12},
+        [LG_UNIT_QUARTER] = {3},
+        [LG_UNIT_MONTH] = {1},
+        [LG_UNIT_DAY] = {0, LG_MICROS_PER_DAY},
+        [LG_UNIT_HOUR] = {0, 3600 * LG_MICROS_PER_SECOND},
+        [LG_UNIT_MINUTE] = {0, 60 * LG_MICROS_PER_SECOND},
+        [LG_UNIT_SECOND] = {0, LG_MICROS_PER_SECOND},
+        [LG_UNIT_MILLISECOND] = {0, 1000},
+        [LG_UNIT_MICROSECOND] = {0, 1},
+    };
+    bool nearest = call->expr->function->setting == LG_ROUNDED;
+    int months = lengths[call->expr->setting].months;
+    int64_t micros = lengths[call->expr->setting].micros, clock;
+    /* The hour that is repeated in autumn must not be taken for the first one. */
+    bool keeps_offset = call->expr->setting > LG_UNIT_DAY && call->out.type.id == LG_TIMESTAMP;
+    LG_EACH_ROW (row, call->rows) {
+        if (!read_clock(call, row, &clock))
+            continue;
+        int64_t start = months ? round_to_months(clock, months, nearest) : floor_to(clock + (nearest ? micros / 2 : 0), micros);
+        if (keeps_offset)
+            ((int64_t *)call->out.values)[row] = lg_int_at(&call->args[0], row) + (start - clock);
+        else
+            set_start(call, row, start);
+    }
+}
+
+gboolean lg_bind_round_date(LgChecker *checker, LgExpr *call) {
+    call->type = call->args[0]->type;
+    call->kernel = round_moments;
+    call->setting = LG_UNIT_DAY;
+    if (call->n_args == 1)
+        return TRUE;
+    if (!lg_check_as(checker, &call->args[1], 't') || !lg_check_constant(checker, call->args[1], "the unit"))
+        return FALSE;
+    return (call->setting = lg_date_unit(call->args[1]->bytes)) != LG_UNIT_NONE ||
+           lg_check_fail(checker, call->args[1], LG_ERROR_USAGE,
+                         "%s is not a unit of time; use 'YYYY', 'Q', 'MM', 'DD', 'HH', 'MI', 'SS', 'MS' or 'US'",
+                         lg_expr_excerpt(call->args[1]).text);
+}

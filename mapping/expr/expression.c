@@ -1,0 +1,122 @@
+#include "mapping/expr/expression.h"
+
+#include "mapping/expr/kernels.h"
+#include "mapping/expr/source.h"
+
+typedef struct {
+    size_t field;
+    LgNeed need;
+} Use;
+
+struct LgExpression {
+    LgExpr *root;
+    char *label;
+    GTimeZone *zone;
+    GArray *uses;
+};
+
+static void find_uses(const LgExpr *expr, LgNeed need, GArray *uses) {
+    if (expr->kind == LG_EXPR_FIELD)
+        g_array_append_vals(uses, &(Use){expr->field, need}, 1);
+    for (size_t i = 0; i < expr->n_args; i++)
+        find_uses(expr->args[i], lg_reads_as_typed(expr) ? LG_NEED_AS_TYPED : LG_NEED_VALUES, uses);
+}
+
+/* Takes `root` and `label`. */
+static LgExpression *wrap(LgExpr *root, char *label, const LgScope *scope) {
+    LgExpression *expression = g_new(LgExpression, 1);
+    *expression = (LgExpression){root, label, scope->zone, g_array_new(FALSE, FALSE, sizeof(Use))};
+    find_uses(root, LG_NEED_VALUES, expression->uses);
+    return expression;
+}
+
+/* `letter` is as for lg_check_as(). */
+static LgExpr *compile(const LgYaml *node, char letter, const LgSchema *schema, const LgScope *scope, GError **error) {
+    g_autoptr(LgExpr) root = lg_source_parse(node, schema, scope, error);
+    if (!root)
+        return NULL;
+    g_auto(LgChecker) checker;
+    lg_checker_init(&checker, schema, scope);
+    if (lg_check(&checker, root) && lg_check_as(&checker, &root, letter))
+        return g_steal_pointer(&root);
+    g_propagate_error(error, g_steal_pointer(&checker.error));
+    lg_source_explain(node, checker.where, scope, error);
+    return NULL;
+}
+
+LgExpression *lg_expression_new(const LgYaml *node, const char *name, const LgSchema *schema, const LgScope *scope,
+                                GError **error) {
+    LgExpr *root = compile(node, 'a', schema, scope, error);
+    return root ? wrap(root, g_strdup_printf("field \"%s\"", name), scope) : NULL;
+}
+
+LgExpression *lg_expression_new_condition(const LgYaml *node, const char *label, const LgSchema *schema,
+                                          const LgScope *scope, GError **error) {
+    LgExpr *root = compile(node, 'c', schema, scope, error);
+    return root ? wrap(root, g_strdup(label), scope) : NULL;
+}
+
+LgExpression *lg_expression_new_cast(const LgYaml *node, size_t field, const LgSchema *schema, const LgScope *scope,
+                                     GError **error) {
+    if (!lg_yaml_expect(node, LG_YAML_SCALAR, "a type", error))
+        return NULL;
+    g_autoptr(LgExpr) root = lg_expr_new(LG_EXPR_FIELD, node->text, node->text);
+    root->field = field;
+    root->type = schema->fields[field].type;
+
+    g_auto(LgChecker) checker;
+    lg_checker_init(&checker, schema, scope);
+    LgType type;
+    const char *name = schema->fields[field].name;
+    if (lg_type_parse(node->text, &type, &checker.error) && lg_check_convert(&checker, &root, type, LG_EXACTLY))
+        return wrap(g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text), scope);
+    g_propagate_prefixed_error(error, g_steal_pointer(&checker.error), "cannot cast \"%s\": ", name);
+    lg_yaml_prefix_error(node, error);
+    return NULL;
+}
+
+void lg_expression_free(LgExpression *expression) {
+    lg_expr_free(expression->root);
+    g_array_unref(expression->uses);
+    g_free(expression->label);
+    g_free(expression);
+}
+
+LgType lg_expression_type(const LgExpression *expression) {
+    return expression->root->type;
+}
+
+void lg_expression_need(const LgExpression *expression, LgNeed *needs) {
+    for (guint i = 0; i < expression->uses->len; i++) {
+        Use use = g_array_index(expression->uses, Use, i);
+        needs[use.field] |= use.need;
+    }
+}
+
+/* Reads the fields of every branch first: whether a bad cell is noticed must not hang on its neighbours in the batch. */
+static LgFrame begin(const LgExpression *expression, LgContext *context, LgBatch *batch) {
+    for (guint i = 0; i < expression->uses->len; i++) {
+        Use use = g_array_index(expression->uses, Use, i);
+        if (use.need == LG_NEED_VALUES)
+            lg_batch_values(context, batch, use.field);
+    }
+    return (LgFrame){context, batch, expression->label, expression->zone};
+}
+
+LgColumn lg_expression_evaluate(const LgExpression *expression, LgContext *context, LgBatch *batch) {
+    LgFrame frame = begin(expression, context, batch);
+    LgRows all = lg_rows_all(batch->n_rows);
+    LgColumn column = lg_evaluate(&frame, expression->root, &all);
+    return (LgColumn){column.type, column.form, column.values, column.valid};
+}
+
+size_t lg_expression_select(const LgExpression *condition, LgContext *context, LgBatch *batch, uint32_t *rows) {
+    LgFrame frame = begin(condition, context, batch);
+    LgRows all = lg_rows_all(batch->n_rows);
+    LgTruth truth;
+    lg_evaluate_truth(&frame, condition->root, &all, &truth);
+    size_t count = 0;
+    LG_EACH_ROW (row, truth.yes)
+        rows[count++] = row;
+    return count;
+}

@@ -1,0 +1,34 @@
+/* Expressions as steps use them: compiled once against a schema, then run by any number of threads.
+ * Errors begin with file:line:column, and are LG_ERROR_TYPE where other field types could have mended them, else
+ * LG_ERROR_USAGE. An expression borrows its node and scope. */
+#pragma once
+#include "mapping/column/batch.h"
+#include "mapping/expr/scope.h"
+
+typedef struct LgExpression LgExpression;
+
+/* The value of the field `name`, which row errors mention. */
+LgExpression *lg_expression_new(const LgYaml *node, const char *name, const LgSchema *schema, const LgScope *scope,
+                                GError **error);
+
+/* A condition, which row errors call `label`. */
+LgExpression *lg_expression_new_condition(const LgYaml *node, const char *label, const LgSchema *schema,
+                                          const LgScope *scope, GError **error);
+
+/* A field as the type that `node` names. A value that does not fit exactly is a row error. */
+LgExpression *lg_expression_new_cast(const LgYaml *node, size_t field, const LgSchema *schema, const LgScope *scope,
+                                     GError **error);
+
+void lg_expression_free(LgExpression *expression);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgExpression, lg_expression_free)
+
+LgType lg_expression_type(const LgExpression *expression);
+
+/* Adds what it needs of each field of its schema. */
+void lg_expression_need(const LgExpression *expression, LgNeed *needs);
+
+/* A flat or constant column, with no `raw`. Rows that fail go to the context. */
+LgColumn lg_expression_evaluate(const LgExpression *expression, LgContext *context, LgBatch *batch);
+
+/* Writes the rows where a condition is true to `rows`, rising, and gives their number. */
+size_t lg_expression_select(const LgExpression *condition, LgContext *context, LgBatch *batch, uint32_t *rows);

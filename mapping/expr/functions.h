@@ -1,0 +1,37 @@
+/* The table of operators and functions, which the parser, the checker, messages and suggestions all read. A new
+ * function is a kernel, a row in functions.c, some cases in tests/expressions/cases and a line in docs/expressions.md. */
+#pragma once
+#include "mapping/expr/lexer.h"
+#include "mapping/expr/tree.h"
+
+#define LG_PRECEDENCE_PREFIX 8
+
+typedef struct LgChecker LgChecker;
+
+/* Finishes a call whose arguments are checked: converts them, and sets its type and kernel where the row cannot. */
+typedef gboolean LgBinder(LgChecker *checker, LgExpr *call);
+
+struct LgFunction {
+    const char *name;
+
+    /* A letter for each: t text, which any value can become; n a number; i a number, rounded to an int64; c a
+     * condition; a anything, as it is. Those after | are optional, and * repeats the last. */
+    const char *arguments;
+
+    const char *help;
+    LgTypeId result;
+    LgKernel *kernel;
+    LgBinder *bind;
+    LgKernelStyle style;
+    int setting;
+    unsigned precedence; /* Operators: higher binds tighter. */
+};
+
+/* What the checker puts in where a value must change type. Its `setting` is an LgRounding. */
+extern const LgFunction lg_conversion;
+
+/* Case aside. Else LG_ERROR_USAGE, with a suggestion. */
+const LgFunction *lg_function_find(const char *name, GError **error);
+
+/* NULL if the token is no operator of that kind. */
+const LgFunction *lg_operator_find(LgToken token, bool prefix);

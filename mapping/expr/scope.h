@@ -1,0 +1,11 @@
+/* What a step or an expression may draw on while it is planned. It outlives them. */
+#pragma once
+#include "mapping/spec/names.h"
+#include "mapping/spec/parameters.h"
+
+typedef struct {
+    const LgParameters *parameters;
+    LgNameMode names; /* Names that the spec gives to new fields are cleaned like a source's. */
+    gboolean is_json; /* The spec is JSON, where quotes around an expression mean nothing. */
+    GTimeZone *zone;  /* Of times that do not name one. NULL: UTC. */
+} LgScope;

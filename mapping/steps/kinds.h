@@ -1,0 +1,11 @@
+/* What the table in step.c names, and what those steps share. */
+#pragma once
+#include "mapping/steps/step.h"
+
+typedef LgStep *LgStepPlanner(const LgYaml *body, const LgSchema *input, const LgScope *scope, GError **error);
+
+LgStepPlanner lg_filter_plan, lg_expression_step_plan, lg_fields_plan;
+
+/* `typed` cleaned, as the name of a new field in `schema`. Fails at `node` if it is empty or taken. */
+char *lg_step_new_name(const LgYaml *node, const char *typed, const LgSchema *schema, const LgScope *scope,
+                       GError **error);
