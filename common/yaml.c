@@ -68,6 +68,7 @@ static LgYaml *copy_node(Parse *parse, const LgYaml *from, unsigned depth, GErro
     node->text = g_strdup(from->text);
     node->style = from->style;
     node->comment = g_strdup(from->comment);
+    node->lines = g_strdup(from->lines);
     for (size_t i = 0; i < from->count; i++) {
         g_autoptr(LgYaml) key = NULL;
         if (from->keys && !(key = copy_node(parse, from->keys[i], depth + 1, error)))
@@ -89,11 +90,21 @@ static char *comment_after(const Parse *parse, yaml_mark_t end) {
     return rest[strspn(rest, " \t")] == '#' ? g_strchomp(g_strdup(rest)) : NULL;
 }
 
+static char *lines_between(const Parse *parse, yaml_mark_t start, yaml_mark_t end) {
+    if (start.line == end.line)
+        return NULL;
+    GString *lines = g_string_new(NULL);
+    for (size_t line = start.line; line <= end.line && line < parse->n_lines; line++)
+        g_string_append_c(g_string_append(lines, parse->lines[line]), '\n');
+    return g_string_free(lines, FALSE);
+}
+
 static gboolean read_scalar(Parse *parse, LgYaml *node, GError **error) {
     const yaml_event_t *event = &parse->event;
     node->text = g_strdup((const char *)event->data.scalar.value);
     if (strlen(node->text) != event->data.scalar.length)
         return lg_yaml_fail(node, error, "a value cannot hold a NUL character");
+    node->lines = lines_between(parse, event->start_mark, event->end_mark);
     switch (event->data.scalar.style) {
     case YAML_PLAIN_SCALAR_STYLE:
         node->comment = comment_after(parse, event->end_mark);
@@ -238,6 +249,7 @@ void lg_yaml_free(LgYaml *node) {
     g_free(node->items);
     g_free(node->text);
     g_free(node->comment);
+    g_free(node->lines);
     g_ref_string_release(node->file);
     g_free(node);
 }

@@ -19,6 +19,7 @@ struct LgYaml {
     char *text;        /* Scalars. "" where a key has no value. */
     LgYamlStyle style; /* Scalars. */
     char *comment;     /* Plain scalars: the " #..." that ends the line, which may have been meant as text; or NULL. */
+    char *lines;       /* Scalars that span several lines: those lines, whole and as written; else NULL. */
 
     size_t count;   /* Lists and maps, in document order. */
     LgYaml **keys;  /* Maps. Scalars, and all different. */

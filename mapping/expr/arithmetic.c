@@ -95,7 +95,8 @@ gboolean lg_bind_sum(LgChecker *checker, LgExpr *call) {
     call->type = lg_decimal_type(MAX(lg_whole_digits(call->args[0]), lg_whole_digits(call->args[1])) + 1, scale);
     call->kernel = is_narrow(call->type) ? compute_narrow : compute_wide;
     for (size_t i = 0; i < 2; i++)
-        if (!lg_check_convert(checker, &call->args[i], lg_decimal_type(lg_whole_digits(call->args[i]), scale), LG_EXACTLY))
+        if (!lg_check_convert(checker, &call->args[i], lg_decimal_type(lg_whole_digits(call->args[i]), scale),
+                              LG_EXACTLY))
             return FALSE;
     return TRUE;
 }
@@ -107,9 +108,10 @@ gboolean lg_bind_product(LgChecker *checker, LgExpr *call) {
     const LgExpr *left = call->args[0], *right = call->args[1];
     unsigned scale = left->type.scale + right->type.scale;
     if (scale > LG_MAX_PRECISION)
-        return lg_check_fail(checker, call, LG_ERROR_TYPE,
-                             "this product would have %u decimal places, and %d is the most; use ROUND or TO_FLOAT on a factor",
-                             scale, LG_MAX_PRECISION);
+        return lg_check_fail(
+            checker, call, LG_ERROR_TYPE,
+            "this product would have %u decimal places, and %d is the most; use ROUND or TO_FLOAT on a factor", scale,
+            LG_MAX_PRECISION);
     call->type = lg_decimal_type(lg_whole_digits(left) + lg_whole_digits(right), scale);
     if (!is_narrow(left->type) || !is_narrow(right->type))
         call->kernel = compute_wide;

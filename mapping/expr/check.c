@@ -15,7 +15,8 @@ void lg_checker_clear(LgChecker *checker) {
     g_clear_error(&checker->error);
 }
 
-/* Informatica splices a parameter into quoted text. Leaving it as it is would be silently wrong for those who mean so. */
+/* Informatica splices a parameter into quoted text. Leaving it as it is would be silently wrong for those who mean so.
+ */
 static gboolean check_text(LgChecker *checker, const LgExpr *literal) {
     for (const char *at = literal->bytes; (at = strchr(at, '$')); at++) {
         g_autofree char *name = NULL;
@@ -108,5 +109,6 @@ void lg_check_fold(LgChecker *checker, LgExpr *call) {
 gboolean lg_check_constant(LgChecker *checker, const LgExpr *arg, const char *what) {
     return (arg->is_constant && !arg->is_null) ||
            lg_check_fail(checker, arg, LG_ERROR_USAGE,
-                         "%s must be a literal or a parameter, and not NULL; to vary it, put whole calls in an IIF", what);
+                         "%s must be a literal or a parameter, and not NULL; to vary it, put whole calls in an IIF",
+                         what);
 }

@@ -44,7 +44,7 @@ static LgExpr *default_like(const LgExpr *branch) {
 gboolean lg_bind_iif(LgChecker *checker, LgExpr *call) {
     if (call->n_args == 2)
         lg_expr_add_arg(call, default_like(call->args[1]));
-    if (!lg_check_unify(checker, (LgExpr **[]){&call->args[1], &call->args[2]}, 2, LG_ROUNDED))
+    if (!lg_check_unify(checker, (LgExpr * *[]){&call->args[1], &call->args[2]}, 2, LG_ROUNDED))
         return FALSE;
     call->type = call->args[1]->type;
     return TRUE;
@@ -160,7 +160,8 @@ gboolean lg_bind_decode(LgChecker *checker, LgExpr *call) {
     g_autoptr(GPtrArray) results = g_ptr_array_new();
     for (size_t arg = 2; arg <= call->n_args; arg += 2)
         g_ptr_array_add(results, &call->args[MIN(arg, call->n_args - 1)]);
-    if (!unify_candidates(checker, call) || !lg_check_unify(checker, (LgExpr ***)results->pdata, results->len, LG_ROUNDED))
+    if (!unify_candidates(checker, call) ||
+        !lg_check_unify(checker, (LgExpr ***)results->pdata, results->len, LG_ROUNDED))
         return FALSE;
     call->type = call->args[2]->type;
     index_candidates(call);

@@ -52,10 +52,13 @@ static gboolean text_to_temporal(LgChecker *checker, LgExpr **slot, LgType like)
     const LgExpr *text = *slot;
     LgView view = lg_view_strip(text->value.view);
     int64_t days;
-    LgType type = {like.id == LG_TIME ? LG_TIME : lg_parse_date(view.data, view.length, &days) ? LG_DATE : LG_TIMESTAMP};
+    LgType type = {like.id == LG_TIME                             ? LG_TIME
+                   : lg_parse_date(view.data, view.length, &days) ? LG_DATE
+                                                                  : LG_TIMESTAMP};
     return lg_check_convert(checker, slot, type, LG_EXACTLY) &&
            ((*slot)->is_constant ||
-            fail_text(checker, text, like.id == LG_TIME ? "a time like 23:59:59" : "a date like 2026-01-31 or 2026-01-31 23:59:59"));
+            fail_text(checker, text,
+                      like.id == LG_TIME ? "a time like 23:59:59" : "a date like 2026-01-31 or 2026-01-31 23:59:59"));
 }
 
 static gboolean check_number(LgChecker *checker, LgExpr **slot, bool is_condition) {
@@ -67,7 +70,7 @@ static gboolean check_number(LgChecker *checker, LgExpr **slot, bool is_conditio
     if (lg_type_is_number(expr->type))
         return TRUE;
 
-    const char *hint = is_condition                ? "; compare it with something, and bracket a comparison after NOT"
+    const char *hint = is_condition               ? "; compare it with something, and bracket a comparison after NOT"
                        : expr->type.id == LG_TEXT ? "; convert it with TO_DECIMAL or TO_INTEGER, or join texts with ||"
                                                   : "";
     return lg_check_fail(checker, expr, LG_ERROR_TYPE, "%s is %s, not %s%s", lg_expr_excerpt(expr).text,
@@ -156,5 +159,5 @@ gboolean lg_check_unify(LgChecker *checker, LgExpr **const *slots, size_t count,
 }
 
 gboolean lg_check_unify_pair(LgChecker *checker, LgExpr *call, LgRounding rounding) {
-    return lg_check_unify(checker, (LgExpr **[]){&call->args[0], &call->args[1]}, 2, rounding);
+    return lg_check_unify(checker, (LgExpr * *[]){&call->args[0], &call->args[1]}, 2, rounding);
 }

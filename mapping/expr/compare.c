@@ -97,7 +97,8 @@ static void compare_wide(LgColumn left, LgColumn right, LgOrder order, const LgR
 
 LgRows lg_rows_in_order(const LgCall *call, LgColumn left, LgColumn right, unsigned wanted, const LgRows *rows) {
     if (left.form == LG_CONSTANT && right.form == LG_FLAT) {
-        unsigned mirrored = (wanted & LG_EQUAL) | (wanted & LG_LESS ? LG_GREATER : 0) | (wanted & LG_GREATER ? LG_LESS : 0);
+        unsigned mirrored =
+            (wanted & LG_EQUAL) | (wanted & LG_LESS ? LG_GREATER : 0) | (wanted & LG_GREATER ? LG_LESS : 0);
         return lg_rows_in_order(call, right, left, mirrored, rows);
     }
     lg_column_flatten(call->context, &left, call->n_rows);

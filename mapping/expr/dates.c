@@ -15,7 +15,8 @@ static int64_t offset_at(GTimeZone *zone, int64_t instant) {
     if (!zone)
         return 0;
     int64_t seconds = floor_to(instant, LG_MICROS_PER_SECOND) / LG_MICROS_PER_SECOND;
-    return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds)) * LG_MICROS_PER_SECOND;
+    return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds)) *
+           LG_MICROS_PER_SECOND;
 }
 
 /* The first argument's reading. Rejects the row if it is hundreds of thousands of years away. */
@@ -27,7 +28,8 @@ static bool read_clock(LgCall *call, size_t row, int64_t *clock) {
         lg_call_fail(call, row, "the date is out of range");
         return false;
     }
-    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY : value + (type == LG_TIME ? 0 : offset_at(call->frame->zone, value));
+    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY
+                             : value + (type == LG_TIME ? 0 : offset_at(call->frame->zone, value));
     return true;
 }
 
@@ -98,7 +100,8 @@ void lg_is_date(LgCall *call) {
     LgTypeId type = format && !lg_date_format_has_time(format) ? LG_DATE : LG_TIMESTAMP;
     int64_t value;
     LG_EACH_ROW (row, call->rows)
-        lg_rows_add_if(&call->truth.yes, row, read_moment(call->frame->zone, format, lg_view_at(&call->args[0], row), type, &value));
+        lg_rows_add_if(&call->truth.yes, row,
+                       read_moment(call->frame->zone, format, lg_view_at(&call->args[0], row), type, &value));
 }
 
 static gboolean compile_format(LgChecker *checker, LgExpr *call, LgDateFormatUse use) {
@@ -121,9 +124,10 @@ gboolean lg_bind_to_date(LgChecker *checker, LgExpr *call) {
         return FALSE;
     const LgExpr *value = call->args[0];
     int64_t days;
-    bool is_date = call->state ? !lg_date_format_has_time(call->state)
-                               : value->type.id == LG_DATE || (value->type.id == LG_TEXT && value->is_constant &&
-                                                               lg_parse_date(value->bytes, value->value.view.length, &days));
+    bool is_date = call->state
+                       ? !lg_date_format_has_time(call->state)
+                       : value->type.id == LG_DATE || (value->type.id == LG_TEXT && value->is_constant &&
+                                                       lg_parse_date(value->bytes, value->value.view.length, &days));
     call->type = (LgType){is_date ? LG_DATE : LG_TIMESTAMP};
     return lg_bind_conversion(checker, call);
 }
@@ -151,7 +155,8 @@ gboolean lg_bind_to_char(LgChecker *checker, LgExpr *call) {
     } else if (!lg_type_is_moment(value->type) && value->type.id != LG_TIME) {
         return lg_check_fail(checker, value, LG_ERROR_TYPE, "TO_CHAR takes a format only for a date, and %s is %s; %s",
                              lg_expr_excerpt(value).text, lg_type_name(value->type).text,
-                             value->type.id == LG_TEXT ? "read it with TO_DATE first" : "use TO_DECIMAL with a scale, or LPAD");
+                             value->type.id == LG_TEXT ? "read it with TO_DATE first"
+                                                       : "use TO_DECIMAL with a scale, or LPAD");
     }
     call->kernel = print_moments;
     return compile_format(checker, call, LG_DATE_FORMAT_WRITE);
@@ -188,7 +193,8 @@ static void round_moments(LgCall *call) {
     LG_EACH_ROW (row, call->rows) {
         if (!read_clock(call, row, &clock))
             continue;
-        int64_t start = months ? round_to_months(clock, months, nearest) : floor_to(clock + (nearest ? micros / 2 : 0), micros);
+        int64_t start =
+            months ? round_to_months(clock, months, nearest) : floor_to(clock + (nearest ? micros / 2 : 0), micros);
         if (keeps_offset)
             ((int64_t *)call->out.values)[row] = lg_int_at(&call->args[0], row) + (start - clock);
         else

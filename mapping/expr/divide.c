@@ -30,7 +30,8 @@ static inline double to_double(LgInt128 value) {
 static void divide_exact_to_real(LgCall *call) {
     const LgColumn left = call->args[0], right = call->args[1];
     int shift = right.type.scale - left.type.scale;
-    double left_unit = to_double(lg_power_of_ten(MAX(shift, 0))), right_unit = to_double(lg_power_of_ten(MAX(-shift, 0)));
+    double left_unit = to_double(lg_power_of_ten(MAX(shift, 0))),
+           right_unit = to_double(lg_power_of_ten(MAX(-shift, 0)));
     double *out = call->out.values;
     LG_EACH_ROW (row, call->rows) {
         double divisor = to_double(lg_exact_at(&right, row)) * right_unit;

@@ -106,7 +106,8 @@ void lg_evaluate_truth(const LgFrame *frame, const LgExpr *expr, const LgRows *r
 static void append_value(GString *message, const LgColumn *column, size_t row) {
     char text[LG_PRINT_MAX];
     if (lg_type_storage(column->type) == LG_STORAGE_VIEW)
-        g_string_append_printf(message, "'%s'", lg_excerpt(lg_view_at(column, row).data, lg_view_at(column, row).length).text);
+        g_string_append_printf(message, "'%s'",
+                               lg_excerpt(lg_view_at(column, row).data, lg_view_at(column, row).length).text);
     else
         g_string_append_len(message, text, lg_print_value(column->type, lg_value_at(column, row), text));
 }

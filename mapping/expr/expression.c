@@ -69,7 +69,8 @@ LgExpression *lg_expression_new_cast(const LgYaml *node, size_t field, const LgS
     LgType type;
     const char *name = schema->fields[field].name;
     if (lg_type_parse(node->text, &type, &checker.error) && lg_check_convert(&checker, &root, type, LG_EXACTLY))
-        return wrap(g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text), scope);
+        return wrap(g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text),
+                    scope);
     g_propagate_prefixed_error(error, g_steal_pointer(&checker.error), "cannot cast \"%s\": ", name);
     lg_yaml_prefix_error(node, error);
     return NULL;
@@ -93,7 +94,8 @@ void lg_expression_need(const LgExpression *expression, LgNeed *needs) {
     }
 }
 
-/* Reads the fields of every branch first: whether a bad cell is noticed must not hang on its neighbours in the batch. */
+/* Reads the fields of every branch first: whether a bad cell is noticed must not hang on its neighbours in the batch.
+ */
 static LgFrame begin(const LgExpression *expression, LgContext *context, LgBatch *batch) {
     for (guint i = 0; i < expression->uses->len; i++) {
         Use use = g_array_index(expression->uses, Use, i);

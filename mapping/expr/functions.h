@@ -1,5 +1,6 @@
 /* The table of operators and functions, which the parser, the checker, messages and suggestions all read. A new
- * function is a kernel, a row in functions.c, some cases in tests/expressions/cases and a line in docs/expressions.md. */
+ * function is a kernel, a row in functions.c, some cases in tests/expressions/cases and a line in docs/expressions.md.
+ */
 #pragma once
 #include "mapping/expr/lexer.h"
 #include "mapping/expr/tree.h"

@@ -68,17 +68,18 @@ static gboolean read_quoted(LgToken *token, GError **error) {
 }
 
 static gboolean read_sign(LgToken *token, GError **error) {
-    static const char *const signs[] = {"||", "<=", ">=", "<>", "!=", "^=", "==", "<", ">", "=",
-                                        "+",  "-",  "*",  "/",  "%",  "(",  ")",  ","};
+    static const char *const signs[] = {"||", "<=", ">=", "<>", "!=", "^=", "==", "<", ">",
+                                        "=",  "+",  "-",  "*",  "/",  "%",  "(",  ")", ","};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
         if (strncmp(token->start, signs[i], strlen(signs[i])) == 0) {
             *token = (LgToken){LG_TOKEN_SIGN, token->start, token->start + strlen(signs[i])};
             return TRUE;
         }
     }
-    return lg_fail(error, LG_ERROR_USAGE,
-                   "%.*s has no meaning here; text goes in 'single quotes', and a field's name may go in \"double\" ones",
-                   (int)(g_utf8_next_char(token->start) - token->start), token->start);
+    return lg_fail(
+        error, LG_ERROR_USAGE,
+        "%.*s has no meaning here; text goes in 'single quotes', and a field's name may go in \"double\" ones",
+        (int)(g_utf8_next_char(token->start) - token->start), token->start);
 }
 
 gboolean lg_lexer_next(LgLexer *lexer, GError **error) {

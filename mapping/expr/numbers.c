@@ -11,7 +11,8 @@ static void change_sign(LgCall *call, bool only_negative) {
     const LgColumn from = call->args[0];
     if (lg_type_is_real(from.type)) {
         LG_EACH_ROW (row, call->rows)
-            ((double *)call->out.values)[row] = only_negative ? fabs(lg_real_at(&from, row)) : 0 - lg_real_at(&from, row);
+            ((double *)call->out.values)[row] =
+                only_negative ? fabs(lg_real_at(&from, row)) : 0 - lg_real_at(&from, row);
         return;
     }
     LgRange range = lg_exact_range(call->out.type);
@@ -107,7 +108,8 @@ gboolean lg_bind_round(LgChecker *checker, LgExpr *call) {
     call->kernel = lg_type_is_real(number->type) ? round_real : round_exact;
     if (number->type.id != LG_DECIMAL)
         return lg_bind_signed(checker, call);
-    call->type = lg_decimal_type(lg_whole_digits(number) + (call->setting == LG_ROUNDED), CLAMP(places, 0, number->type.scale));
+    call->type =
+        lg_decimal_type(lg_whole_digits(number) + (call->setting == LG_ROUNDED), CLAMP(places, 0, number->type.scale));
     return TRUE;
 }
 
@@ -163,11 +165,13 @@ gboolean lg_bind_to_decimal(LgChecker *checker, LgExpr *call) {
             return FALSE;
         scale = call->args[1]->value.narrow;
         if (scale < 0 || scale > LG_MAX_PRECISION)
-            return lg_check_fail(checker, call->args[1], LG_ERROR_USAGE, "the scale must be from 0 to %d", LG_MAX_PRECISION);
+            return lg_check_fail(checker, call->args[1], LG_ERROR_USAGE, "the scale must be from 0 to %d",
+                                 LG_MAX_PRECISION);
         call->setting = LG_ROUNDED;
         lg_divide_exactly(checker, value, scale);
     }
     bool is_exact = lg_type_is_exact(value->type);
-    call->type = lg_decimal_type(is_exact ? lg_whole_digits(value) + (scale < value->type.scale) : LG_MAX_PRECISION, scale);
+    call->type =
+        lg_decimal_type(is_exact ? lg_whole_digits(value) + (scale < value->type.scale) : LG_MAX_PRECISION, scale);
     return lg_bind_conversion(checker, call);
 }

@@ -23,12 +23,9 @@ static bool is_at(const Parser *parser, const char *text) {
 
 static const char *hint_for(LgToken token) {
     static const char *const hints[][2] = {
-        {"==", "; equality is a single ="},
-        {"IS", "; write ISNULL(x) or NOT ISNULL(x)"},
-        {"IN", "; write IN(x, a, b)"},
-        {"NOT", "; write NOT (condition)"},
-        {"LIKE", "; use INSTR or SUBSTR"},
-        {"BETWEEN", "; write x >= a AND x <= b"},
+        {"==", "; equality is a single ="}, {"IS", "; write ISNULL(x) or NOT ISNULL(x)"},
+        {"IN", "; write IN(x, a, b)"},      {"NOT", "; write NOT (condition)"},
+        {"LIKE", "; use INSTR or SUBSTR"},  {"BETWEEN", "; write x >= a AND x <= b"},
         {"WHEN", "; use IIF or DECODE"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
@@ -47,8 +44,8 @@ static gboolean fail_expecting(Parser *parser, const char *wanted) {
 
 static gboolean check_depth(Parser *parser, unsigned depth) {
     return depth <= LG_EXPR_MAX_DEPTH ||
-           lg_fail(parser->error, LG_ERROR_USAGE, "the expression is more than %d levels deep; split it over several fields",
-                   LG_EXPR_MAX_DEPTH);
+           lg_fail(parser->error, LG_ERROR_USAGE,
+                   "the expression is more than %d levels deep; split it over several fields", LG_EXPR_MAX_DEPTH);
 }
 
 static LgExpr *new_call(Parser *parser, const LgFunction *function, LgToken token) {
@@ -160,8 +157,8 @@ static LgExpr *parse_binary(Parser *parser, unsigned least_precedence) {
 LgExpr *lg_expr_parse(const char *text, const char *lines, const char **where, GError **error) {
     *where = text;
     if (strlen(text) > LG_EXPR_MAX_BYTES) {
-        g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "the expression is longer than %d KiB; split it over several fields",
-                    LG_EXPR_MAX_BYTES >> 10);
+        g_set_error(error, LG_ERROR, LG_ERROR_USAGE,
+                    "the expression is longer than %d KiB; split it over several fields", LG_EXPR_MAX_BYTES >> 10);
         return NULL;
     }
     Parser parser = {{text, lines}, .error = error};

@@ -12,7 +12,8 @@ typedef struct {
 #define LG_EACH_ROW(row, set)                                                                                          \
     for (size_t row##_word = 0; row##_word < LG_ROWS_WORDS; row##_word++)                                              \
         for (uint64_t row##_left = (set).words[row##_word], (row) = 0;                                                 \
-             row##_left && ((row) = row##_word * 64 + __builtin_ctzll(row##_left), true); row##_left &= row##_left - 1)
+             row##_left && ((row) = row##_word * 64 + __builtin_ctzll(row##_left), true);                              \
+             row##_left &= row##_left - 1)
 
 static inline LgRows lg_rows_all(size_t n_rows) {
     LgRows all = {0};

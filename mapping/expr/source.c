@@ -89,7 +89,8 @@ static void add_spellings(const LgYaml *node, GError **error) {
     g_autofree char *as_name = doubling(text.text, "'\""), *inner = doubling(text.text, "'\\");
     g_autoptr(GString) as_text = g_string_new(inner);
     g_string_replace(as_text, "\"", "\\\"", 0);
-    add_line(error, "YAML removes the outer quotes: for the text write \"'%s'\", and for the field '\"%s\"'", as_text->str, as_name);
+    add_line(error, "YAML removes the outer quotes: for the text write \"'%s'\", and for the field '\"%s\"'",
+             as_text->str, as_name);
 }
 
 void lg_source_explain(const LgYaml *node, const char *where, const LgScope *scope, GError **error) {
@@ -148,14 +149,17 @@ LgExpr *lg_source_parse(const LgYaml *node, const LgSchema *schema, const LgScop
     g_autoptr(GError) problem = NULL;
     g_autoptr(LgExpr) root = lg_expr_parse(node->text, lines, &where, &problem);
 
-    if (is_quoted(node) && !scope->is_json && strlen(node->text) <= LG_EXPR_MAX_BYTES && is_ambiguous(node->text, root, schema)) {
-        (void)lg_yaml_fail(node, error, "this quoted expression could be text or a field; a number or a plain name needs no quotes");
+    if (is_quoted(node) && !scope->is_json && strlen(node->text) <= LG_EXPR_MAX_BYTES &&
+        is_ambiguous(node->text, root, schema)) {
+        (void)lg_yaml_fail(node, error,
+                           "this quoted expression could be text or a field; a number or a plain name needs no quotes");
         add_spellings(node, error);
         return NULL;
     }
     if (root && node->comment && (name = field_cut_short(node, schema))) {
         where = node->text;
-        g_set_error(&problem, LG_ERROR, LG_ERROR_USAGE, "this may have meant the field \"%s\", which needs its double quotes", name);
+        g_set_error(&problem, LG_ERROR, LG_ERROR_USAGE,
+                    "this may have meant the field \"%s\", which needs its double quotes", name);
     }
     if (!problem)
         return g_steal_pointer(&root);

@@ -39,8 +39,8 @@ static inline LgView after(LgView text, size_t bytes) {
 static char *reserve(LgCall *call, size_t size) {
     if (size <= MOST_BYTES_A_BATCH)
         return lg_arena_take(&call->context->arena, size + 32); /* For lg_view_copy(). */
-    lg_context_stop(call->context, LG_ERROR_DATA, "%s: %s makes more than %d MiB of text for %zu rows", call->frame->label,
-                    lg_expr_excerpt(call->expr).text, MOST_BYTES_A_BATCH >> 20, call->n_rows);
+    lg_context_stop(call->context, LG_ERROR_DATA, "%s: %s makes more than %d MiB of text for %zu rows",
+                    call->frame->label, lg_expr_excerpt(call->expr).text, MOST_BYTES_A_BATCH >> 20, call->n_rows);
     call->rows = (LgRows){0};
     return NULL;
 }
@@ -121,8 +121,10 @@ void lg_instr(LgCall *call) {
         if (occurrence < 1)
             lg_call_fail(call, row, "occurrences count from 1");
         else if (sought.length)
-            found = start < 0 ? find_backwards(text, sought, start, occurrence) : find_forwards(text, sought, start, occurrence);
-        ((int64_t *)call->out.values)[row] = found ? (int64_t)count_characters((LgView){text.data, found - text.data}) + 1 : 0;
+            found = start < 0 ? find_backwards(text, sought, start, occurrence)
+                              : find_forwards(text, sought, start, occurrence);
+        ((int64_t *)call->out.values)[row] =
+            found ? (int64_t)count_characters((LgView){text.data, found - text.data}) + 1 : 0;
     }
 }
 
@@ -157,7 +159,8 @@ static char *repeat(char *out, LgView pad, size_t count) {
 }
 
 void lg_pad(LgCall *call) {
-    const LgColumn texts = call->args[0], lengths = call->args[1], *pads = call->expr->n_args > 2 ? &call->args[2] : NULL;
+    const LgColumn texts = call->args[0], lengths = call->args[1],
+                   *pads = call->expr->n_args > 2 ? &call->args[2] : NULL;
     size_t size = 0;
     LG_EACH_ROW (row, call->rows) {
         int64_t length = lg_int_at(&lengths, row);
@@ -177,7 +180,8 @@ void lg_pad(LgCall *call) {
         if (had < length)
             at = call->expr->setting == LG_LEFT ? lg_view_copy(repeat(at, pad, length - had), text)
                                                 : repeat(lg_view_copy(at, text), pad, length - had);
-        ((LgView *)call->out.values)[row] = had < length ? (LgView){start, at - start} : (LgView){text.data, bytes_of(text, length)};
+        ((LgView *)call->out.values)[row] =
+            had < length ? (LgView){start, at - start} : (LgView){text.data, bytes_of(text, length)};
     }
 }
 
@@ -186,7 +190,8 @@ static inline bool change_ascii(char *out, LgView text, char first) {
     uint64_t seen = 0;
     for (size_t i = 0; i < text.length; i += 8) {
         uint64_t word = lg_word_at(text.data + i, text.length - i);
-        uint64_t from_first = word + LG_EACH_BYTE * (0x80 - first), past_last = word + LG_EACH_BYTE * (0x80 - first - 26);
+        uint64_t from_first = word + LG_EACH_BYTE * (0x80 - first),
+                 past_last = word + LG_EACH_BYTE * (0x80 - first - 26);
         seen |= word;
         word ^= (from_first & ~past_last & LG_EACH_BYTE * 0x80) >> 2;
         memcpy(out + i, &word, 8);
@@ -214,7 +219,8 @@ void lg_change_case(LgCall *call) {
         return;
     LG_EACH_ROW (row, call->rows) {
         LgView text = lg_view_at(&texts, row);
-        size_t length = change_ascii(at, text, wanted == LG_UPPER ? 'a' : 'A') ? text.length : change_unicode(at, text, wanted);
+        size_t length =
+            change_ascii(at, text, wanted == LG_UPPER ? 'a' : 'A') ? text.length : change_unicode(at, text, wanted);
         ((LgView *)call->out.values)[row] = (LgView){at, length};
         at += length;
     }

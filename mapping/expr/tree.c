@@ -42,7 +42,8 @@ void lg_expr_add_arg(LgExpr *call, LgExpr *arg) {
 }
 
 void lg_expr_set_null(LgExpr *expr, LgType type) {
-    lg_expr_set_value(expr, type, &(LgValue){.view = lg_type_storage(type) == LG_STORAGE_VIEW ? lg_view_empty : (LgView){0}});
+    lg_expr_set_value(expr, type,
+                      &(LgValue){.view = lg_type_storage(type) == LG_STORAGE_VIEW ? lg_view_empty : (LgView){0}});
     expr->is_null = true;
 }
 
@@ -53,7 +54,8 @@ void lg_expr_set_value(LgExpr *expr, LgType type, const void *value) {
     memcpy(&expr->value, value, lg_type_width(type));
     if (lg_type_storage(type) != LG_STORAGE_VIEW)
         return;
-    char *bytes = memcpy(g_malloc0(expr->value.view.length + LG_PADDING), expr->value.view.data, expr->value.view.length);
+    char *bytes =
+        memcpy(g_malloc0(expr->value.view.length + LG_PADDING), expr->value.view.data, expr->value.view.length);
     g_free(expr->bytes);
     expr->value.view.data = expr->bytes = bytes;
 }
@@ -66,7 +68,8 @@ static bool set_decimal(LgExpr *expr, const char *text, size_t length) {
     const char *point = memchr(text, '.', length);
     size_t scale = point ? text + length - point - 1 : 0;
     LgValue value;
-    if (scale > LG_MAX_PRECISION || lg_parse_decimal(text, length, LG_MAX_PRECISION, scale, &value.wide) != LG_PARSED_EXACT)
+    if (scale > LG_MAX_PRECISION ||
+        lg_parse_decimal(text, length, LG_MAX_PRECISION, scale, &value.wide) != LG_PARSED_EXACT)
         return false;
 
     LgType type = {LG_DECIMAL, MAX(scale, 1), scale};

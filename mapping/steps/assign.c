@@ -47,8 +47,8 @@ static gboolean add_assignment(Assign *assign, const LgYaml *key, const LgYaml *
                                GError **error) {
     LgSchema *schema = assign->step.schema;
     gssize replaced = lg_schema_resolve(schema, key->text, NULL);
-    g_autofree char *name =
-        replaced >= 0 ? g_strdup(schema->fields[replaced].name) : lg_step_new_name(key, key->text, schema, scope, error);
+    g_autofree char *name = replaced >= 0 ? g_strdup(schema->fields[replaced].name)
+                                          : lg_step_new_name(key, key->text, schema, scope, error);
     LgExpression *value = name ? lg_expression_new(node, name, schema, scope, error) : NULL;
     if (!value)
         return FALSE;

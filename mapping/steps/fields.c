@@ -158,9 +158,14 @@ static gboolean name_outputs(Fields *fields, const LgYaml *body, const Rules *ru
     for (guint i = 0; i < fields->sources->len; i++) {
         const LgField *field = &input->fields[source_of(fields, i)];
         const LgYaml *given = fields->fates[source_of(fields, i)].new_name;
-        g_autofree char *typed = given ? g_strdup(given->text) : g_strconcat(rules->prefix, field->name, rules->suffix, NULL);
-        g_autofree char *original = given ? g_strdup(typed) : g_strconcat(rules->prefix, field->original, rules->suffix, NULL);
-        g_autofree char *name = lg_step_new_name(given ? given : rules->rename ? rules->rename : body, typed, output, scope, error);
+        g_autofree char *typed =
+            given ? g_strdup(given->text) : g_strconcat(rules->prefix, field->name, rules->suffix, NULL);
+        g_autofree char *original =
+            given ? g_strdup(typed) : g_strconcat(rules->prefix, field->original, rules->suffix, NULL);
+        g_autofree char *name = lg_step_new_name(given           ? given
+                                                 : rules->rename ? rules->rename
+                                                                 : body,
+                                                 typed, output, scope, error);
         if (!name)
             return FALSE;
         lg_schema_add(output, name, original, field->type);
@@ -196,8 +201,10 @@ LgStep *lg_fields_plan(const LgYaml *body, const LgSchema *input, const LgScope 
         return NULL;
 
     Fields *fields = g_new(Fields, 1);
-    *fields = (Fields){{&ops, lg_schema_new()}, input->count, g_new0(Fate, input->count), g_array_new(FALSE, FALSE, sizeof(size_t))};
-    if (pick(fields, body, &rules, input, error) && (!rules.rename || read_renames(fields, rules.rename, input, error)) &&
+    *fields = (Fields){
+        {&ops, lg_schema_new()}, input->count, g_new0(Fate, input->count), g_array_new(FALSE, FALSE, sizeof(size_t))};
+    if (pick(fields, body, &rules, input, error) &&
+        (!rules.rename || read_renames(fields, rules.rename, input, error)) &&
         name_outputs(fields, body, &rules, input, scope, error) &&
         (!rules.cast || read_casts(fields, rules.cast, input, scope, error)))
         return &fields->step;

@@ -2,15 +2,7 @@
 #pragma once
 #include "common/yaml.h"
 #include "mapping/column/batch.h"
-#include "mapping/spec/names.h"
-#include "mapping/spec/parameters.h"
-
-/* What a step may draw on while it is planned. It outlives the step. */
-typedef struct {
-    const LgParameters *parameters;
-    LgNameMode names; /* Names that the spec gives to new fields are cleaned like a source's. */
-    gboolean is_json; /* The spec is JSON, where quotes around an expression mean nothing. */
-} LgScope;
+#include "mapping/expr/scope.h"
 
 typedef struct LgStep LgStep;
 

@@ -222,8 +222,8 @@ static bool is_separator(char byte) {
 static const char *read_byte(char wanted, const char *at, const char *end) {
     if (at == end)
         return NULL;
-    bool same = *at == wanted || (is_separator(wanted) && is_separator(*at)) ||
-                g_ascii_tolower(*at) == g_ascii_tolower(wanted);
+    bool same =
+        *at == wanted || (is_separator(wanted) && is_separator(*at)) || g_ascii_tolower(*at) == g_ascii_tolower(wanted);
     return same ? at + 1 : NULL;
 }
 
