@@ -1,5 +1,6 @@
 #include "mapping/text/print.h"
 
+#include "mapping/text/parse.h"
 #include "mapping/text/print_digits.h"
 
 const uint64_t lg_print_powers_of_ten[20] = {
@@ -75,20 +76,6 @@ static int64_t floor_divide(int64_t value, int64_t divisor) {
 }
 
 /* Years are counted from 1 March, so that a leap day comes last, in eras of 400 years. */
-LgCivilDate lg_civil_from_days(int64_t days) {
-    enum { DAYS_IN_ERA = 146097, DAYS_BEFORE_1970 = 719468 };
-    int64_t era = floor_divide(days + DAYS_BEFORE_1970, DAYS_IN_ERA);
-    unsigned day_of_era = (unsigned)(days + DAYS_BEFORE_1970 - era * DAYS_IN_ERA);
-    unsigned year = (day_of_era - day_of_era / 1460 + day_of_era / 36524 - day_of_era / 146096) / 365;
-    unsigned day_of_year = day_of_era - (365 * year + year / 4 - year / 100);
-    unsigned month = (5 * day_of_year + 2) / 153;
-    return (LgCivilDate){
-        .year = era * 400 + year + (month >= 10),
-        .month = month < 10 ? month + 3 : month - 9,
-        .day = day_of_year - (153 * month + 2) / 5 + 1,
-    };
-}
-
 static char *put_part(char separator, uint64_t value, unsigned width, char *out) {
     *out = separator;
     lg_put_digits(value, width, out + 1);
@@ -96,7 +83,7 @@ static char *put_part(char separator, uint64_t value, unsigned width, char *out)
 }
 
 size_t lg_print_date(int64_t days, char *out) {
-    LgCivilDate date = lg_civil_from_days(days);
+    LgCivil date = lg_civil_from_days(days);
     char *at = out + 4;
     if (G_LIKELY(date.year >= 0 && date.year <= 9999))
         lg_put_digits(date.year, 4, out);

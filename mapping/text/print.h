@@ -24,11 +24,3 @@ size_t lg_print_timestamp(int64_t micros, char *out);  /* 2026-01-31T23:59:58Z *
 
 /* One entry of a column's `values`, of any type but text and binary, which have no greatest length. */
 size_t lg_print_value(LgType type, const void *value, char *out);
-
-typedef struct {
-    int64_t year;        /* 0 is 1 BC. */
-    unsigned month, day; /* From 1. */
-} LgCivilDate;
-
-/* The Gregorian date that is `days` after 1970-01-01. */
-LgCivilDate lg_civil_from_days(int64_t days);
