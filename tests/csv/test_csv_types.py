@@ -1,7 +1,7 @@
 """Types are guessed without changing any value, and declared ones are held to."""
 
 import random
-from datetime import date, datetime, time, timezone
+from datetime import UTC, date, datetime, time
 from decimal import Decimal as D
 
 import pytest
@@ -15,7 +15,7 @@ def column(cells, delimiter=","):
 
 
 def utc(*parts):
-    return datetime(*parts, tzinfo=timezone.utc)
+    return datetime(*parts, tzinfo=UTC)
 
 
 def case_id(value):
