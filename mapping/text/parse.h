@@ -49,5 +49,7 @@ int lg_days_in_month(int year, int month);
 
 /* Whether it is a real day of the years 1 to 9999. */
 bool lg_civil_is_valid(LgCivil date);
+
+/* For any year, and a month from 1 to 12. */
 int64_t lg_civil_to_days(LgCivil date);
 LgCivil lg_civil_from_days(int64_t days);

@@ -5,25 +5,37 @@
 #define DAYS_PER_ERA 146097     /* The calendar repeats every 400 years. */
 #define DAYS_BEFORE_1970 719468 /* From 0000-03-01: a year that starts in March ends with its leap day. */
 
+static const uint8_t month_lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+
 int lg_days_in_month(int year, int month) {
-    static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return days[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+    return month_lengths[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+/* Only a leap day takes the last test, so real dates in any order leave no branch to guess wrong. */
+static inline bool is_valid(LgCivil date) {
+    return date.year >= 1 && date.year <= 9999 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+           (G_LIKELY(date.day <= month_lengths[date.month - 1]) || date.day <= lg_days_in_month(date.year, date.month));
 }
 
 bool lg_civil_is_valid(LgCivil date) {
-    return date.year >= 1 && date.year <= 9999 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-           date.day <= lg_days_in_month(date.year, date.month);
+    return is_valid(date);
 }
 
 static int64_t floor_divide(int64_t a, int64_t b) {
     return a / b - (a % b < 0);
 }
 
-int64_t lg_civil_to_days(LgCivil date) {
-    int64_t year = (int64_t)date.year - (date.month <= 2), era = floor_divide(year, 400);
-    uint32_t of_era = (uint32_t)(year - era * 400), month = (uint32_t)(date.month + 9) % 12;
-    return era * DAYS_PER_ERA + (of_era * 365 + of_era / 4 - of_era / 100 + (153 * month + 2) / 5) + date.day - 1 -
+/* For years from 1 on. */
+static inline int64_t to_days(LgCivil date) {
+    static const uint16_t since_march[] = {306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
+    uint32_t year = (uint32_t)date.year - (date.month <= 2), century = year / 100;
+    return (int64_t)(year * 365 + year / 4 - century + century / 4 + since_march[date.month - 1]) + date.day - 1 -
            DAYS_BEFORE_1970;
+}
+
+int64_t lg_civil_to_days(LgCivil date) {
+    int64_t era = floor_divide(date.year, 400) - 1;
+    return era * DAYS_PER_ERA + to_days((LgCivil){(int)(date.year - era * 400), date.month, date.day});
 }
 
 LgCivil lg_civil_from_days(int64_t days) {
@@ -36,19 +48,25 @@ LgCivil lg_civil_from_days(int64_t days) {
                      (int)(day - (153 * month + 2) / 5 + 1)};
 }
 
-/* Negative, and by more than any other pair could make up, unless both are digits. */
+/* -1 unless both are digits. */
 static inline int two_digits(const char *text) {
     unsigned tens = (unsigned char)(text[0] - '0'), ones = (unsigned char)(text[1] - '0');
-    return tens < 10 && ones < 10 ? (int)(tens * 10 + ones) : -10000;
+    return tens < 10 && ones < 10 ? (int)(tens * 10 + ones) : -1;
 }
 
 bool lg_parse_date(const char *text, size_t length, int64_t *days) {
-    if (length != 10 || text[4] != '-' || text[7] != '-')
+    if (length != 10)
         return false;
-    LgCivil date = {two_digits(text) * 100 + two_digits(text + 2), two_digits(text + 5), two_digits(text + 8)};
-    if (!lg_civil_is_valid(date))
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    word = GUINT64_FROM_LE(word) ^ UINT64_C(0x2d30302d30303030); /* "0000-00-": digits become 0 to 9, dashes 0. */
+    if (((word + UINT64_C(0x7f76767f76767676)) | word) & UINT64_C(0x8080808080808080))
         return false;
-    *days = lg_civil_to_days(date);
+    uint64_t pairs = word * 10 + (word >> 8);
+    LgCivil date = {(uint8_t)pairs * 100 + (uint8_t)(pairs >> 16), (uint8_t)(pairs >> 40), two_digits(text + 8)};
+    if (!is_valid(date))
+        return false;
+    *days = to_days(date);
     return true;
 }
 

@@ -85,7 +85,7 @@ def test_random_numbers_keep_their_values(reader):
     for scale in (0, 2, 7, 9, 15):
         values = [D(rng.randint(-(10**n), 10**n)).scaleb(-rng.randint(0, scale)) for n in list(range(19)) * 60]
         assert reader.columns(column(f"{value:f}" for value in values))["v"] == values
-    doubles = [rng.random() * 10 ** rng.randint(-300, 300) for _ in range(1000)]
+    doubles = [rng.random() * 10 ** rng.randint(-reach, reach) for reach in [30, 300] * 5000]
     assert reader.columns(column(f"{value:.16e}" for value in doubles))["v"] == doubles
 
 

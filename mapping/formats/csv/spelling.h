@@ -100,5 +100,5 @@ static inline bool lg_short_number(LgView cell, char point, LgShortNumber *out) 
     }
     unsigned n_whole = length - n_places - (n_places > 0);
     *out = (LgShortNumber){negative ? -(int64_t)value : (int64_t)value, n_whole, n_places};
-    return (n_whole == 1) | ((n_whole > 1) & (*at != '0'));
+    return n_whole - 1 < 16U >> 4 * (*at == '0'); /* One comparison, so no branch on the length. */
 }
