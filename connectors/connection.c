@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "common/keys.h"
+#include "connectors/azure/azure.h"
 #include "connectors/local/local.h"
 
 typedef struct {
@@ -152,8 +153,7 @@ void lg_connection_free(LgConnection *connection) {
 LgStore *lg_connection_open(const LgConnection *connection, GError **error) {
     if (connection->type == LG_CONNECTION_LOCAL)
         return lg_local_open(connection->name, connection->root, connection->read_only);
-    g_set_error(error, LG_ERROR, LG_ERROR_UNSUPPORTED, "%s: this build has no lake connector", connection->name);
-    return NULL;
+    return lg_azure_open(connection);
 }
 
 LgStore *lg_store_open_machine(void) {

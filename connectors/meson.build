@@ -1,9 +1,12 @@
-connectors_dependencies = [common]
+connectors_dependencies = [common, jansson, dependency('libcurl', version: '>=7.80')]
 connectors = declare_dependency(
   link_with: static_library('connectors',
     files(
       'config.c', 'connection.c', 'output.c', 'setting.c', 'store.c',
-      'auth/settings.c',
+      'auth/auth.c', 'auth/entra.c', 'auth/settings.c', 'auth/shared_key.c',
+      'azure/azure.c', 'azure/call.c', 'azure/change.c', 'azure/checksum.c', 'azure/list.c', 'azure/names.c',
+      'azure/object.c', 'azure/refusal.c', 'azure/rename.c', 'azure/stat.c', 'azure/upload.c', 'azure/xml.c',
+      'http/http.c', 'http/message.c', 'http/transfer.c',
       'local/local.c', 'local/place.c', 'local/upload.c',
     ),
     implicit_include_directories: false, dependencies: connectors_dependencies),

@@ -39,10 +39,6 @@ typedef struct {
     GPtrArray *content;
 } Block;
 
-static GPtrArray *new_content(void) {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-}
-
 LgOutput *lg_output_new(LgStore *store, const char *path, const LgOutputOptions *options, GCancellable *cancel) {
     LgOutputOptions given = options ? *options : (LgOutputOptions){0};
     LgOutput *output = g_new0(LgOutput, 1);
@@ -54,7 +50,7 @@ LgOutput *lg_output_new(LgStore *store, const char *path, const LgOutputOptions 
     if (!lg_store_is_remote(store))
         output->concurrency = MIN(output->concurrency, LOCAL_CONCURRENCY);
     output->base = given.base ? lg_object_ref(given.base) : NULL;
-    output->pending = new_content();
+    output->pending = lg_content_new(NULL);
     g_mutex_init(&output->lock);
     g_cond_init(&output->sent);
     return output;
@@ -104,7 +100,7 @@ static gboolean send_pending(LgOutput *output, GError **error) {
     Block *block = g_new(Block, 1);
     *block = (Block){output->n_blocks++, output->offset, output->pending};
     output->offset += output->pending_size;
-    output->pending = new_content();
+    output->pending = lg_content_new(NULL);
     output->pending_size = 0;
     if (output->n_blocks >= GROWTH_START && output->n_blocks % GROWTH_STEP == 0)
         output->block_size = MIN(output->block_size * 2, MAX_BLOCK_SIZE);

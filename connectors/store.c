@@ -24,6 +24,18 @@ void lg_object_unref(LgObject *object) {
         g_atomic_rc_box_release_full(object, clear_object);
 }
 
+char *lg_store_temporary_name(void) {
+    g_autofree char *uuid = g_uuid_string_random();
+    return g_strconcat(LG_TEMPORARY_PREFIX, uuid, NULL);
+}
+
+GPtrArray *lg_content_new(GBytes *first) {
+    GPtrArray *content = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    if (first)
+        g_ptr_array_add(content, first);
+    return content;
+}
+
 uint64_t lg_content_size(const GPtrArray *content) {
     uint64_t size = 0;
     for (unsigned i = 0; i < content->len; i++)

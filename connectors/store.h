@@ -70,6 +70,9 @@ gboolean lg_store_list(LgStore *store, const char *path, gboolean recursive, LgL
 gboolean lg_store_read(LgStore *store, const LgObject *object, uint64_t offset, size_t length, void *buffer,
                        GCancellable *cancel, GError **error);
 
+/* A run of GBytes that starts with `first`, which it takes and which may be NULL. */
+GPtrArray *lg_content_new(GBytes *first);
+
 /* Stores a whole file in one atomic step, making missing folders. `content` is a run of GBytes. */
 LgObject *lg_store_put(LgStore *store, const char *path, GPtrArray *content, const LgCommit *commit,
                        GCancellable *cancel, GError **error);

@@ -49,6 +49,12 @@ struct LgUpload {
     char *path;
 };
 
+/* Starts the names of files on their way in. */
+#define LG_TEMPORARY_PREFIX ".lakegate-upload-"
+
+/* A new name with that start. */
+char *lg_store_temporary_name(void);
+
 /* The length of a run of GBytes. */
 uint64_t lg_content_size(const GPtrArray *content);
 

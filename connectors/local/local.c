@@ -111,7 +111,7 @@ static gboolean walk(Listing *listing, int folder, const char *path, const Trail
         const struct dirent *entry = readdir(entries);
         if (!entry)
             return !errno || lg_local_fail(error);
-        if (!lg_store_path_is_valid(entry->d_name) || g_str_has_prefix(entry->d_name, LG_LOCAL_TEMPORARY_PREFIX))
+        if (!lg_store_path_is_valid(entry->d_name) || g_str_has_prefix(entry->d_name, LG_TEMPORARY_PREFIX))
             continue;
         g_autofree char *child = lg_store_join(path, entry->d_name);
         if (!lg_check_cancel(listing->cancel, error) ||

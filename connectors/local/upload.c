@@ -22,11 +22,6 @@ typedef struct {
     char *temporary; /* The file's name in `folder`, while it has one. */
 } Upload;
 
-static char *temporary_name(void) {
-    g_autofree char *uuid = g_uuid_string_random();
-    return g_strconcat(LG_LOCAL_TEMPORARY_PREFIX, uuid, NULL);
-}
-
 static char *find_target(const LgLocal *local, const char *path) {
     g_autofree char *absolute = g_strconcat("/", path, NULL);
     char resolved[PATH_MAX];
@@ -47,7 +42,7 @@ static int open_nearest_folder(LgLocal *local, const char *path, GError **error)
 static gboolean create_file(Upload *self, GError **error) {
     self->file = openat(self->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     if (self->file < 0 && errno == EOPNOTSUPP) { /* NFS and FUSE have no nameless files. */
-        self->temporary = temporary_name();
+        self->temporary = lg_store_temporary_name();
         self->file = openat(self->folder, self->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     }
     return self->file >= 0 || lg_local_fail(error);
@@ -143,7 +138,7 @@ static gboolean finish_symlink(Upload *self, const LgCommit *commit, GError **er
     if (self->temporary)
         unlinkat(self->folder, self->temporary, 0);
     else
-        self->temporary = temporary_name();
+        self->temporary = lg_store_temporary_name();
     if (symlinkat(target, self->folder, self->temporary) < 0)
         return lg_local_fail(error);
     close(self->file);
@@ -159,7 +154,7 @@ static gboolean give_name(Upload *self, int folder, const char *name, gboolean a
             return TRUE;
         if (errno != EEXIST || absent)
             return lg_local_fail(error);
-        self->temporary = temporary_name(); /* A link cannot replace. */
+        self->temporary = lg_store_temporary_name(); /* A link cannot replace. */
         if (linkat(AT_FDCWD, file, self->folder, self->temporary, AT_SYMLINK_FOLLOW) < 0)
             return lg_local_fail(error);
     }

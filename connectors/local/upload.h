@@ -2,9 +2,6 @@
 #pragma once
 #include "connectors/store_ops.h"
 
-/* Starts the names of files on their way in, which listings leave out. */
-#define LG_LOCAL_TEMPORARY_PREFIX ".lakegate-upload-"
-
 LgUpload *lg_local_upload_begin(LgStore *store, const char *path, const LgObject *base, GCancellable *cancel,
                                 GError **error);
 gboolean lg_local_upload_block(LgUpload *upload, unsigned index, uint64_t offset, GPtrArray *content,

@@ -1,0 +1,100 @@
+#include "connectors/azure/refusal.h"
+
+#include <jansson.h>
+
+#include "connectors/azure/xml.h"
+
+#define MAX_QUOTED_CHARACTERS 300
+
+typedef struct {
+    const char *service_code;
+    LgErrorCode code;
+    const char *words; /* NULL: the usual ones for `code`. */
+} Meaning;
+
+static const Meaning meanings[] = {
+    {"BlobNotFound", LG_ERROR_NOT_FOUND},
+    {"PathNotFound", LG_ERROR_NOT_FOUND},
+    {"SourcePathNotFound", LG_ERROR_NOT_FOUND},
+    {"ContainerNotFound", LG_ERROR_NOT_FOUND, "not found: no filesystem or workspace has that name"},
+    {"FilesystemNotFound", LG_ERROR_NOT_FOUND, "not found: no filesystem or workspace has that name"},
+    {"WorkspaceNotFound", LG_ERROR_NOT_FOUND, "not found: no workspace of this tenant has that name"},
+    {"ArtifactNotFound", LG_ERROR_NOT_FOUND, "not found: the workspace has no such item"},
+    {"ItemNotFound", LG_ERROR_NOT_FOUND, "not found: the workspace has no such item"},
+    {"RenameDestinationParentPathNotFound", LG_ERROR_NOT_FOUND, "the folder to move into was not found"},
+    {"BlobAlreadyExists", LG_ERROR_EXISTS},
+    {"PathAlreadyExists", LG_ERROR_EXISTS},
+    {"DirectoryNotEmpty", LG_ERROR_NOT_EMPTY},
+    {"DirectoryIsNotEmpty", LG_ERROR_NOT_EMPTY},
+    {"SourceConditionNotMet", LG_ERROR_STALE},
+    {"InvalidRange", LG_ERROR_STALE},
+    {"PathConflict", LG_ERROR_NOT_FOLDER, "a file is where a folder is needed, or the reverse"},
+    {"InvalidResourceName", LG_ERROR_INVALID, "the service does not allow this name"},
+    {"OperationNotAllowedOnThePath", LG_ERROR_FORBIDDEN, "Fabric manages this place and allows no such change"},
+    {"LeaseIdMissing", LG_ERROR_FAILED, "another program holds a lease on it"},
+    {"Md5Mismatch", LG_ERROR_UNAVAILABLE, "the upload was damaged on its way"},
+    {"FeatureNotSupported", LG_ERROR_UNSUPPORTED, "the service lacks this feature"},
+    {"CapacityNotActive", LG_ERROR_FAILED, "the workspace's Fabric capacity is paused"},
+    {"TargetItemNotInWorkspace", LG_ERROR_FAILED, "the item is not in this workspace; check tenant_id too"},
+    {"FriendlyNameSupportDisabled", LG_ERROR_INVALID, "give workspace and item both by name, or both by GUID"},
+    {"AccountIsDisabled", LG_ERROR_DENIED, "the storage account is disabled"},
+    {"KeyBasedAuthenticationNotPermitted", LG_ERROR_DENIED, "the account takes no keys; use method: client_secret"},
+};
+
+static const char *explain_denial(const LgCall *call) {
+    if (call->lake->connection->auth.method == LG_AUTH_SHARED_KEY)
+        return lg_call_refused(call, "AuthenticationFailed")
+                   ? "the account key was refused: it is wrong or has been rotated, or this machine's clock is off"
+                   : "access was refused: the account key is wrong, or the account's firewall keeps this machine out";
+    if (call->reply.status == 401 || lg_call_refused(call, "AuthenticationFailed"))
+        return "the token was refused; check that tenant_id is the tenant that owns the lake";
+    if (lg_lake_is_onelake(call->lake))
+        return "permission denied: the identity needs a role in the workspace, such as Contributor";
+    if (lg_call_refused(call, "AuthorizationFailure"))
+        return "access was refused, most likely by the account's firewall";
+    return "permission denied: the identity needs a role such as Storage Blob Data Contributor, or an ACL entry";
+}
+
+static Meaning find_meaning(const LgCall *call) {
+    for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
+        if (lg_call_refused(call, meanings[i].service_code))
+            return meanings[i];
+    unsigned status = call->reply.status;
+    /* The blocks of an upload are dropped when someone else commits to the same name. */
+    if (status == 412 || lg_call_refused(call, "InvalidBlockList"))
+        return (Meaning){.code = call->condition.absent ? LG_ERROR_EXISTS : LG_ERROR_STALE};
+    if (status == 401 || status == 403)
+        return (Meaning){.code = LG_ERROR_DENIED, explain_denial(call)};
+    if (lg_http_status_is_transient(status))
+        return (Meaning){.code = LG_ERROR_UNAVAILABLE, "the service is busy or failing"};
+    if (!lg_call_header(call, "x-ms-error-code") || lg_call_refused(call, "ResourceNotFound"))
+        return (Meaning){.code = LG_ERROR_FAILED, "this is not the answer of a lake; check account and endpoint"};
+    return (Meaning){.code = LG_ERROR_FAILED, "the service refused"};
+}
+
+/* Adds the first line of the service's own message. */
+static void quote_service(const LgCall *call, GString *text) {
+    const GString *body = call->reply.body;
+    json_auto_t *json = json_loadb(body->str, body->len, 0, NULL);
+    g_autoptr(LgXml) xml = json ? NULL : lg_xml_parse(body, "Error", NULL);
+    const char *message = json ? json_string_value(json_object_get(json_object_get(json, "error"), "message"))
+                               : lg_xml_text(xml, "Message");
+    if (!message)
+        return;
+    g_autofree char *line = g_utf8_make_valid(message, (gssize)MIN(strcspn(message, "\r\n"), MAX_QUOTED_CHARACTERS));
+    g_string_append_printf(text, ": %s", line);
+}
+
+void lg_refusal_explain(const LgCall *call, GError **error) {
+    Meaning meaning = find_meaning(call);
+    g_autoptr(GError) usual = NULL;
+    if (!meaning.words)
+        lg_store_refuse(&usual, meaning.code);
+    g_autoptr(GString) text = g_string_new(usual ? usual->message : meaning.words);
+    if (meaning.code == LG_ERROR_FAILED || meaning.code == LG_ERROR_UNSUPPORTED)
+        quote_service(call, text);
+
+    const char *code = lg_call_header(call, "x-ms-error-code"), *id = lg_call_header(call, "x-ms-request-id");
+    g_set_error(error, LG_ERROR, meaning.code, "%s (HTTP %u%s%s%s%s)", text->str, call->reply.status, code ? " " : "",
+                code ? code : "", id ? ", request " : "", id ? id : "");
+}

@@ -1,0 +1,166 @@
+#include "connectors/http/transfer.h"
+
+#include "common/units.h"
+#include "connectors/setting.h"
+#include "connectors/store_ops.h"
+
+/* Many times the largest page of a listing. */
+#define MAX_REPLY_BYTES (256 * LG_MIB)
+#define MAX_HEADERS 4096
+/* libcurl's defaults take many more system calls for a large file. */
+#define SOCKET_BUFFER_BYTES (256L * 1024)
+
+static size_t take_header(char *text, size_t size, size_t length, void *data) {
+    LgHttpReply *reply = ((LgTransfer *)data)->reply;
+    g_autofree char *line = g_strchomp(g_strndup(text, length));
+    if (g_str_has_prefix(line, "HTTP/")) {
+        reply->status = g_ascii_strtoull(line + strcspn(line, " "), NULL, 10);
+        g_ptr_array_set_size(reply->headers, 0);
+    } else if (*line) {
+        g_ptr_array_add(reply->headers, g_steal_pointer(&line));
+    }
+    return reply->headers->len <= MAX_HEADERS ? length : 0;
+}
+
+static size_t take_body(char *bytes, size_t size, size_t length, void *data) {
+    const LgHttpRequest *request = ((LgTransfer *)data)->request;
+    LgHttpReply *reply = ((LgTransfer *)data)->reply;
+    if (!request->buffer || reply->status / 100 != 2) {
+        g_string_append_len(reply->body, bytes, (gssize)length);
+        return reply->body->len <= MAX_REPLY_BYTES ? length : 0;
+    }
+    if (length > request->capacity - reply->received)
+        return 0;
+    memcpy((char *)request->buffer + reply->received, bytes, length);
+    reply->received += length;
+    return length;
+}
+
+static size_t give_body(char *out, size_t size, size_t room, void *data) {
+    LgTransfer *transfer = data;
+    const GPtrArray *body = transfer->request->body;
+    size_t given = 0;
+    while (body && transfer->piece < body->len && given < room) {
+        size_t piece_size;
+        const char *piece = g_bytes_get_data(body->pdata[transfer->piece], &piece_size);
+        size_t length = MIN(room - given, piece_size - transfer->piece_offset);
+        if (length)
+            memcpy(out + given, piece + transfer->piece_offset, length);
+        given += length;
+        transfer->piece_offset += length;
+        if (transfer->piece_offset == piece_size) {
+            transfer->piece++;
+            transfer->piece_offset = 0;
+        }
+    }
+    return given;
+}
+
+static int note_progress(void *data, curl_off_t to_receive, curl_off_t received, curl_off_t to_send, curl_off_t sent) {
+    LgTransfer *transfer = data;
+    if (received + sent != transfer->moved)
+        transfer->reply->last_progress = g_get_monotonic_time();
+    transfer->moved = received + sent;
+    return 0;
+}
+
+/* libcurl repeats a request when a kept connection dies. The caller must know of that, so it is made to fail. */
+static int allow_once(void *data, char *remote, char *local, int remote_port, int local_port) {
+    LgHttpReply *reply = ((LgTransfer *)data)->reply;
+    if (reply->sent)
+        return CURL_PREREQFUNC_ABORT;
+    reply->sent = TRUE;
+    return CURL_PREREQFUNC_OK;
+}
+
+static struct curl_slist *list_headers(const GPtrArray *headers) {
+    struct curl_slist *list = curl_slist_append(NULL, "Expect:"); /* It would cost a round trip. */
+    for (unsigned i = 0; headers && i < headers->len; i++) {
+        g_autofree char *line = g_strdup(headers->pdata[i]);
+        if (!*lg_header_value(line))
+            g_strlcpy(line + strcspn(line, ":"), ";", 2); /* libcurl's spelling of an empty header. */
+        list = curl_slist_append(list, line);
+    }
+    return list;
+}
+
+static void set_method(LgTransfer *transfer) {
+    const LgHttpRequest *request = transfer->request;
+    CURL *easy = transfer->easy;
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)g_str_equal(request->method, "HEAD"));
+    if (!request->body && !g_str_equal(request->method, "PUT"))
+        return;
+    curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)(request->body ? lg_content_size(request->body) : 0));
+    curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_body);
+    curl_easy_setopt(easy, CURLOPT_READDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SOCKET_BUFFER_BYTES);
+}
+
+void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout) {
+    const LgHttpRequest *request = transfer->request;
+    CURL *easy = transfer->easy = curl_easy_init();
+    transfer->headers = list_headers(request->headers);
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "lakegate/" LG_VERSION);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)(connect_timeout / G_TIME_SPAN_MILLISECOND));
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, note_progress);
+    curl_easy_setopt(easy, CURLOPT_XFERINFODATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, allow_once);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    if (request->capacity >= (size_t)SOCKET_BUFFER_BYTES)
+        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, SOCKET_BUFFER_BYTES);
+    /* Credentials may go to loopback in the clear, so they must not take a detour. */
+    if (lg_url_is_loopback(request->url))
+        curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    set_method(transfer);
+}
+
+static gboolean explain(const LgTransfer *transfer, GError **error) {
+    g_autofree char *host = NULL;
+    g_uri_split_network(transfer->request->url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
+    const char *detail = *transfer->detail ? transfer->detail : curl_easy_strerror(transfer->result);
+    switch (transfer->result) {
+    case CURLE_COULDNT_RESOLVE_HOST:
+        return lg_fail(error, LG_ERROR_UNAVAILABLE, "unknown host %s; check its spelling, and the network", host);
+    case CURLE_COULDNT_CONNECT:
+        return lg_fail(error, LG_ERROR_UNAVAILABLE, "cannot connect to %s (%s)", host, detail);
+    case CURLE_OPERATION_TIMEDOUT:
+        return lg_fail(error, LG_ERROR_UNAVAILABLE, "%s did not answer in time", host);
+    case CURLE_ABORTED_BY_CALLBACK:
+    case CURLE_SEND_FAIL_REWIND:
+        return lg_fail(error, LG_ERROR_UNAVAILABLE, "%s closed the connection without a reply", host);
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+        return lg_fail(error, LG_ERROR_FAILED, "the certificate of %s is not trusted (%s)", host, detail);
+    case CURLE_WRITE_ERROR:
+        return lg_fail(error, LG_ERROR_FAILED, "%s sent more than was asked for", host);
+    case CURLE_URL_MALFORMAT:
+    case CURLE_UNSUPPORTED_PROTOCOL:
+        return lg_fail(error, LG_ERROR_FAILED, "cannot speak HTTP with %s (%s)", host, detail);
+    default:
+        return lg_fail(error, LG_ERROR_UNAVAILABLE, "the connection to %s failed (%s)", host, detail);
+    }
+}
+
+gboolean lg_transfer_finish(LgTransfer *transfer, GError **error) {
+    curl_easy_cleanup(transfer->easy);
+    curl_slist_free_all(transfer->headers);
+    /* A server that refuses an upload may hang up before it has all been sent; the refusal is the news. */
+    gboolean refused_early = transfer->result == CURLE_SEND_ERROR && transfer->reply->status >= 400;
+    return transfer->result == CURLE_OK || refused_early || explain(transfer, error);
+}

@@ -1,0 +1,23 @@
+/* Inside http/: one request as a libcurl easy handle. */
+#pragma once
+#include <curl/curl.h>
+
+#include "connectors/http/http.h"
+
+typedef struct {
+    const LgHttpRequest *request;
+    LgHttpReply *reply;
+    CURL *easy;
+    struct curl_slist *headers;
+    unsigned piece; /* With `piece_offset`, how much of the body has been sent. */
+    size_t piece_offset;
+    curl_off_t moved;
+    CURLcode result;
+    char detail[CURL_ERROR_SIZE];
+} LgTransfer;
+
+/* Makes the easy handle for `transfer`, whose `request` and `reply` are set. */
+void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout);
+
+/* Frees the handle, and says in words what `result` means. */
+gboolean lg_transfer_finish(LgTransfer *transfer, GError **error);
