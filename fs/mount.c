@@ -28,7 +28,7 @@ LgMount *lg_mount_new(const LgConfig *config, GCancellable *cancel, GError **err
         g_autoptr(LgStore) store = lg_connection_open(connection, error);
         if (!store || !lg_store_probe(store, cancel, error))
             return NULL;
-        LgVolume *lake = lg_lake_new(connection->name, g_steal_pointer(&store), mount->resources);
+        LgVolume *lake = lg_lakefs_new(connection->name, g_steal_pointer(&store), mount->resources);
         g_ptr_array_add(mount->lakes, lake);
         lg_top_add(mount->top, connection->name, lake);
     }
@@ -117,7 +117,7 @@ LgMountCounts lg_mount_counts(LgMount *mount) {
         .failed_commits = resources->failed_commits,
     };
     for (guint i = 0; i < mount->lakes->len; i++) {
-        LgStoreCounts store = lg_lake_counts(mount->lakes->pdata[i]);
+        LgStoreCounts store = lg_lakefs_counts(mount->lakes->pdata[i]);
         counts.store.requests += store.requests;
         counts.store.retries += store.retries;
         counts.store.bytes_read += store.bytes_read;

@@ -13,9 +13,9 @@ static LgAttributes changed_attributes(LgAttributes attributes, const LgChange *
     return attributes;
 }
 
-static gboolean store_attributes(LgLakeNode *node, const LgChange *change, const LgCall *call, GError **error) {
+static gboolean store_attributes(LgLakefsNode *node, const LgChange *change, const LgCall *call, GError **error) {
     LgStat now;
-    if (!lg_lake_stat(&node->node, &now, call, error))
+    if (!lg_lakefs_stat(&node->node, &now, call, error))
         return FALSE;
     if ((!change->has_mode || (change->mode & 07777) == (now.mode & 07777)) &&
         (!change->has_mtime || change->mtime == now.mtime))
@@ -23,45 +23,45 @@ static gboolean store_attributes(LgLakeNode *node, const LgChange *change, const
 
     /* Setting attributes makes a new version, whose time must not become the file's. */
     LgAttributes attributes = node->attributes;
-    if (!lg_lake_is_folder(node))
+    if (!lg_lakefs_is_folder(node))
         attributes = changed_attributes(attributes, &(LgChange){.has_mtime = true, .mtime = now.mtime});
     attributes = changed_attributes(attributes, change);
 
     GError *failure = NULL;
     g_autoptr(LgObject) version =
-        lg_store_set_attributes(lg_lake_of(node)->channel.store, node->version, &attributes, call->cancel, &failure);
+        lg_store_set_attributes(lg_lakefs_of(node)->channel.store, node->version, &attributes, call->cancel, &failure);
     if (!version)
-        return lg_lake_fail(node, failure, error);
-    lg_lake_adopt(node, version);
+        return lg_lakefs_fail(node, failure, error);
+    lg_lakefs_adopt(node, version);
     return TRUE;
 }
 
-static gboolean apply(LgLakeNode *node, const LgChange *change, const LgCall *call, GError **error) {
-    if (change->has_size && change->size != node->size && !lg_lake_resize(node, change->size, error))
+static gboolean apply(LgLakefsNode *node, const LgChange *change, const LgCall *call, GError **error) {
+    if (change->has_size && change->size != node->size && !lg_lakefs_resize(node, change->size, error))
         return FALSE;
     if (!node->dirty && node->standing != LG_UNLINKED)
         return store_attributes(node, change, call, error);
 
     /* They go up with the content, in the same request. */
-    g_mutex_lock(&lg_lake_of(node)->lock);
+    g_mutex_lock(&lg_lakefs_of(node)->lock);
     node->attributes = changed_attributes(node->attributes, change);
-    g_mutex_unlock(&lg_lake_of(node)->lock);
-    return node->n_writers || lg_lake_commit(node, call->cancel, error);
+    g_mutex_unlock(&lg_lakefs_of(node)->lock);
+    return node->n_writers || lg_lakefs_commit(node, call->cancel, error);
 }
 
-gboolean lg_lake_change(LgNode *base, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
-                        GError **error) {
-    LgLakeNode *node = lg_lake_node(base);
+gboolean lg_lakefs_change(LgNode *base, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
+                          GError **error) {
+    LgLakefsNode *node = lg_lakefs_node(base);
     g_auto(LgClaim) claim = {0};
     if (!lg_claim(&claim, node, NULL, call->cancel, error))
         return FALSE;
     if (node->standing == LG_SUPERSEDED && !node->dirty)
-        return lg_lake_fail_stale(node, error);
+        return lg_lakefs_fail_stale(node, error);
     if (change->has_size && !node->n_writers && !node->dirty &&
-        !lg_lake_confirm(node, LG_ASK_ALWAYS, call->cancel, error))
+        !lg_lakefs_confirm(node, LG_ASK_ALWAYS, call->cancel, error))
         return FALSE;
 
-    gboolean done = apply(node, change, call, error) && lg_lake_stat(base, stat, call, error);
-    lg_lake_settle(node);
+    gboolean done = apply(node, change, call, error) && lg_lakefs_stat(base, stat, call, error);
+    lg_lakefs_settle(node);
     return done;
 }

@@ -1,7 +1,7 @@
 /* Claims: a queue in which each waits only for the earlier ones that overlap it, so none starves or deadlocks. */
 #include "fs/lake/private.h"
 
-static bool covers(const LgClaim *claim, const LgLakeNode *node) {
+static bool covers(const LgClaim *claim, const LgLakefsNode *node) {
     for (size_t i = 0; node && i < G_N_ELEMENTS(claim->nodes) && claim->nodes[i]; i++)
         if (claim->nodes[i] == node || (claim->folders && lg_node_is_within(&node->node, &claim->nodes[i]->node)))
             return true;
@@ -18,10 +18,10 @@ static bool must_wait(const LgClaim *claim) {
     return false;
 }
 
-gboolean lg_claim(LgClaim *claim, LgLakeNode *node, LgLakeNode *other, GCancellable *cancel, GError **error) {
-    LgLake *lake = lg_lake_of(node);
+gboolean lg_claim(LgClaim *claim, LgLakefsNode *node, LgLakefsNode *other, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
-    *claim = (LgClaim){.link = {.data = claim}, .nodes = {node, other}, .folders = lg_lake_is_folder(node)};
+    *claim = (LgClaim){.link = {.data = claim}, .nodes = {node, other}, .folders = lg_lakefs_is_folder(node)};
     g_queue_push_tail_link(&lake->claims, &claim->link);
     while (must_wait(claim))
         if (!lg_wait(&lake->claim_ended, &lake->lock, cancel, error))
@@ -32,15 +32,15 @@ gboolean lg_claim(LgClaim *claim, LgLakeNode *node, LgLakeNode *other, GCancella
 void lg_claim_end(LgClaim *claim) {
     if (!claim->link.data)
         return;
-    LgLake *lake = lg_lake_of(claim->nodes[0]);
+    LgLakefs *lake = lg_lakefs_of(claim->nodes[0]);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     g_queue_unlink(&lake->claims, &claim->link);
     claim->link.data = NULL;
     g_cond_broadcast(&lake->claim_ended);
 }
 
-bool lg_is_claimed(const LgLakeNode *node) {
-    for (const GList *link = lg_lake_of(node)->claims.head; link; link = link->next)
+bool lg_is_claimed(const LgLakefsNode *node) {
+    for (const GList *link = lg_lakefs_of(node)->claims.head; link; link = link->next)
         if (covers(link->data, node))
             return true;
     return false;

@@ -2,10 +2,10 @@
 #include "common/log.h"
 #include "fs/lake/private.h"
 
-gboolean lg_lake_begin_draft(LgLakeNode *node, GError **error) {
+gboolean lg_lakefs_begin_draft(LgLakefsNode *node, GError **error) {
     if (node->draft)
         return TRUE;
-    LgLake *lake = lg_lake_of(node);
+    LgLakefs *lake = lg_lakefs_of(node);
     LgDraft *draft = lg_draft_new(&lake->channel, node->version, error);
     if (!draft)
         return FALSE;
@@ -17,8 +17,8 @@ gboolean lg_lake_begin_draft(LgLakeNode *node, GError **error) {
 }
 
 /* The time of the change is stored with the file, so that its mtime does not jump at the commit. */
-void lg_lake_mark_changed(LgLakeNode *node) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lake_of(node)->lock);
+void lg_lakefs_mark_changed(LgLakefsNode *node) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lakefs_of(node)->lock);
     node->dirty = true;
     node->failed = false;
     node->size = lg_draft_size(node->draft);
@@ -26,14 +26,14 @@ void lg_lake_mark_changed(LgLakeNode *node) {
     node->attributes.mtime = g_get_real_time() * 1000;
 }
 
-static bool owes_commit(const LgLakeNode *node) {
+static bool owes_commit(const LgLakefsNode *node) {
     return node->dirty && node->standing != LG_UNLINKED;
 }
 
-void lg_lake_give_up(LgLakeNode *node, const char *reason) {
+void lg_lakefs_give_up(LgLakefsNode *node, const char *reason) {
     if (!owes_commit(node) || node->failed)
         return;
-    LgLake *lake = lg_lake_of(node);
+    LgLakefs *lake = lg_lakefs_of(node);
     node->failed = true;
     lake->channel.resources->failed_commits++;
     if (!lg_draft_is_kept(node->draft))
@@ -45,25 +45,25 @@ void lg_lake_give_up(LgLakeNode *node, const char *reason) {
            lg_draft_keep(node->draft, name));
 }
 
-gboolean lg_lake_resolve_doubt(LgLakeNode *node, GCancellable *cancel, GError **error) {
+gboolean lg_lakefs_resolve_doubt(LgLakefsNode *node, GCancellable *cancel, GError **error) {
     if (!node->doubtful_tag)
         return TRUE;
     g_autofree char *path = lg_node_path(&node->node);
     g_auto(LgAnswer) answer = {0};
-    if (!lg_catalog_find(lg_lake_of(node)->catalog, path, LG_ASK_ALWAYS, &answer, cancel, error))
+    if (!lg_catalog_find(lg_lakefs_of(node)->catalog, path, LG_ASK_ALWAYS, &answer, cancel, error))
         return FALSE;
     if (answer.object && g_strcmp0(answer.object->tag, node->doubtful_tag) == 0) {
         lg_draft_stop_sending(node->draft);
-        lg_lake_adopt(node, answer.object);
+        lg_lakefs_adopt(node, answer.object);
     }
     g_clear_pointer(&node->doubtful_tag, g_free);
     return TRUE;
 }
 
-static gboolean publish(LgLakeNode *node, GCancellable *cancel, GError **error) {
-    if (!lg_lake_resolve_doubt(node, cancel, error))
+static gboolean publish(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    if (!lg_lakefs_resolve_doubt(node, cancel, error))
         return FALSE;
-    LgLake *lake = lg_lake_of(node);
+    LgLakefs *lake = lg_lakefs_of(node);
     g_autofree char *path = lg_node_path(&node->node);
     node->doubtful_tag = g_uuid_string_random();
     LgCommit commit = {
@@ -79,41 +79,41 @@ static gboolean publish(LgLakeNode *node, GCancellable *cancel, GError **error) 
     g_clear_pointer(&node->doubtful_tag, g_free);
     lake->n_unstored -= was_kept;
     lake->channel.resources->commits++;
-    lg_lake_adopt(node, version);
+    lg_lakefs_adopt(node, version);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     node->dirty = node->failed = node->exclusive = false;
     node->attributes = version->attributes;
     return TRUE;
 }
 
-gboolean lg_lake_commit(LgLakeNode *node, GCancellable *cancel, GError **error) {
+gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **error) {
     GError *failure = NULL;
     if (!owes_commit(node) || publish(node, cancel, &failure))
         return TRUE;
     if (!lg_error_is(failure, LG_ERROR_CANCELLED))
-        lg_lake_give_up(node, failure->message);
+        lg_lakefs_give_up(node, failure->message);
 
     /* Someone else made the file first. That is a lost race like any other, though O_EXCL has its own word for it. */
     bool taken = lg_error_is(failure, LG_ERROR_EXISTS);
     if (taken)
         failure->code = LG_ERROR_STALE;
-    lg_lake_fail(node, failure, error);
+    lg_lakefs_fail(node, failure, error);
     if (taken && node->exclusive && error)
         (*error)->code = LG_ERROR_EXISTS;
     return FALSE;
 }
 
-void lg_lake_settle(LgLakeNode *node) {
+void lg_lakefs_settle(LgLakefsNode *node) {
     if (!node->n_writers && !node->failed)
-        lg_lake_commit(node, NULL, NULL);
+        lg_lakefs_commit(node, NULL, NULL);
     if (node->n_handles)
         return;
-    LgLake *lake = lg_lake_of(node);
+    LgLakefs *lake = lg_lakefs_of(node);
     if (owes_commit(node)) {
         /* The kernel has pages and a length that the store never took. */
         g_autofree char *path = lg_node_path(&node->node);
         lg_catalog_forget(lake->catalog, path);
-        lg_lake_retire(node, LG_SUPERSEDED);
+        lg_lakefs_retire(node, LG_SUPERSEDED);
     }
 
     g_mutex_lock(&lake->lock);

@@ -12,7 +12,7 @@ static bool opens_to_write(const LgHandle *handle) {
     return (handle->flags & O_ACCMODE) != O_RDONLY || (handle->flags & O_TRUNC);
 }
 
-static void add_handle(LgLakeNode *node, LgHandle *handle, bool writer) {
+static void add_handle(LgLakefsNode *node, LgHandle *handle, bool writer) {
     Open *open = g_new0(Open, 1);
     open->writer = writer;
     handle->data = open;
@@ -21,38 +21,39 @@ static void add_handle(LgLakeNode *node, LgHandle *handle, bool writer) {
     node->n_writers += writer;
 }
 
-static gboolean check_writable(LgLakeNode *node, GError **error) {
+static gboolean check_writable(LgLakefsNode *node, GError **error) {
     g_autofree char *path = lg_node_path(&node->node);
-    return lg_store_check_writable(lg_lake_of(node)->channel.store, path, LG_OBJECT_FILE, error);
+    return lg_store_check_writable(lg_lakefs_of(node)->channel.store, path, LG_OBJECT_FILE, error);
 }
 
-gboolean lg_lake_resize(LgLakeNode *node, uint64_t size, GError **error) {
-    if (!check_writable(node, error) || !lg_lake_begin_draft(node, error) || !lg_draft_resize(node->draft, size, error))
+gboolean lg_lakefs_resize(LgLakefsNode *node, uint64_t size, GError **error) {
+    if (!check_writable(node, error) || !lg_lakefs_begin_draft(node, error) ||
+        !lg_draft_resize(node->draft, size, error))
         return FALSE;
-    lg_lake_mark_changed(node);
+    lg_lakefs_mark_changed(node);
     return TRUE;
 }
 
-LgNode *lg_lake_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
-                       const LgCall *call, GError **error) {
-    g_autoptr(LgLakeNode) node = lg_lake_new_node(parent, name);
+LgNode *lg_lakefs_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
+                         const LgCall *call, GError **error) {
+    g_autoptr(LgLakefsNode) node = lg_lakefs_new_node(parent, name);
     g_auto(LgClaim) claim = {0};
     node->attributes = (LgAttributes){.has_mode = true, .mode = mode & 07777};
     node->exclusive = handle->flags & O_EXCL;
     if (!lg_claim(&claim, node, NULL, call->cancel, error))
         return NULL;
-    if (!lg_lake_resize(node, 0, error)) {
-        lg_lake_settle(node);
+    if (!lg_lakefs_resize(node, 0, error)) {
+        lg_lakefs_settle(node);
         return NULL;
     }
     add_handle(node, handle, true);
-    lg_lake_stat(&node->node, stat, call, NULL);
+    lg_lakefs_stat(&node->node, stat, call, NULL);
     return lg_node_ref(&node->node);
 }
 
 /* NULL while the file has a draft. */
-static LgReader *stored_reader(LgLakeNode *node) {
-    LgLake *lake = lg_lake_of(node);
+static LgReader *stored_reader(LgLakefsNode *node) {
+    LgLakefs *lake = lg_lakefs_of(node);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     if (node->draft)
         return NULL;
@@ -63,42 +64,42 @@ static LgReader *stored_reader(LgLakeNode *node) {
 
 /* Makes sure, in one request at most, that an open which began at `began` will not stumble on a version that is gone.
  */
-static gboolean confirm_for_open(LgLakeNode *node, bool writer, int64_t began, GCancellable *cancel, GError **error) {
+static gboolean confirm_for_open(LgLakefsNode *node, bool writer, int64_t began, GCancellable *cancel, GError **error) {
     if (node->dirty || node->standing == LG_UNLINKED || node->known > began)
         return TRUE;
     bool small = node->size <= LG_READER_START;
     if (writer || node->draft || !node->size || (node->served && !small) ||
-        !lg_store_is_remote(lg_lake_of(node)->channel.store))
-        return lg_lake_confirm(node, LG_ASK_ALWAYS, cancel, error);
+        !lg_store_is_remote(lg_lakefs_of(node)->channel.store))
+        return lg_lakefs_confirm(node, LG_ASK_ALWAYS, cancel, error);
     if (node->served >= node->size) /* The kernel has all of it. */
-        return lg_lake_confirm(node, LG_ASK_IF_UNKNOWN, cancel, error);
+        return lg_lakefs_confirm(node, LG_ASK_IF_UNKNOWN, cancel, error);
 
     GError *failure = NULL;
     g_autoptr(LgReader) reader = stored_reader(node);
-    return lg_reader_start(reader, cancel, &failure) || lg_lake_fail(node, failure, error);
+    return lg_reader_start(reader, cancel, &failure) || lg_lakefs_fail(node, failure, error);
 }
 
-gboolean lg_lake_open(LgNode *base, LgHandle *handle, const LgCall *call, GError **error) {
-    LgLakeNode *node = lg_lake_node(base);
+gboolean lg_lakefs_open(LgNode *base, LgHandle *handle, const LgCall *call, GError **error) {
+    LgLakefsNode *node = lg_lakefs_node(base);
     bool writer = opens_to_write(handle);
     int64_t began = g_get_monotonic_time();
     g_auto(LgClaim) claim = {0};
     if (!lg_claim(&claim, node, NULL, call->cancel, error) || (writer && !check_writable(node, error)))
         return FALSE;
     if (node->standing == LG_SUPERSEDED || (node->standing == LG_UNLINKED && !node->draft))
-        return lg_lake_fail_stale(node, error);
+        return lg_lakefs_fail_stale(node, error);
     if (!confirm_for_open(node, writer, began, call->cancel, error) ||
-        ((handle->flags & O_TRUNC) && !lg_lake_resize(node, 0, error))) {
-        lg_lake_settle(node);
+        ((handle->flags & O_TRUNC) && !lg_lakefs_resize(node, 0, error))) {
+        lg_lakefs_settle(node);
         return FALSE;
     }
     add_handle(node, handle, writer);
     return TRUE;
 }
 
-gboolean lg_lake_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
-                      const LgCall *call, GError **error) {
-    LgLakeNode *node = lg_lake_node(base);
+gboolean lg_lakefs_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
+                        const LgCall *call, GError **error) {
+    LgLakefsNode *node = lg_lakefs_node(base);
     guint n_pieces = pieces->len;
     GError *failure = NULL;
     g_autoptr(LgReader) reader = stored_reader(node);
@@ -120,20 +121,20 @@ gboolean lg_lake_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t le
     g_autoptr(LgReader) current = stored_reader(node);
     gboolean done = current ? lg_reader_read(current, offset, length, pieces, call->cancel, &failure)
                             : lg_draft_read(node->draft, offset, length, pieces, call->cancel, &failure);
-    return done || lg_lake_fail(node, failure, error);
+    return done || lg_lakefs_fail(node, failure, error);
 }
 
-gboolean lg_lake_write(LgNode *base, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
-                       const LgCall *call, GError **error) {
-    LgLakeNode *node = lg_lake_node(base);
+gboolean lg_lakefs_write(LgNode *base, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
+                         const LgCall *call, GError **error) {
+    LgLakefsNode *node = lg_lakefs_node(base);
     g_auto(LgClaim) claim = {0};
-    if (!lg_claim(&claim, node, NULL, call->cancel, error) || !lg_lake_begin_draft(node, error))
+    if (!lg_claim(&claim, node, NULL, call->cancel, error) || !lg_lakefs_begin_draft(node, error))
         return FALSE;
     GError *failure = NULL;
     if (!lg_draft_write(node->draft, handle->flags & O_APPEND ? node->size : offset, bytes, length, call->cancel,
                         &failure))
-        return lg_lake_fail(node, failure, error);
-    lg_lake_mark_changed(node);
+        return lg_lakefs_fail(node, failure, error);
+    lg_lakefs_mark_changed(node);
     ((Open *)handle->data)->wrote = true;
 
     if (node->standing == LG_NAMED) {
@@ -143,22 +144,22 @@ gboolean lg_lake_write(LgNode *base, LgHandle *handle, uint64_t offset, const vo
     return TRUE;
 }
 
-gboolean lg_lake_sync(LgNode *base, LgHandle *handle, const LgCall *call, GError **error) {
-    LgLakeNode *node = lg_lake_node(base);
+gboolean lg_lakefs_sync(LgNode *base, LgHandle *handle, const LgCall *call, GError **error) {
+    LgLakefsNode *node = lg_lakefs_node(base);
     g_auto(LgClaim) claim = {0};
-    if (!lg_claim(&claim, node, NULL, call->cancel, error) || !lg_lake_commit(node, call->cancel, error))
+    if (!lg_claim(&claim, node, NULL, call->cancel, error) || !lg_lakefs_commit(node, call->cancel, error))
         return FALSE;
     ((Open *)handle->data)->wrote = false;
     return TRUE;
 }
 
 /* Only a handle that wrote commits: a shell's `cmd > f` flushes once before the command has written anything. */
-gboolean lg_lake_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error) {
-    return !((Open *)handle->data)->wrote || lg_lake_sync(node, handle, call, error);
+gboolean lg_lakefs_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error) {
+    return !((Open *)handle->data)->wrote || lg_lakefs_sync(node, handle, call, error);
 }
 
-void lg_lake_release(LgNode *base, LgHandle *handle) {
-    LgLakeNode *node = lg_lake_node(base);
+void lg_lakefs_release(LgNode *base, LgHandle *handle) {
+    LgLakefsNode *node = lg_lakefs_node(base);
     g_autofree Open *open = handle->data;
     /* Before the claim, so that an unlink which holds it stops saving the content for this handle. */
     node->n_writers -= open->writer;
@@ -167,6 +168,6 @@ void lg_lake_release(LgNode *base, LgHandle *handle) {
     g_auto(LgClaim) claim = {0};
     lg_claim(&claim, node, NULL, NULL, NULL);
     if (handle->abandoned && open->writer)
-        lg_lake_give_up(node, "the mount was stopped while it was open");
-    lg_lake_settle(node);
+        lg_lakefs_give_up(node, "the mount was stopped while it was open");
+    lg_lakefs_settle(node);
 }

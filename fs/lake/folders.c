@@ -4,13 +4,13 @@
 #include <limits.h>
 #include <string.h>
 
-GHashTable *lg_lake_uncommitted_names(LgNode *folder) {
-    LgLake *lake = (LgLake *)folder->volume;
+GHashTable *lg_lakefs_uncommitted_names(LgNode *folder) {
+    LgLakefs *lake = (LgLakefs *)folder->volume;
     GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     g_autoptr(GPtrArray) children = lg_node_children(folder);
     for (guint i = 0; i < children->len; i++) {
-        if (!lg_lake_node(children->pdata[i])->dirty)
+        if (!lg_lakefs_node(children->pdata[i])->dirty)
             continue;
         g_autofree char *path = lg_node_path(children->pdata[i]);
         g_hash_table_add(names, g_strdup(lg_path_name(path)));
@@ -26,11 +26,11 @@ static int compare_entries(const void *a, const void *b) {
     return strcmp((*(LgEntry *const *)a)->name, (*(LgEntry *const *)b)->name);
 }
 
-gboolean lg_lake_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error) {
+gboolean lg_lakefs_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error) {
     g_autofree char *path = lg_node_path(folder);
     /* First, so that a file committed meanwhile is in one set or the other. */
-    g_autoptr(GHashTable) uncommitted = lg_lake_uncommitted_names(folder);
-    g_autoptr(GPtrArray) objects = lg_catalog_list(((LgLake *)folder->volume)->catalog, path, call->cancel, error);
+    g_autoptr(GHashTable) uncommitted = lg_lakefs_uncommitted_names(folder);
+    g_autoptr(GPtrArray) objects = lg_catalog_list(((LgLakefs *)folder->volume)->catalog, path, call->cancel, error);
     if (!objects)
         return FALSE;
 
@@ -38,15 +38,15 @@ gboolean lg_lake_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GE
     for (guint i = 0; i < objects->len; i++) {
         const LgObject *object = objects->pdata[i];
         if (!g_hash_table_contains(uncommitted, lg_path_name(object->path)))
-            lg_entries_add(entries, lg_path_name(object->path), lg_lake_type(object));
+            lg_entries_add(entries, lg_path_name(object->path), lg_lakefs_type(object));
     }
     g_ptr_array_sort(entries, compare_entries);
     return TRUE;
 }
 
-char *lg_lake_read_link(LgNode *base, const LgCall *call, GError **error) {
-    LgLakeNode *node = lg_lake_node(base);
-    LgLake *lake = lg_lake_of(node);
+char *lg_lakefs_read_link(LgNode *base, const LgCall *call, GError **error) {
+    LgLakefsNode *node = lg_lakefs_node(base);
+    LgLakefs *lake = lg_lakefs_of(node);
     g_auto(LgClaim) claim = {0};
     if (!lg_claim(&claim, node, NULL, call->cancel, error))
         return NULL;
@@ -59,7 +59,7 @@ char *lg_lake_read_link(LgNode *base, const LgCall *call, GError **error) {
     g_autofree char *target = g_malloc0(node->size + 1);
     if (lg_store_read(lake->channel.store, node->version, 0, node->size, target, call->cancel, &failure))
         return g_steal_pointer(&target);
-    lg_lake_fail(node, failure, error);
+    lg_lakefs_fail(node, failure, error);
     return NULL;
 }
 
@@ -72,8 +72,8 @@ static LgObject *put_link(LgStore *store, const char *path, const char *target, 
 /* Makes a symlink to `target` or, if that is NULL, a folder. */
 static LgNode *make(LgNode *parent, const char *name, const char *target, mode_t mode, LgStat *stat, const LgCall *call,
                     GError **error) {
-    g_autoptr(LgLakeNode) node = lg_lake_new_node(parent, name);
-    LgLake *lake = lg_lake_of(node);
+    g_autoptr(LgLakefsNode) node = lg_lakefs_new_node(parent, name);
+    LgLakefs *lake = lg_lakefs_of(node);
     g_auto(LgClaim) claim = {0};
     if (!lg_claim(&claim, node, NULL, call->cancel, error))
         return NULL;
@@ -89,17 +89,17 @@ static LgNode *make(LgNode *parent, const char *name, const char *target, mode_t
     }
     if (!target)
         lg_catalog_record_empty(lake->catalog, path);
-    lg_lake_adopt(node, object);
-    lg_lake_stat(&node->node, stat, call, NULL);
+    lg_lakefs_adopt(node, object);
+    lg_lakefs_stat(&node->node, stat, call, NULL);
     return lg_node_ref(&node->node);
 }
 
-LgNode *lg_lake_make_folder(LgNode *parent, const char *name, mode_t mode, LgStat *stat, const LgCall *call,
-                            GError **error) {
+LgNode *lg_lakefs_make_folder(LgNode *parent, const char *name, mode_t mode, LgStat *stat, const LgCall *call,
+                              GError **error) {
     return make(parent, name, NULL, mode, stat, call, error);
 }
 
-LgNode *lg_lake_make_link(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,
-                          GError **error) {
+LgNode *lg_lakefs_make_link(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,
+                            GError **error) {
     return make(parent, name, target, 0, stat, call, error);
 }

@@ -1,7 +1,7 @@
 #include "fs/lake/private.h"
 
 static void clear_node(LgNode *base) {
-    LgLakeNode *node = lg_lake_node(base);
+    LgLakefsNode *node = lg_lakefs_node(base);
     g_clear_pointer(&node->draft, lg_draft_free);
     g_clear_pointer(&node->reader, lg_reader_unref);
     g_clear_pointer(&node->version, lg_object_unref);
@@ -9,7 +9,7 @@ static void clear_node(LgNode *base) {
 }
 
 static void forget(LgVolume *volume, const char *path) {
-    lg_catalog_forget(((LgLake *)volume)->catalog, path);
+    lg_catalog_forget(((LgLakefs *)volume)->catalog, path);
 }
 
 static void add_reference(void *node, void *value, void *nodes) {
@@ -17,7 +17,7 @@ static void add_reference(void *node, void *value, void *nodes) {
 }
 
 static gboolean drain(LgVolume *volume, GError **error) {
-    LgLake *lake = (LgLake *)volume;
+    LgLakefs *lake = (LgLakefs *)volume;
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func((GDestroyNotify)lg_node_unref);
     g_mutex_lock(&lake->lock);
     g_hash_table_foreach(lake->drafted, add_reference, nodes);
@@ -25,7 +25,7 @@ static gboolean drain(LgVolume *volume, GError **error) {
     for (guint i = 0; i < nodes->len; i++) {
         g_auto(LgClaim) claim = {0};
         lg_claim(&claim, nodes->pdata[i], NULL, NULL, NULL);
-        lg_lake_settle(nodes->pdata[i]);
+        lg_lakefs_settle(nodes->pdata[i]);
     }
 
     unsigned n = lake->n_unstored;
@@ -35,7 +35,7 @@ static gboolean drain(LgVolume *volume, GError **error) {
 }
 
 static void free_lake(LgVolume *volume) {
-    LgLake *lake = (LgLake *)volume;
+    LgLakefs *lake = (LgLakefs *)volume;
     g_hash_table_unref(lake->drafted);
     lg_catalog_free(lake->catalog);
     lg_channel_clear(&lake->channel);
@@ -46,31 +46,31 @@ static void free_lake(LgVolume *volume) {
 }
 
 static const LgVolumeOps ops = {
-    .node_size = sizeof(LgLakeNode),
+    .node_size = sizeof(LgLakefsNode),
     .clear_node = clear_node,
-    .lookup = lg_lake_lookup,
-    .stat = lg_lake_stat,
-    .change = lg_lake_change,
-    .list = lg_lake_list,
-    .read_link = lg_lake_read_link,
-    .make_folder = lg_lake_make_folder,
-    .make_link = lg_lake_make_link,
-    .remove = lg_lake_remove,
-    .rename = lg_lake_rename,
-    .create = lg_lake_create,
-    .open = lg_lake_open,
-    .read = lg_lake_read,
-    .write = lg_lake_write,
-    .flush = lg_lake_flush,
-    .sync = lg_lake_sync,
-    .release = lg_lake_release,
+    .lookup = lg_lakefs_lookup,
+    .stat = lg_lakefs_stat,
+    .change = lg_lakefs_change,
+    .list = lg_lakefs_list,
+    .read_link = lg_lakefs_read_link,
+    .make_folder = lg_lakefs_make_folder,
+    .make_link = lg_lakefs_make_link,
+    .remove = lg_lakefs_remove,
+    .rename = lg_lakefs_rename,
+    .create = lg_lakefs_create,
+    .open = lg_lakefs_open,
+    .read = lg_lakefs_read,
+    .write = lg_lakefs_write,
+    .flush = lg_lakefs_flush,
+    .sync = lg_lakefs_sync,
+    .release = lg_lakefs_release,
     .forget = forget,
     .drain = drain,
     .free = free_lake,
 };
 
-LgVolume *lg_lake_new(const char *name, LgStore *store, LgResources *resources) {
-    LgLake *lake = g_new0(LgLake, 1);
+LgVolume *lg_lakefs_new(const char *name, LgStore *store, LgResources *resources) {
+    LgLakefs *lake = g_new0(LgLakefs, 1);
     lake->volume.ops = &ops;
     lake->volume.root = lg_node_new_root(&lake->volume);
     lake->name = g_strdup(name);
@@ -80,13 +80,13 @@ LgVolume *lg_lake_new(const char *name, LgStore *store, LgResources *resources) 
     g_mutex_init(&lake->lock);
     g_cond_init(&lake->claim_ended);
 
-    LgLakeNode *root = lg_lake_node(lake->volume.root);
+    LgLakefsNode *root = lg_lakefs_node(lake->volume.root);
     root->version = lg_object_new("", LG_OBJECT_FOLDER);
     root->version->modified = g_get_real_time() * 1000;
     root->expires = INT64_MAX; /* Only this mount changes what it shows. */
     return &lake->volume;
 }
 
-LgStoreCounts lg_lake_counts(LgVolume *lake) {
-    return lg_store_counts(((LgLake *)lake)->channel.store);
+LgStoreCounts lg_lakefs_counts(LgVolume *lake) {
+    return lg_store_counts(((LgLakefs *)lake)->channel.store);
 }

@@ -4,6 +4,6 @@
 #include "fs/volume.h"
 
 /* Takes `store`, and borrows `resources`. `name` is the connection's. Makes no request. */
-LgVolume *lg_lake_new(const char *name, LgStore *store, LgResources *resources);
+LgVolume *lg_lakefs_new(const char *name, LgStore *store, LgResources *resources);
 
-LgStoreCounts lg_lake_counts(LgVolume *lake);
+LgStoreCounts lg_lakefs_counts(LgVolume *lake);

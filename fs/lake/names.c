@@ -3,65 +3,65 @@
 #include "fs/lake/private.h"
 
 /* The node that the caller has in mind, without asking the store again if there is one. */
-static LgLakeNode *resolve(LgNode *parent, const char *name, const LgCall *call, GError **error) {
+static LgLakefsNode *resolve(LgNode *parent, const char *name, const LgCall *call, GError **error) {
     LgStat stat;
     LgNode *node = lg_node_find(parent, name);
-    return lg_lake_node(node ? node : lg_lake_lookup(parent, name, &stat, call, error));
+    return lg_lakefs_node(node ? node : lg_lakefs_lookup(parent, name, &stat, call, error));
 }
 
 /* Gets a node ready to lose its name. An open file stays readable, so its content has to come here first. */
-static gboolean prepare_to_unlink(LgLakeNode *node, GCancellable *cancel, GError **error) {
-    LgLake *lake = lg_lake_of(node);
+static gboolean prepare_to_unlink(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
     g_autofree char *path = lg_node_path(&node->node);
     if (node->standing != LG_NAMED)
-        return lg_lake_fail_stale(node, error);
-    if (lg_lake_is_folder(node)) {
-        g_autoptr(GHashTable) uncommitted = lg_lake_uncommitted_names(&node->node);
+        return lg_lakefs_fail_stale(node, error);
+    if (lg_lakefs_is_folder(node)) {
+        g_autoptr(GHashTable) uncommitted = lg_lakefs_uncommitted_names(&node->node);
         return !g_hash_table_size(uncommitted) ||
                lg_fail(error, LG_ERROR_NOT_EMPTY, "%s/%s: a file in it is being written", lake->name, path);
     }
     if (node->draft)
         lg_draft_stop_sending(node->draft);
-    if (!lg_lake_resolve_doubt(node, cancel, error))
+    if (!lg_lakefs_resolve_doubt(node, cancel, error))
         return FALSE;
     if (!node->n_handles)
         return TRUE;
 
     GError *failure = NULL;
     return lg_store_check_writable(lake->channel.store, path, LG_OBJECT_FILE, error) &&
-           lg_lake_begin_draft(node, error) &&
-           (lg_draft_fetch(node->draft, &node->n_handles, cancel, &failure) || lg_lake_fail(node, failure, error));
+           lg_lakefs_begin_draft(node, error) &&
+           (lg_draft_fetch(node->draft, &node->n_handles, cancel, &failure) || lg_lakefs_fail(node, failure, error));
 }
 
-static gboolean remove_stored(LgLakeNode *node, GCancellable *cancel, GError **error) {
-    LgLake *lake = lg_lake_of(node);
+static gboolean remove_stored(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
     GError *failure = NULL;
     if (lg_store_remove(lake->channel.store, node->version, cancel, &failure))
         return TRUE;
     /* Without a hierarchical namespace, a folder may vanish with its last file. */
-    if (lg_lake_is_folder(node) && lg_error_is(failure, LG_ERROR_NOT_FOUND)) {
+    if (lg_lakefs_is_folder(node) && lg_error_is(failure, LG_ERROR_NOT_FOUND)) {
         g_error_free(failure);
         return TRUE;
     }
     lg_catalog_forget(lake->catalog, node->version->path);
-    return lg_lake_fail(node, failure, error);
+    return lg_lakefs_fail(node, failure, error);
 }
 
-gboolean lg_lake_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error) {
-    g_autoptr(LgLakeNode) node = resolve(parent, name, call, error);
+gboolean lg_lakefs_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error) {
+    g_autoptr(LgLakefsNode) node = resolve(parent, name, call, error);
     g_auto(LgClaim) claim = {0};
     if (!node || !lg_claim(&claim, node, NULL, call->cancel, error) || !prepare_to_unlink(node, call->cancel, error) ||
         (node->version && !remove_stored(node, call->cancel, error)))
         return FALSE;
 
     g_autofree char *path = lg_node_path(&node->node);
-    lg_catalog_record(lg_lake_of(node)->catalog, path, NULL);
-    lg_lake_retire(node, LG_UNLINKED);
+    lg_catalog_record(lg_lakefs_of(node)->catalog, path, NULL);
+    lg_lakefs_retire(node, LG_UNLINKED);
     return TRUE;
 }
 
 /* `top`, and then every node in use below it. */
-static GPtrArray *subtree(LgLakeNode *top) {
+static GPtrArray *subtree(LgLakefsNode *top) {
     GPtrArray *nodes = g_ptr_array_new_with_free_func((GDestroyNotify)lg_node_unref);
     g_ptr_array_add(nodes, lg_node_ref(&top->node));
     for (guint i = 0; i < nodes->len; i++)
@@ -70,7 +70,7 @@ static GPtrArray *subtree(LgLakeNode *top) {
 }
 
 /* Points a node at its version's new place, after a folder above it has moved. */
-static void follow_folder(LgLakeNode *node) {
+static void follow_folder(LgLakefsNode *node) {
     const LgObject *old = node->version;
     if (!old)
         return;
@@ -81,11 +81,11 @@ static void follow_folder(LgLakeNode *node) {
     moved->etag = g_strdup(old->etag);
     moved->tag = g_strdup(old->tag);
     moved->attributes = old->attributes;
-    lg_lake_adopt(node, moved);
+    lg_lakefs_adopt(node, moved);
 }
 
-static LgObject *rename_stored(LgLakeNode *node, const char *to, bool replace, GCancellable *cancel, GError **error) {
-    LgLake *lake = lg_lake_of(node);
+static LgObject *rename_stored(LgLakefsNode *node, const char *to, bool replace, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
     GError *failure = NULL;
     LgObject *moved =
         lg_store_rename(lake->channel.store, node->version, to, (LgCondition){.absent = !replace}, cancel, &failure);
@@ -93,14 +93,14 @@ static LgObject *rename_stored(LgLakeNode *node, const char *to, bool replace, G
         return moved;
     lg_catalog_forget(lake->catalog, node->version->path);
     lg_catalog_forget(lake->catalog, to);
-    lg_lake_fail(node, failure, error);
+    lg_lakefs_fail(node, failure, error);
     return NULL;
 }
 
 /* `target` is the node that has the new name, or NULL. */
-static gboolean move(LgLakeNode *node, LgLakeNode *target, LgNode *parent, const char *name, bool replace,
+static gboolean move(LgLakefsNode *node, LgLakefsNode *target, LgNode *parent, const char *name, bool replace,
                      GCancellable *cancel, GError **error) {
-    LgLake *lake = lg_lake_of(node);
+    LgLakefs *lake = lg_lakefs_of(node);
     g_autofree char *from = lg_node_path(&node->node);
     g_autofree char *to = lg_node_child_path(parent, name);
     if (!lg_store_check_writable(lake->channel.store, to, node->version ? node->version->kind : LG_OBJECT_FILE,
@@ -108,39 +108,39 @@ static gboolean move(LgLakeNode *node, LgLakeNode *target, LgNode *parent, const
         (target && !prepare_to_unlink(target, cancel, error)))
         return FALSE;
     /* A file replaces a stored one with the content that it has now. To a free name it can move unsent. */
-    if (((target && target->version) || node->doubtful_tag) && !lg_lake_commit(node, cancel, error))
+    if (((target && target->version) || node->doubtful_tag) && !lg_lakefs_commit(node, cancel, error))
         return FALSE;
 
     g_autoptr(GPtrArray) nodes = subtree(node);
     for (guint i = 0; i < nodes->len; i++)
-        if (lg_lake_node(nodes->pdata[i])->draft)
-            lg_draft_stop_sending(lg_lake_node(nodes->pdata[i])->draft);
+        if (lg_lakefs_node(nodes->pdata[i])->draft)
+            lg_draft_stop_sending(lg_lakefs_node(nodes->pdata[i])->draft);
     g_autoptr(LgObject) moved = NULL;
     if (node->version && !(moved = rename_stored(node, to, replace, cancel, error)))
         return FALSE;
 
     if (target)
-        lg_lake_retire(target, LG_UNLINKED);
+        lg_lakefs_retire(target, LG_UNLINKED);
     lg_node_move(&node->node, parent, name);
     for (guint i = 1; i < nodes->len; i++)
         follow_folder(nodes->pdata[i]);
-    if (lg_lake_is_folder(node)) {
+    if (lg_lakefs_is_folder(node)) {
         lg_catalog_forget(lake->catalog, from);
         lg_catalog_forget(lake->catalog, to);
     }
     lg_catalog_record(lake->catalog, from, NULL);
     if (moved)
-        lg_lake_adopt(node, moved);
+        lg_lakefs_adopt(node, moved);
     return TRUE;
 }
 
-gboolean lg_lake_rename(LgNode *parent, const char *name, LgNode *new_parent, const char *new_name, bool replace,
-                        const LgCall *call, GError **error) {
-    g_autoptr(LgLakeNode) node = resolve(parent, name, call, error);
+gboolean lg_lakefs_rename(LgNode *parent, const char *name, LgNode *new_parent, const char *new_name, bool replace,
+                          const LgCall *call, GError **error) {
+    g_autoptr(LgLakefsNode) node = resolve(parent, name, call, error);
     if (!node)
         return FALSE;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(LgLakeNode) target = resolve(new_parent, new_name, call, &failure);
+    g_autoptr(LgLakefsNode) target = resolve(new_parent, new_name, call, &failure);
     if (!target && !lg_error_is(failure, LG_ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return FALSE;
@@ -154,6 +154,6 @@ gboolean lg_lake_rename(LgNode *parent, const char *name, LgNode *new_parent, co
     if (!lg_claim(&claim, node, target, call->cancel, error))
         return FALSE;
     if (node->standing != LG_NAMED)
-        return lg_lake_fail_stale(node, error);
+        return lg_lakefs_fail_stale(node, error);
     return move(node, target, new_parent, new_name, replace, call->cancel, error);
 }

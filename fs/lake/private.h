@@ -26,7 +26,7 @@ typedef struct {
     GQueue claims;          /* LgClaim, held or waiting, oldest first. */
     GHashTable *drafted;    /* The nodes that have a draft, each with a reference. */
     atomic_uint n_unstored; /* Files whose bytes are only under recovered/. */
-} LgLake;
+} LgLakefs;
 
 typedef enum { LG_NAMED, LG_SUPERSEDED, LG_UNLINKED } LgStanding;
 
@@ -51,110 +51,110 @@ typedef struct {
     bool exclusive;     /* Made with O_EXCL. */
     bool failed;        /* The draft, as it stands, could not be committed. */
     char *doubtful_tag; /* Of a commit that failed in such a way that the store may have taken it. */
-} LgLakeNode;
+} LgLakefsNode;
 
-static inline LgLakeNode *lg_lake_node(LgNode *node) {
-    return (LgLakeNode *)node;
+static inline LgLakefsNode *lg_lakefs_node(LgNode *node) {
+    return (LgLakefsNode *)node;
 }
 
-static inline LgLake *lg_lake_of(const LgLakeNode *node) {
-    return (LgLake *)node->node.volume;
+static inline LgLakefs *lg_lakefs_of(const LgLakefsNode *node) {
+    return (LgLakefs *)node->node.volume;
 }
 
-static inline void lg_lake_node_unref(LgLakeNode *node) {
+static inline void lg_lakefs_node_unref(LgLakefsNode *node) {
     lg_node_unref(&node->node);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgLakeNode, lg_lake_node_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgLakefsNode, lg_lakefs_node_unref)
 
 /* claim.c */
 
 typedef struct {
     GList link;
-    LgLakeNode *nodes[2];
+    LgLakefsNode *nodes[2];
     bool folders;
 } LgClaim;
 
 /* Waits for the earlier claims that overlap this one. `other` may be NULL. */
-gboolean lg_claim(LgClaim *claim, LgLakeNode *node, LgLakeNode *other, GCancellable *cancel, GError **error);
+gboolean lg_claim(LgClaim *claim, LgLakefsNode *node, LgLakefsNode *other, GCancellable *cancel, GError **error);
 void lg_claim_end(LgClaim *claim);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgClaim, lg_claim_end)
 
 /* Call with the lake's lock. */
-bool lg_is_claimed(const LgLakeNode *node);
+bool lg_is_claimed(const LgLakefsNode *node);
 
 /* versions.c */
 
-bool lg_lake_is_folder(const LgLakeNode *node);
-mode_t lg_lake_type(const LgObject *object);
-bool lg_lake_same_version(const LgObject *a, const LgObject *b);
-LgNode *lg_lake_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error);
-gboolean lg_lake_stat(LgNode *base, LgStat *stat, const LgCall *call, GError **error);
+bool lg_lakefs_is_folder(const LgLakefsNode *node);
+mode_t lg_lakefs_type(const LgObject *object);
+bool lg_lakefs_same_version(const LgObject *a, const LgObject *b);
+LgNode *lg_lakefs_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error);
+gboolean lg_lakefs_stat(LgNode *base, LgStat *stat, const LgCall *call, GError **error);
 
 /* A blank node for a name that is about to be made. */
-LgLakeNode *lg_lake_new_node(LgNode *parent, const char *name);
+LgLakefsNode *lg_lakefs_new_node(LgNode *parent, const char *name);
 
 /* The rest need a claim. */
 
 /* Makes `version`, the result of a change by this mount, the node's own. */
-void lg_lake_adopt(LgLakeNode *node, const LgObject *version);
+void lg_lakefs_adopt(LgLakefsNode *node, const LgObject *version);
 
 /* Checks that the node's version is still the store's. If not, supersedes the node and fails with LG_ERROR_STALE. */
-gboolean lg_lake_confirm(LgLakeNode *node, LgAsk ask, GCancellable *cancel, GError **error);
+gboolean lg_lakefs_confirm(LgLakefsNode *node, LgAsk ask, GCancellable *cancel, GError **error);
 
 /* Takes the node's name away. */
-void lg_lake_retire(LgLakeNode *node, LgStanding standing);
+void lg_lakefs_retire(LgLakefsNode *node, LgStanding standing);
 
 /* Fails with LG_ERROR_STALE, which makes the kernel look the name up again and retry once. */
-gboolean lg_lake_fail_stale(const LgLakeNode *node, GError **error);
+gboolean lg_lakefs_fail_stale(const LgLakefsNode *node, GError **error);
 
 /* Passes on `failure`, which it takes. If that says that the node's version is gone, the node is superseded and the
  * error becomes LG_ERROR_STALE. */
-gboolean lg_lake_fail(LgLakeNode *node, GError *failure, GError **error);
+gboolean lg_lakefs_fail(LgLakefsNode *node, GError *failure, GError **error);
 
 /* commit.c: all need a claim. */
 
-gboolean lg_lake_begin_draft(LgLakeNode *node, GError **error);
-void lg_lake_mark_changed(LgLakeNode *node);
+gboolean lg_lakefs_begin_draft(LgLakefsNode *node, GError **error);
+void lg_lakefs_mark_changed(LgLakefsNode *node);
 
 /* Stores the draft, if it differs from the store. A failure, unless it is a cancel, keeps the bytes and is counted. */
-gboolean lg_lake_commit(LgLakeNode *node, GCancellable *cancel, GError **error);
+gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **error);
 
 /* Finds out whether a doubtful commit went through. */
-gboolean lg_lake_resolve_doubt(LgLakeNode *node, GCancellable *cancel, GError **error);
+gboolean lg_lakefs_resolve_doubt(LgLakefsNode *node, GCancellable *cancel, GError **error);
 
 /* Keeps uncommitted bytes under recovered/ instead of publishing them. */
-void lg_lake_give_up(LgLakeNode *node, const char *reason);
+void lg_lakefs_give_up(LgLakefsNode *node, const char *reason);
 
 /* Commits what remains once there is no writer, and drops the draft once there is no handle. */
-void lg_lake_settle(LgLakeNode *node);
+void lg_lakefs_settle(LgLakefsNode *node);
 
 /* files.c, attributes.c, folders.c and names.c: the operations of LgVolumeOps. */
 
-LgNode *lg_lake_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
-                       const LgCall *call, GError **error);
-gboolean lg_lake_open(LgNode *base, LgHandle *handle, const LgCall *call, GError **error);
-gboolean lg_lake_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
-                      const LgCall *call, GError **error);
-gboolean lg_lake_write(LgNode *base, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
-                       const LgCall *call, GError **error);
-gboolean lg_lake_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
-gboolean lg_lake_sync(LgNode *base, LgHandle *handle, const LgCall *call, GError **error);
-void lg_lake_release(LgNode *base, LgHandle *handle);
-gboolean lg_lake_change(LgNode *base, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
-                        GError **error);
-
-gboolean lg_lake_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error);
-char *lg_lake_read_link(LgNode *base, const LgCall *call, GError **error);
-LgNode *lg_lake_make_folder(LgNode *parent, const char *name, mode_t mode, LgStat *stat, const LgCall *call,
-                            GError **error);
-LgNode *lg_lake_make_link(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,
-                          GError **error);
-gboolean lg_lake_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error);
-gboolean lg_lake_rename(LgNode *parent, const char *name, LgNode *new_parent, const char *new_name, bool replace,
+LgNode *lg_lakefs_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
+                         const LgCall *call, GError **error);
+gboolean lg_lakefs_open(LgNode *base, LgHandle *handle, const LgCall *call, GError **error);
+gboolean lg_lakefs_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
                         const LgCall *call, GError **error);
+gboolean lg_lakefs_write(LgNode *base, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
+                         const LgCall *call, GError **error);
+gboolean lg_lakefs_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
+gboolean lg_lakefs_sync(LgNode *base, LgHandle *handle, const LgCall *call, GError **error);
+void lg_lakefs_release(LgNode *base, LgHandle *handle);
+gboolean lg_lakefs_change(LgNode *base, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
+                          GError **error);
+
+gboolean lg_lakefs_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error);
+char *lg_lakefs_read_link(LgNode *base, const LgCall *call, GError **error);
+LgNode *lg_lakefs_make_folder(LgNode *parent, const char *name, mode_t mode, LgStat *stat, const LgCall *call,
+                              GError **error);
+LgNode *lg_lakefs_make_link(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,
+                            GError **error);
+gboolean lg_lakefs_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error);
+gboolean lg_lakefs_rename(LgNode *parent, const char *name, LgNode *new_parent, const char *new_name, bool replace,
+                          const LgCall *call, GError **error);
 
 /* The set of names in `folder` whose content the store has yet to get. */
-GHashTable *lg_lake_uncommitted_names(LgNode *folder);
+GHashTable *lg_lakefs_uncommitted_names(LgNode *folder);
 
 /* Needs a claim. */
-gboolean lg_lake_resize(LgLakeNode *node, uint64_t size, GError **error);
+gboolean lg_lakefs_resize(LgLakefsNode *node, uint64_t size, GError **error);

@@ -1,22 +1,22 @@
 /* Which version a node stands for, and what the kernel is told about it. */
 #include "fs/lake/private.h"
 
-bool lg_lake_is_folder(const LgLakeNode *node) {
+bool lg_lakefs_is_folder(const LgLakefsNode *node) {
     return node->version && node->version->kind == LG_OBJECT_FOLDER;
 }
 
-mode_t lg_lake_type(const LgObject *object) {
+mode_t lg_lakefs_type(const LgObject *object) {
     static const mode_t types[] = {
         [LG_OBJECT_FILE] = S_IFREG, [LG_OBJECT_FOLDER] = S_IFDIR, [LG_OBJECT_SYMLINK] = S_IFLNK};
     return object ? types[object->kind] : S_IFREG;
 }
 
-bool lg_lake_same_version(const LgObject *a, const LgObject *b) {
+bool lg_lakefs_same_version(const LgObject *a, const LgObject *b) {
     return a && b && a->kind == b->kind && g_strcmp0(a->etag, b->etag) == 0;
 }
 
-static void describe(const LgLakeNode *node, LgStat *stat) {
-    mode_t type = lg_lake_type(node->version);
+static void describe(const LgLakefsNode *node, LgStat *stat) {
+    mode_t type = lg_lakefs_type(node->version);
     mode_t usual = type == S_IFDIR ? 0755 : 0644;
     mode_t mode = type == S_IFLNK ? 0777 : node->attributes.has_mode ? node->attributes.mode & 07777 : usual;
     *stat = (LgStat){
@@ -28,7 +28,7 @@ static void describe(const LgLakeNode *node, LgStat *stat) {
     };
 }
 
-static void set_version(LgLakeNode *node, const LgObject *version) {
+static void set_version(LgLakefsNode *node, const LgObject *version) {
     g_autoptr(LgObject) old = node->version;
     node->version = lg_object_ref(version);
     if (!node->dirty) {
@@ -37,51 +37,51 @@ static void set_version(LgLakeNode *node, const LgObject *version) {
     }
 }
 
-static void retire(LgLakeNode *node, LgStanding standing) {
+static void retire(LgLakefsNode *node, LgStanding standing) {
     if (node->standing == LG_NAMED)
         node->standing = standing;
     node->expires = 0;
     lg_node_detach(&node->node);
 }
 
-static bool is_blank(const LgLakeNode *node) {
+static bool is_blank(const LgLakefsNode *node) {
     return !node->version && !node->dirty;
 }
 
 /* The node for a name, in the light of what the store said. NULL if there is no such name. */
-static LgLakeNode *reconcile(LgNode *parent, const char *name, const LgAnswer *answer) {
-    g_autoptr(LgLakeNode) node = lg_lake_node(lg_node_find(parent, name));
+static LgLakefsNode *reconcile(LgNode *parent, const char *name, const LgAnswer *answer) {
+    g_autoptr(LgLakefsNode) node = lg_lakefs_node(lg_node_find(parent, name));
     if (node && is_blank(node))
         return NULL; /* It is still being made. */
     /* The answer may be from before a change of ours, or show one whose result has yet to reach the node. */
     if (node && (node->dirty || answer->asked < node->known || lg_is_claimed(node))) {
-        if (lg_lake_same_version(node->version, answer->object))
+        if (lg_lakefs_same_version(node->version, answer->object))
             node->expires = answer->expires;
         return g_steal_pointer(&node);
     }
-    if (node && !lg_lake_same_version(node->version, answer->object))
+    if (node && !lg_lakefs_same_version(node->version, answer->object))
         retire(node, LG_SUPERSEDED);
     if (!answer->object)
         return NULL;
 
-    LgLakeNode *current = lg_lake_node(lg_node_child(parent, name));
+    LgLakefsNode *current = lg_lakefs_node(lg_node_child(parent, name));
     set_version(current, answer->object);
     current->known = answer->asked;
     current->expires = answer->expires;
     return current;
 }
 
-static LgNode *find_uncommitted(LgLake *lake, LgNode *parent, const char *name, LgStat *stat) {
+static LgNode *find_uncommitted(LgLakefs *lake, LgNode *parent, const char *name, LgStat *stat) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     g_autoptr(LgNode) node = lg_node_find(parent, name);
-    if (!node || !lg_lake_node(node)->dirty)
+    if (!node || !lg_lakefs_node(node)->dirty)
         return NULL;
-    describe(lg_lake_node(node), stat);
+    describe(lg_lakefs_node(node), stat);
     return g_steal_pointer(&node);
 }
 
-LgNode *lg_lake_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error) {
-    LgLake *lake = (LgLake *)parent->volume;
+LgNode *lg_lakefs_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error) {
+    LgLakefs *lake = (LgLakefs *)parent->volume;
     LgNode *uncommitted = find_uncommitted(lake, parent, name, stat);
     if (uncommitted)
         return uncommitted;
@@ -93,7 +93,7 @@ LgNode *lg_lake_lookup(LgNode *parent, const char *name, LgStat *stat, const LgC
         return NULL;
 
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
-    LgLakeNode *node = reconcile(parent, name, &answer);
+    LgLakefsNode *node = reconcile(parent, name, &answer);
     if (!node) {
         g_set_error(error, LG_ERROR, LG_ERROR_NOT_FOUND, "%s/%s: not found", lake->name, path);
         return NULL;
@@ -104,25 +104,25 @@ LgNode *lg_lake_lookup(LgNode *parent, const char *name, LgStat *stat, const LgC
 
 /* Makes no request. A name expires with its attributes, so a path is looked up afresh, and a descriptor stays with the
  * version that it opened. */
-gboolean lg_lake_stat(LgNode *base, LgStat *stat, const LgCall *call, GError **error) {
-    LgLakeNode *node = lg_lake_node(base);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lake_of(node)->lock);
-    if (node->standing == LG_SUPERSEDED && !node->n_handles && !lg_lake_is_folder(node))
-        return lg_lake_fail_stale(node, error);
+gboolean lg_lakefs_stat(LgNode *base, LgStat *stat, const LgCall *call, GError **error) {
+    LgLakefsNode *node = lg_lakefs_node(base);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lakefs_of(node)->lock);
+    if (node->standing == LG_SUPERSEDED && !node->n_handles && !lg_lakefs_is_folder(node))
+        return lg_lakefs_fail_stale(node, error);
     describe(node, stat);
     return TRUE;
 }
 
-LgLakeNode *lg_lake_new_node(LgNode *parent, const char *name) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&((LgLake *)parent->volume)->lock);
-    g_autoptr(LgLakeNode) old = lg_lake_node(lg_node_find(parent, name));
+LgLakefsNode *lg_lakefs_new_node(LgNode *parent, const char *name) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&((LgLakefs *)parent->volume)->lock);
+    g_autoptr(LgLakefsNode) old = lg_lakefs_node(lg_node_find(parent, name));
     if (old)
         retire(old, LG_SUPERSEDED);
-    return lg_lake_node(lg_node_child(parent, name));
+    return lg_lakefs_node(lg_node_child(parent, name));
 }
 
-void lg_lake_adopt(LgLakeNode *node, const LgObject *version) {
-    LgLake *lake = lg_lake_of(node);
+void lg_lakefs_adopt(LgLakefsNode *node, const LgObject *version) {
+    LgLakefs *lake = lg_lakefs_of(node);
     int64_t now = g_get_monotonic_time();
     if (*version->path)
         lg_catalog_record(lake->catalog, version->path, version);
@@ -137,40 +137,40 @@ void lg_lake_adopt(LgLakeNode *node, const LgObject *version) {
     node->expires = now + lake->channel.resources->freshness;
 }
 
-void lg_lake_retire(LgLakeNode *node, LgStanding standing) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lake_of(node)->lock);
+void lg_lakefs_retire(LgLakefsNode *node, LgStanding standing) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lakefs_of(node)->lock);
     retire(node, standing);
 }
 
-gboolean lg_lake_fail_stale(const LgLakeNode *node, GError **error) {
+gboolean lg_lakefs_fail_stale(const LgLakefsNode *node, GError **error) {
     g_autofree char *path = lg_node_path(&node->node);
-    return lg_fail(error, LG_ERROR_STALE, "%s/%s: someone else has changed it", lg_lake_of(node)->name, path);
+    return lg_fail(error, LG_ERROR_STALE, "%s/%s: someone else has changed it", lg_lakefs_of(node)->name, path);
 }
 
-gboolean lg_lake_fail(LgLakeNode *node, GError *failure, GError **error) {
+gboolean lg_lakefs_fail(LgLakefsNode *node, GError *failure, GError **error) {
     if (!lg_error_is(failure, LG_ERROR_STALE) && !lg_error_is(failure, LG_ERROR_NOT_FOUND)) {
         g_propagate_error(error, failure);
         return FALSE;
     }
     g_error_free(failure);
     g_autofree char *path = lg_node_path(&node->node);
-    lg_catalog_forget(lg_lake_of(node)->catalog, path);
+    lg_catalog_forget(lg_lakefs_of(node)->catalog, path);
     if (*path)
-        lg_lake_retire(node, LG_SUPERSEDED);
-    return lg_lake_fail_stale(node, error);
+        lg_lakefs_retire(node, LG_SUPERSEDED);
+    return lg_lakefs_fail_stale(node, error);
 }
 
-gboolean lg_lake_confirm(LgLakeNode *node, LgAsk ask, GCancellable *cancel, GError **error) {
-    LgLake *lake = lg_lake_of(node);
+gboolean lg_lakefs_confirm(LgLakefsNode *node, LgAsk ask, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
     g_autofree char *path = lg_node_path(&node->node);
     g_auto(LgAnswer) answer = {0};
     if (!lg_catalog_find(lake->catalog, path, ask, &answer, cancel, error))
         return FALSE;
 
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
-    if (!lg_lake_same_version(node->version, answer.object)) {
+    if (!lg_lakefs_same_version(node->version, answer.object)) {
         retire(node, LG_SUPERSEDED);
-        return lg_lake_fail_stale(node, error);
+        return lg_lakefs_fail_stale(node, error);
     }
     node->known = MAX(node->known, answer.asked);
     return TRUE;

@@ -40,7 +40,7 @@ void rig_set_up(Rig *rig, const void *unused) {
     faulty.upload_block = faulty_block;
     rig->store->ops = &faulty;
     rig->store->remote = TRUE;
-    rig->lake = lg_lake_new("lake", rig->store, rig->resources);
+    rig->lake = lg_lakefs_new("lake", rig->store, rig->resources);
     rig->ops = rig->lake->ops;
 }
 
