@@ -210,6 +210,8 @@ static void saved_release(LgNode *node, LgHandle *handle) {
     LgControlNode *file = (LgControlNode *)node;
     g_autofree Handle *own = handle->data;
     g_autoptr(GMutexLocker) locker = lock(node);
+    if (own->wrote && handle->abandoned && !file->failure)
+        (void)lg_fail(&file->failure, LG_ERROR_FAILED, "the mount stopped while the spec was open; save it again");
     if (own->wrote && --file->n_writers == 0) {
         g_autoptr(GError) problem = NULL;
         if (!reserve_run(file, &problem)) /* Writes through mmap come after the last flush. */

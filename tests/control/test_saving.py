@@ -1,5 +1,6 @@
 """Which ways of putting a file in control/ start a run, and of what."""
 
+import contextlib
 import errno
 import mmap
 import os
@@ -136,3 +137,15 @@ def test_another_user_cannot_drop_a_spec(lakegate, lake):
         done = subprocess.run(["sh", "-c", script], cwd=mount, user=65534, capture_output=True, text=True)
         assert "raw" in done.stdout and "Permission denied" in done.stderr
         assert os.listdir(mount / "control/jobs") == []
+
+
+def test_a_spec_still_open_when_the_mount_is_stopped_does_not_run(lakegate, lake):
+    with lakegate.mount() as mount:
+        file = os.open(mount / "control/job.yaml", os.O_WRONLY | os.O_CREAT)
+        os.write(file, copy_spec(lake).encode())
+        lakegate.daemon.terminate()
+        lakegate.daemon.wait(TIMEOUT)
+        with contextlib.suppress(OSError):
+            os.close(file)
+    assert "save it again" in status_of(lakegate.state_dir / "jobs/job/1")["error"]
+    assert lake.list() == ["orders.csv"]
