@@ -3,6 +3,3 @@ lakegate_sources = files(
   'unmount.c',
 )
 lakegate_dependencies = [fs, jobs, mapping]
-
-# Lets each command be used while the code behind another is still missing.
-lakegate_dependencies += declare_dependency(link_args: ['-Wl,--warn-unresolved-symbols,--export-dynamic,-z,lazy'])
