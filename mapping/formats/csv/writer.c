@@ -73,14 +73,15 @@ static void end_piece(LgEncoder *encoder) {
         g_ptr_array_add(encoder->pieces, lg_buffer_steal(&encoder->lines));
 }
 
-/* Most readers skip a blank line, so the row would be lost without a word. */
-static gboolean check_no_blank_line(const LgView *cells, size_t n_rows, GError **error) {
+/* With one column a NULL is a blank line, which many readers skip. All take "" for NULL, except in a text column. */
+static void fill_blank_lines(LgEncoder *encoder, LgType type, LgView *cells, size_t n_rows) {
+    char quote = encoder->layout->quote;
+    if (!quote || lg_type_storage(type) == LG_STORAGE_VIEW || type.id == LG_NULL)
+        return;
+    LgView empty = {memset(lg_arena_take(&encoder->arena, 2), quote, 2), 2};
     for (size_t row = 0; row < n_rows; row++)
         if (!cells[row].length)
-            return lg_fail(error, LG_ERROR_DATA,
-                           "as the only column, an empty cell would be a blank line, which readers skip\n"
-                           "  set null_value on the target (such as NULL), or filter those rows out");
-    return TRUE;
+            cells[row] = empty;
 }
 
 static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t first, size_t n_rows, GError **error) {
@@ -90,12 +91,13 @@ static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t
     LgView *cells = lg_arena_new(&encoder->arena, LgView, n_columns * n_rows);
     for (size_t i = 0; i < n_columns; i++) {
         size_t field = layout->fields[i];
-        if (!lg_csv_column_cells(layout, &columns[field], first, n_rows, &encoder->arena, cells + i * n_rows, error) ||
-            (n_columns == 1 && !check_no_blank_line(cells, n_rows, error))) {
+        if (!lg_csv_column_cells(layout, &columns[field], first, n_rows, &encoder->arena, cells + i * n_rows, error)) {
             g_prefix_error(error, "field \"%s\": ", layout->schema->fields[field].name);
             return FALSE;
         }
     }
+    if (n_columns == 1)
+        fill_blank_lines(encoder, columns->type, cells, n_rows);
 
     size_t size = measure_lines(layout, cells, n_rows);
     if (size > encoder->lines.capacity - encoder->lines.length) {
