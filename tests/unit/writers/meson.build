@@ -1,0 +1,1 @@
+test('print', executable('test_print', 'test_print.c', dependencies: mapping))
