@@ -1,5 +1,5 @@
 # Orders as they land in ADLS become a Parquet file in a Fabric lakehouse. tools/demo runs this.
-source: lake/raw/orders/*.csv
+source: lake/raw/orders/orders.csv
 steps:
   - filter: Status != 'cancelled'
   - expression:
