@@ -45,7 +45,7 @@ static gboolean require_target(const LgMapping *mapping, GError **error) {
 }
 
 gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error) {
-    return require_target(mapping, error) && lg_check(mapping->spec, mapping->cancel, out, error);
+    return require_target(mapping, error) && lg_check_spec(mapping->spec, mapping->cancel, out, error);
 }
 
 gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_rows, LgPreviewFormat format, FILE *out,

@@ -6,4 +6,4 @@
 
 /* Prints the resolved paths, parameters, renames and field types, and fails wherever a run would before its first row.
  */
-gboolean lg_check(const LgSpec *spec, GCancellable *cancel, FILE *out, GError **error);
+gboolean lg_check_spec(const LgSpec *spec, GCancellable *cancel, FILE *out, GError **error);
