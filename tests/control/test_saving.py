@@ -39,6 +39,7 @@ def runs(control, name="job"):
         "cat spec.yaml > mnt/control/job.yaml",
         "{ head -n 1 spec.yaml; sleep 0.1; tail -n +2 spec.yaml; } > mnt/control/job.yaml",
         "rsync -I spec.yaml mnt/control/job.yaml",
+        "vim -u NONE -n -es -c 'set writebackup' -c 'w! mnt/control/job.yaml' -c q spec.yaml",
     ],
 )
 def test_each_save_is_one_run_of_the_whole_spec(lakegate, lake, control, script):
