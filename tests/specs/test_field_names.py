@@ -51,7 +51,7 @@ def test_collisions_get_suffixes_and_a_clean_name_keeps_its_own(lakegate, header
 
 
 def test_every_rename_is_in_the_status(lakegate):
-    _, renames = names_written(lakegate, ["a b", "c"], steps=[{"expression": {"New one": "c"}}])
+    _, renames = names_written(lakegate, ["a b", "c"], steps=[{"expression": {"New one": "LTRIM(c)"}}])
     assert renames == [{"from": "a b", "to": "a_b"}, {"from": "New one", "to": "New_one"}]
 
 

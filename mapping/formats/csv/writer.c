@@ -198,8 +198,6 @@ static gboolean make_preamble(Writer *writer, GError **error) {
 }
 
 static gboolean check_request(const LgWriteRequest *request, GError **error) {
-    if (!request->schema->count)
-        return lg_fail(error, LG_ERROR_USAGE, "a CSV file needs at least one field, and none reaches this target");
     if (request->codec == LG_CODEC_SNAPPY)
         return lg_fail(error, LG_ERROR_USAGE,
                        "a CSV file cannot be compressed with snappy\n  leave compression out, or write Parquet");

@@ -191,8 +191,6 @@ static void free_writer(LgWriter *self) {
 }
 
 static gboolean check_request(const LgWriteRequest *request, GError **error) {
-    if (!request->schema->count)
-        return lg_fail(error, LG_ERROR_USAGE, "a Parquet file needs at least one field, and none reaches this target");
     if (request->existing)
         return lg_fail(error, LG_ERROR_USAGE,
                        "rows cannot be appended to a Parquet file\n"
