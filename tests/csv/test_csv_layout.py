@@ -67,6 +67,18 @@ def test_a_title_above_numbers_is_not_guessed_at(reader):
     assert "set header" in reader.error("Readings\n1;2;3\n4;5;6\n7;8;9\n")
 
 
+def test_captions_above_the_names_are_skipped(reader):
+    assert reader.columns("Who,,Where,\na,b,c,d\n1,2,3,4\n") == {"a": [1], "b": [2], "c": [3], "d": [4]}
+
+
+@pytest.mark.parametrize("slice_bytes", ["3", "999"])
+def test_totals_are_neither_counted_nor_dropped_unasked(reader, slice_bytes):
+    content, env = "item,note,qty\nTotal,,1\nBolt,,2\nTotal:,,3\n\n\n\n", {"LAKEGATE_SLICE_BYTES": slice_bytes}
+    assert "in.csv:4: the last row looks like totals\n  set footer_rows" in reader.error(content, env=env)
+    assert reader.columns(content, env, footer_rows=1)["qty"] == [1, 2]
+    assert reader.columns(content, env, footer_rows=0)["qty"] == [1, 2, 3]
+
+
 def test_an_empty_file_has_no_rows(reader):
     assert reader.columns("", columns={"a": "int64"}) == {"a": []}
 

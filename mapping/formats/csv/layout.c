@@ -67,21 +67,38 @@ static size_t count_fitting(const Trial *trial) {
     return count;
 }
 
-static bool looks_like_names(const Trial *trial, size_t record) {
+static bool is_wordy(LgView cell) {
+    for (size_t at = 0; at < cell.length; at++)
+        if (g_ascii_isalpha(cell.data[at]) || cell.data[at] & 0x80 || cell.data[at] == '#')
+            return true;
+    return false;
+}
+
+/* Whether a cell is filled but has no letter, as a number or a date. */
+static bool has_number(const Trial *trial, size_t record) {
     for (size_t i = 0; i < trial->shapes[record].used; i++) {
         LgView cell = lg_csv_trim(cell_of(trial, record, i));
-        bool has_letter = false;
-        for (size_t at = 0; at < cell.length; at++)
-            has_letter |= g_ascii_isalpha(cell.data[at]) || cell.data[at] & 0x80 || cell.data[at] == '#';
-        if (!has_letter && (cell.length || i > 0))
-            return false;
+        if (cell.length && !is_wordy(cell))
+            return true;
     }
-    return true;
+    return false;
+}
+
+/* One column, such as that of a table's row labels, may lack a name. */
+static bool looks_like_names(const Trial *trial, size_t record) {
+    return trial->shapes[record].n_filled + 1 >= trial->shapes[record].used && !has_number(trial, record);
+}
+
+/* A few captions that span the columns, above a full row of names, above values. */
+static bool is_caption(const Trial *trial, size_t record) {
+    return record + 2 < trial->n_records && trial->shapes[record].n_filled * 2 <= trial->width &&
+           trial->shapes[record + 1].n_filled == trial->width && looks_like_names(trial, record + 1) &&
+           has_number(trial, record + 2);
 }
 
 static bool could_be_title(const Trial *trial, size_t record) {
     Shape shape = trial->shapes[record];
-    return shape.used <= 1 || shape.used * 2 <= trial->width ||
+    return shape.used <= 1 || is_caption(trial, record) || shape.used * 2 <= trial->width ||
            (shape.width < trial->width && record + 1 < trial->n_records && !trial->shapes[record + 1].n_filled);
 }
 
@@ -97,7 +114,8 @@ static void skip_titles(Trial *trial) {
     if (table == first || n_fitting < 2 || n_fitting * 2 <= n_below || (trial->width == 2 && n_fitting <= n_titles))
         return;
     /* A first record that fits may be a header with nameless columns, or with rows that end early. */
-    if (fits(trial, first) && trial->shapes[first].used > 1 && trial->shapes[table - 1].n_filled)
+    if (fits(trial, first) && trial->shapes[first].used > 1 && trial->shapes[table - 1].n_filled &&
+        !is_caption(trial, table - 1))
         return;
     if (looks_like_names(trial, table) || !trial->shapes[table - 1].n_filled)
         trial->header = table;

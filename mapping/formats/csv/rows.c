@@ -65,6 +65,36 @@ static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
     slice->length -= index->length;
 }
 
+static bool is_totals_label(LgView cell) {
+    static const char *const labels[] = {"total", "totals", "grand total", "sum"};
+    cell.length -= cell.data[cell.length - 1] == ':';
+    for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
+        if (cell.length == strlen(labels[i]) && g_ascii_strncasecmp(cell.data, labels[i], cell.length) == 0)
+            return true;
+    return false;
+}
+
+/* A label and then only numbers. Read as data it would double every sum, but to drop it unasked might lose a row. */
+static void check_for_totals(const LgCsvRows *rows, size_t row, LgContext *context) {
+    size_t n_filled = 0;
+    for (size_t i = 0; i < rows->layout->n_fields && !lg_bits_get(context->failed, row); i++) {
+        LgView cell = lg_csv_cell(&rows->index, rows->first_cells[row] + i);
+        LgNumeral numeral;
+        lg_csv_unquote(rows->layout->dialect, &cell, &context->arena);
+        cell = lg_csv_trim(cell);
+        if (!cell.length)
+            continue;
+        if (n_filled++ ? !lg_spelt_number(&rows->settings->spellings, '.', cell, &numeral) &&
+                             !lg_spelt_number(&rows->settings->spellings, ',', cell, &numeral)
+                       : !is_totals_label(cell))
+            return;
+    }
+    if (n_filled > 1)
+        lg_row_error(
+            context, row,
+            "the last row looks like totals\n  set footer_rows: 1 on the source to drop it, or footer_rows: 0 to keep it");
+}
+
 static gboolean check_index(const LgCsvIndex *index, const char *path, uint64_t line, GError **error) {
     if (!index->n_records)
         return lg_fail(error, LG_ERROR_DATA, "%s:%" G_GUINT64_FORMAT ": the row has more than the limit of %d fields",
@@ -85,6 +115,9 @@ gboolean lg_csv_rows_next(const LgCsvSettings *settings, const LgCsvLayout *layo
     out->first_cells = lg_arena_new(&context->arena, uint32_t, out->index.n_records);
     out->origins = lg_arena_new(&context->arena, LgOrigin, out->index.n_records);
     list_rows(out, slice, context);
+    if (slice->ends_file && out->count && !settings->knows_footer &&
+        !lg_csv_without_last_breaks(slice->text, slice->length))
+        check_for_totals(out, out->count - 1, context);
     return TRUE;
 }
 

@@ -95,6 +95,7 @@ static gboolean read_date_format(const LgYaml *node, LgSpellings *out, GError **
 gboolean lg_csv_settings_read(const LgTextReadOptions *options, LgCsvSettings *out, GError **error) {
     out->knows_trim = options->trim != NULL;
     out->knows_header = options->header != NULL;
+    out->knows_footer = options->footer_rows != NULL;
     out->infer_types = TRUE;
     return read_dialect(options, &out->dialect, error) && read_lines(options, out, error) &&
            read_encoding(options->encoding, &out->encoding, error) && read_marks(options, &out->spellings, error) &&

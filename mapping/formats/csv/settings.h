@@ -6,7 +6,7 @@
 
 typedef struct {
     LgCsvDialect dialect; /* Its delimiter is 0 if that is to be worked out. */
-    bool knows_trim, knows_header;
+    bool knows_trim, knows_header, knows_footer;
     uint64_t header, first_data_row, footer_rows;
     const char *encoding;   /* NULL: UTF-8. */
     GPtrArray *null_values; /* Scalar LgYaml nodes, or NULL. */

@@ -82,7 +82,7 @@ static gboolean read_head(LgCsvSource *source, LgChunk *chunk, bool whole, LgAre
     LgCsvCut all;
     const char *text = head.text + layout->data_offset;
     LgCsvCut cut = lg_csv_cut_rows(&source->settings, layout->dialect, text, head.length - layout->data_offset, &all);
-    *rows = (LgCsvSlice){{chunk->input}, NULL, text, cut.length, layout->first_line};
+    *rows = (LgCsvSlice){{chunk->input}, NULL, text, cut.length, layout->first_line, whole};
     return TRUE;
 }
 

@@ -147,13 +147,23 @@ static unsigned count_significant(const char *at, const char *end) {
     return end - at - (memchr(at, '.', end - at) != NULL);
 }
 
+/* Accounts write a negative amount as (1.50) or 1.50-. */
+static bool take_ledger_minus(Rest *rest) {
+    bool brackets = *rest->at == '(' && rest->end[-1] == ')';
+    if (!brackets && rest->end[-1] != '-')
+        return false;
+    rest->at += brackets;
+    rest->end--;
+    return true;
+}
+
 bool lg_spelt_number(const LgSpellings *spellings, char point, LgView cell, LgNumeral *out) {
     if (cell.length >= sizeof out->plain)
         return false;
     memset(&out->length, 0, sizeof *out - offsetof(LgNumeral, length));
     Rest rest = {cell.data, cell.data + cell.length};
-    bool plus = take(&rest, "+");
-    if (!plus && (take(&rest, "-") || take(&rest, "\u2212")))
+    bool ledger = take_ledger_minus(&rest), plus = !ledger && take(&rest, "+");
+    if (ledger || (!plus && (take(&rest, "-") || take(&rest, "\u2212"))))
         out->plain[out->length++] = '-';
     if (rest.at < rest.end && g_ascii_isalpha(*rest.at)) {
         double value;
@@ -171,7 +181,7 @@ bool lg_spelt_number(const LgSpellings *spellings, char point, LgView cell, LgNu
     out->n_significant = count_significant(out->plain, out->plain + out->length);
     if ((take(&rest, "e") || take(&rest, "E")) && !copy_exponent(&rest, out))
         return false;
-    out->is_code |= plus && !out->n_places;
+    out->is_code |= (plus || ledger) && !out->n_places;
     return rest.at == rest.end && out->n_whole + out->n_places > 0;
 }
 

@@ -1,5 +1,5 @@
 /* The ways in which people write numbers and dates. Guessing a column's type and reading its cells both go through
- * here, so they agree. Cells come with no spaces around them. */
+ * here, so they agree. Cells are not empty, and have no spaces around them. */
 #pragma once
 #include <string.h>
 
@@ -44,7 +44,7 @@ typedef struct {
     bool has_exponent;
     bool bare_exponent; /* 1E5, which may as well be a code. */
     bool is_word;       /* NaN or Infinity. */
-    bool is_code;       /* 007 or +47: as a number it would lose something. */
+    bool is_code;       /* 007, +47 or (1): as a number it would lose something. */
 } LgNumeral;
 
 bool lg_spelt_number(const LgSpellings *spellings, char point, LgView cell, LgNumeral *out);

@@ -43,7 +43,7 @@ static bool is_break(char c) {
     return c == '\n' || c == '\r';
 }
 
-static size_t without_last_breaks(const char *text, size_t length) {
+size_t lg_csv_without_last_breaks(const char *text, size_t length) {
     while (length && is_break(text[length - 1]))
         length--;
     return length;
@@ -51,7 +51,7 @@ static size_t without_last_breaks(const char *text, size_t length) {
 
 size_t lg_csv_end_last_line(const LgCsvSettings *settings, char *text, size_t length) {
     if (settings->footer_rows)
-        length = without_last_breaks(text, length);
+        length = lg_csv_without_last_breaks(text, length);
     if (length && !is_break(text[length - 1]))
         text[length++] = '\n';
     return length;
@@ -104,14 +104,9 @@ static gboolean cut_chunk(LgCsvSplitter *splitter, LgChunk *chunk, LgCsvCut *row
     const LgCsvLayout *layout = &splitter->layouts[chunk->input];
     put_carried_first(splitter, chunk);
 
-    size_t length = chunk->length;
-    if (chunk->last)
-        length = lg_csv_end_last_line(splitter->settings, chunk->data, length);
-    else if (splitter->settings->footer_rows)
-        length = without_last_breaks(chunk->data, length);
-    else if (length && chunk->data[length - 1] == '\r') /* An LF may follow. */
-        length--;
-
+    /* Line ends wait for what follows them: a CR may get its LF, and the last row belongs in the last slice. */
+    size_t length = chunk->last ? lg_csv_end_last_line(splitter->settings, chunk->data, chunk->length)
+                                : lg_csv_without_last_breaks(chunk->data, chunk->length);
     LgCsvCut all;
     *rows = lg_csv_cut_rows(splitter->settings, layout->dialect, chunk->data, length, &all);
     if (chunk->last && all.length < length)
@@ -147,8 +142,8 @@ gboolean lg_csv_splitter_next(LgCsvSplitter *splitter, LgCsvSlice **out, GError 
         }
         if (rows.length || chunk.last) {
             *out = g_new(LgCsvSlice, 1);
-            **out =
-                (LgCsvSlice){{chunk.input, splitter->n_bytes}, chunk.buffer, chunk.data, rows.length, splitter->line};
+            **out = (LgCsvSlice){
+                {chunk.input, splitter->n_bytes}, chunk.buffer, chunk.data, rows.length, splitter->line, chunk.last};
             splitter->line += rows.n_lines;
             splitter->n_bytes = 0;
             return TRUE;

@@ -12,6 +12,7 @@ typedef struct {
     const char *text; /* The records that are still to be read. */
     size_t length;
     uint64_t line; /* On which they start. */
+    bool ends_file;
 } LgCsvSlice;
 
 typedef struct LgCsvSplitter LgCsvSplitter;
@@ -27,6 +28,8 @@ void lg_csv_splitter_free(LgCsvSplitter *splitter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgCsvSplitter, lg_csv_splitter_free)
 
 void lg_csv_slice_free(LgSlice *slice);
+
+size_t lg_csv_without_last_breaks(const char *text, size_t length);
 
 /* The length of the end of a file once its last line, blank ones aside if there is a footer, has a line end. That may
  * take one byte of the padding. */
