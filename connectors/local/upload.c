@@ -39,11 +39,19 @@ static int open_nearest_folder(LgLocal *local, const char *path, GError **error)
     return folder;
 }
 
+/* A file that has a name while it is written must be no more readable than the one that it will replace. */
+static mode_t mode_for_named_file(const Upload *self) {
+    g_auto(LgLocalFd) old = lg_local_open_path((LgLocal *)self->upload.store, self->target, O_PATH, NULL);
+    struct stat status;
+    return old >= 0 && fstat(old, &status) == 0 && S_ISREG(status.st_mode) ? 0600 : 0666;
+}
+
 static gboolean create_file(Upload *self, GError **error) {
     self->file = openat(self->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     if (self->file < 0 && errno == EOPNOTSUPP) { /* NFS and FUSE have no nameless files. */
         self->temporary = lg_store_temporary_name();
-        self->file = openat(self->folder, self->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+        self->file =
+            openat(self->folder, self->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode_for_named_file(self));
     }
     return self->file >= 0 || lg_local_fail(error);
 }
@@ -114,20 +122,20 @@ static gboolean inherit_access(int file, int folder, const char *name, GError **
     g_autofree char *old_path = lg_local_fd_path(old);
     g_autofree char *acl = g_malloc(XATTR_SIZE_MAX);
     ssize_t acl_size = getxattr(old_path, ACL_XATTR, acl, XATTR_SIZE_MAX);
-    if (acl_size > 0 && fsetxattr(file, ACL_XATTR, acl, acl_size, 0) < 0)
+    if (acl_size <= 0)
+        fremovexattr(file, ACL_XATTR); /* The folder's default ACL may have given it one. */
+    else if (fsetxattr(file, ACL_XATTR, acl, acl_size, 0) < 0)
         return lg_local_fail(error);
     return fchmod(file, status.st_mode & ACCESSPERMS) == 0 || errno == EPERM || lg_local_fail(error);
 }
 
 static gboolean finish_file(Upload *self, int folder, const char *name, const LgCommit *commit, GError **error) {
-    /* The kernel's own stamp is coarse enough for two quick versions to share it. */
-    LgAttributes attributes = commit->attributes;
-    if (!attributes.has_mtime)
-        attributes.mtime = g_get_real_time() * 1000;
-    attributes.has_mtime = true;
-    fsetxattr(self->file, LG_LOCAL_TAG_XATTR, commit->tag, strlen(commit->tag), 0); /* Not every file system can. */
+    /* Not every file system takes these two. The kernel's own mtime is coarse enough for two versions to share it. */
+    lg_local_apply(self->file, LG_OBJECT_FILE, &(LgAttributes){.has_mtime = true, .mtime = g_get_real_time() * 1000},
+                   NULL);
+    fsetxattr(self->file, LG_LOCAL_TAG_XATTR, commit->tag, strlen(commit->tag), 0);
     return (commit->condition.absent || inherit_access(self->file, folder, name, error)) &&
-           lg_local_apply(self->file, LG_OBJECT_FILE, &attributes, error) && lg_local_sync(self->file, error);
+           lg_local_apply(self->file, LG_OBJECT_FILE, &commit->attributes, error) && lg_local_sync(self->file, error);
 }
 
 /* Swaps the file for a symlink to what it holds. */
