@@ -26,7 +26,7 @@ gboolean lg_mount_serve(LgMount *mount, GError **error);
 gboolean lg_mount_drain(LgMount *mount, GError **error);
 
 /* Makes the next look at `path`, <connection>/<path>, ask the store. Covers what is below it and the folders above it,
- * in the kernel too, so do not call it from a volume's operation, or holding a lock that one may want. */
+ * in the kernel too, so do not call it from a connection's operation, or holding a lock that one may want. */
 void lg_mount_forget(LgMount *mount, const char *path);
 
 typedef struct {
