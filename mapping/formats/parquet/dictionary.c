@@ -5,7 +5,10 @@ typedef struct {
     uint64_t low, high;
 } Key;
 
-enum { LONGEST_INLINE = sizeof(Key) - 1, SLOTS_PER_ENTRY = 4 };
+enum { LONGEST_INLINE = sizeof(Key) - 1, SLOTS_PER_ENTRY = 4, STRIDE = 256 };
+
+/* Marks the key of longer text. */
+#define HASHED ((uint64_t)0xff << 56)
 
 void lg_dictionary_init(LgDictionary *dictionary, LgType type, LgArena *texts) {
     LgBuffer empty = {.pool = texts->pool};
@@ -46,11 +49,14 @@ static inline Key key_of_view(LgView view, uint64_t seed) {
     uint64_t hash = seed;
     for (size_t at = 0; at + sizeof(Key) < view.length; at += sizeof(Key))
         hash = mix(load_key(view.data + at), hash);
-    return (Key){mix(load_key(view.data + view.length - sizeof(Key)), hash), (uint64_t)0xff << 56 | view.length};
+    return (Key){mix(load_key(view.data + view.length - sizeof(Key)), hash), HASHED | view.length};
 }
 
-/* A slot holds an entry's number plus one, or 0. */
+/* Entries are counted from 1 in `slots` and `keys`. An empty slot holds 0, whose key no value has: as a decimal
+ * it has 39 digits. */
 static void make_room(LgDictionary *dictionary, size_t extra) {
+    if (!dictionary->keys.length)
+        lg_buffer_append(&dictionary->keys, &(Key){.high = UINT64_MAX << 63}, sizeof(Key));
     lg_buffer_reserve(&dictionary->keys, extra * sizeof(Key));
     lg_buffer_reserve(&dictionary->values, extra * lg_type_width(dictionary->type));
     size_t n_slots = (size_t)1 << g_bit_storage((dictionary->count + extra) * SLOTS_PER_ENTRY - 1);
@@ -61,57 +67,93 @@ static void make_room(LgDictionary *dictionary, size_t extra) {
     uint16_t *slots = lg_buffer_extend(&dictionary->slots, n_slots * sizeof *slots);
     memset(slots, 0, n_slots * sizeof *slots);
     const Key *keys = (const Key *)dictionary->keys.data;
-    for (size_t entry = 0; entry < dictionary->count; entry++) {
+    for (size_t entry = 1; entry <= dictionary->count; entry++) {
         size_t slot = first_slot(keys[entry], dictionary->seed, n_slots - 1);
         while (slots[slot])
             slot = (slot + 1) & (n_slots - 1);
-        slots[slot] = entry + 1;
+        slots[slot] = entry;
     }
 }
 
-static inline void add_entry(LgDictionary *dictionary, LgStorage storage, Key key, const void *value) {
-    size_t entry = dictionary->count++;
-    ((Key *)dictionary->keys.data)[entry] = key;
-    if (storage == LG_STORAGE_VIEW) {
-        const LgView *view = value;
-        char *copy = lg_arena_take(dictionary->texts, MAX(view->length, 1));
-        lg_copy_padded(copy, view->data, view->length);
-        ((LgView *)dictionary->values.data)[entry] = (LgView){copy, view->length};
-        dictionary->text_bytes += view->length;
+static void make_keys(const LgDictionary *dictionary, const void *values, size_t count, Key *restrict keys) {
+    LgStorage storage = lg_type_storage(dictionary->type);
+    if (storage == LG_STORAGE_INT128) {
+        memcpy(keys, values, count * sizeof *keys);
+    } else if (storage == LG_STORAGE_VIEW) {
+        for (size_t i = 0; i < count; i++)
+            keys[i] = key_of_view(((const LgView *)values)[i], dictionary->seed);
     } else {
-        size_t width = storage == LG_STORAGE_INT128 ? 16 : 8;
-        memcpy(dictionary->values.data + entry * width, value, width);
+        for (size_t i = 0; i < count; i++) {
+            keys[i].high = 0;
+            memcpy(&keys[i].low, (const char *)values + i * sizeof keys->low, sizeof keys->low);
+        }
     }
 }
 
-/* Called with a constant `storage`, so that each gets a loop of its own. */
-__attribute__((always_inline)) static inline void
-add_values(LgDictionary *dictionary, LgStorage storage, const char *values, size_t count, uint16_t *restrict numbers) {
-    uint16_t *slots = (uint16_t *)dictionary->slots.data;
+static inline bool same_key(Key a, Key b) {
+    return !((a.low ^ b.low) | (a.high ^ b.high));
+}
+
+/* Numbers the values that are in their first slot, and lists the others in `rest`. With no branch to mispredict, the
+ * cache misses of one value overlap those of the next. */
+static size_t find_at_once(const LgDictionary *dictionary, const Key *wanted, size_t count, uint16_t *restrict numbers,
+                           uint16_t *restrict rest) {
+    const uint16_t *slots = (const uint16_t *)dictionary->slots.data;
     const Key *keys = (const Key *)dictionary->keys.data;
-    const LgView *entries = (const LgView *)dictionary->values.data;
     const size_t mask = dictionary->slots.length / sizeof *slots - 1;
     const uint64_t seed = dictionary->seed;
+    const uint64_t most_exact = lg_type_storage(dictionary->type) == LG_STORAGE_VIEW ? HASHED - 1 : UINT64_MAX;
 
-    for (size_t i = 0; i < count; i++, values += storage == LG_STORAGE_INT64 ? 8 : 16) {
-        const LgView *view = (const LgView *)values;
-        Key key = {0};
-        if (storage == LG_STORAGE_VIEW)
-            key = key_of_view(*view, seed);
-        else
-            memcpy(&key, values, storage == LG_STORAGE_INT64 ? 8 : 16);
+    uint32_t firsts[STRIDE];
+    for (size_t i = 0; i < count; i++) {
+        firsts[i] = first_slot(wanted[i], seed, mask);
+        __builtin_prefetch(&slots[firsts[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = slots[firsts[i]];
+        __builtin_prefetch(&keys[numbers[i]]);
+    }
+    size_t n_rest = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t entry = numbers[i]--;
+        rest[n_rest] = i;
+        n_rest += !same_key(keys[entry], wanted[i]) | (wanted[i].high > most_exact);
+    }
+    return n_rest;
+}
 
-        size_t slot = first_slot(key, seed, mask), found;
-        for (; (found = slots[slot]); slot = (slot + 1) & mask)
-            if (G_LIKELY(keys[found - 1].low == key.low && keys[found - 1].high == key.high) &&
-                (storage != LG_STORAGE_VIEW || view->length <= LONGEST_INLINE ||
-                 memcmp(entries[found - 1].data, view->data, view->length) == 0))
+static inline void add_entry(LgDictionary *dictionary, Key key, const LgView *view) {
+    if (view) {
+        char *copy = lg_arena_take(dictionary->texts, view->length);
+        lg_copy_padded(copy, view->data, view->length);
+        ((LgView *)dictionary->values.data)[dictionary->count] = (LgView){copy, view->length};
+        dictionary->text_bytes += view->length;
+    } else { /* A number's key begins with the number. What goes past its end falls in the padding. */
+        memcpy(dictionary->values.data + dictionary->count * lg_type_width(dictionary->type), &key, sizeof key);
+    }
+    ((Key *)dictionary->keys.data)[++dictionary->count] = key;
+}
+
+static void find_or_add(LgDictionary *dictionary, const void *values, const Key *wanted, const uint16_t *rows,
+                        size_t n_rows, uint16_t *restrict numbers) {
+    uint16_t *slots = (uint16_t *)dictionary->slots.data;
+    const Key *keys = (const Key *)dictionary->keys.data;
+    const LgView *entries = (const LgView *)dictionary->values.data, *views = values;
+    const size_t mask = dictionary->slots.length / sizeof *slots - 1;
+    const bool is_view = lg_type_storage(dictionary->type) == LG_STORAGE_VIEW;
+
+    for (size_t i = 0; i < n_rows; i++) {
+        size_t row = rows[i], slot = first_slot(wanted[row], dictionary->seed, mask), entry;
+        for (; (entry = slots[slot]); slot = (slot + 1) & mask)
+            if (same_key(keys[entry], wanted[row]) &&
+                (!is_view || wanted[row].high < HASHED ||
+                 memcmp(entries[entry - 1].data, views[row].data, views[row].length) == 0))
                 break;
-        if (!found) {
-            add_entry(dictionary, storage, key, values);
-            found = slots[slot] = dictionary->count;
+        if (!entry) {
+            add_entry(dictionary, wanted[row], is_view ? &views[row] : NULL);
+            entry = slots[slot] = dictionary->count;
         }
-        numbers[i] = found - 1;
+        numbers[row] = entry - 1;
     }
 }
 
@@ -120,13 +162,16 @@ void lg_dictionary_add(LgDictionary *dictionary, const void *values, size_t coun
     if (!count)
         return;
     make_room(dictionary, count);
-    LgStorage storage = lg_type_storage(dictionary->type);
-    if (storage == LG_STORAGE_VIEW)
-        add_values(dictionary, LG_STORAGE_VIEW, values, count, numbers);
-    else if (storage == LG_STORAGE_INT128)
-        add_values(dictionary, LG_STORAGE_INT128, values, count, numbers);
-    else
-        add_values(dictionary, LG_STORAGE_INT64, values, count, numbers);
-    dictionary->keys.length = dictionary->count * sizeof(Key);
-    dictionary->values.length = dictionary->count * lg_type_width(dictionary->type);
+    size_t width = lg_type_width(dictionary->type);
+    for (size_t first = 0; first < count; first += STRIDE) {
+        Key wanted[STRIDE];
+        uint16_t rest[STRIDE];
+        const char *some = (const char *)values + first * width;
+        size_t n_some = MIN(STRIDE, count - first);
+        make_keys(dictionary, some, n_some, wanted);
+        size_t n_rest = find_at_once(dictionary, wanted, n_some, numbers + first, rest);
+        find_or_add(dictionary, some, wanted, rest, n_rest, numbers + first);
+    }
+    dictionary->keys.length = (dictionary->count + 1) * sizeof(Key);
+    dictionary->values.length = dictionary->count * width;
 }

@@ -13,6 +13,10 @@ enum {
 
 typedef enum { ON_TRIAL, DICTIONARY, PLAIN, BOOLEANS } Mode;
 
+typedef struct {
+    size_t n_values, n_entries;
+} Tally;
+
 struct LgChunkEncoder {
     const LgParquetLeaf *leaf;
     LgCodec codec;
@@ -21,6 +25,7 @@ struct LgChunkEncoder {
     LgParquetChunk chunk;
     Mode mode;
     LgDictionary dictionary;
+    Tally halfway; /* Through the trial. */
     LgBuffer pages;
     size_t last_size; /* Of the chunk before, as a guess at this one's. */
     unsigned pages_to_store;
@@ -35,6 +40,7 @@ struct LgChunkEncoder {
 static void begin_chunk(LgChunkEncoder *encoder) {
     encoder->chunk = (LgParquetChunk){0};
     encoder->mode = encoder->leaf->physical == LG_PARQUET_BOOLEAN ? BOOLEANS : ON_TRIAL;
+    encoder->halfway = (Tally){0};
     encoder->pages_to_store = 0;
 }
 
@@ -182,14 +188,29 @@ static void drop_dictionary(LgChunkEncoder *encoder) {
     switch_to_plain(encoder);
 }
 
-/* Values drawn evenly from a full dictionary repeat about one time in nine within the first page. So with fewer repeats
- * than that, and more rows to come, it would overflow. With no more rows to come, it must have paid already. */
-static void end_trial(LgChunkEncoder *encoder, bool last) {
-    size_t n_repeats = encoder->n_values - encoder->dictionary.count;
-    if (n_repeats > encoder->n_values / (last ? 3 : 9))
+/* Whether the dictionary is likely to hold the rest of the chunk. Values drawn evenly from a full one repeat about one
+ * time in nine during the trial, and by its second half new ones come an eighth more slowly. */
+static bool dictionary_has_promise(const LgChunkEncoder *encoder) {
+    Tally early = encoder->halfway, all = {encoder->n_values, encoder->dictionary.count};
+    Tally late = {all.n_values - early.n_values, all.n_entries - early.n_entries};
+    bool repeats = all.n_values - all.n_entries > all.n_values / 9;
+    bool slows = 8 * late.n_entries * early.n_values <= 7 * early.n_entries * late.n_values;
+    return repeats && (slows || all.n_entries < all.n_values / 4);
+}
+
+static void end_trial(LgChunkEncoder *encoder, bool keep) {
+    if (keep)
         encoder->mode = DICTIONARY;
     else
         drop_dictionary(encoder);
+}
+
+static void review_trial(LgChunkEncoder *encoder) {
+    size_t halves = MAX(2 * encoder->n_values / PAGE_ROWS, 2 * encoder->dictionary.text_bytes / TRIAL_TEXT_BYTES);
+    if (halves >= 1 && !encoder->halfway.n_values)
+        encoder->halfway = (Tally){encoder->n_values, encoder->dictionary.count};
+    if (halves >= 2)
+        end_trial(encoder, dictionary_has_promise(encoder));
 }
 
 /* Records the rows' definition levels, and gives their values without the NULLs. */
@@ -241,8 +262,8 @@ void lg_chunk_encoder_add(LgChunkEncoder *encoder, const LgColumn *column, size_
     encoder->n_values += n_values;
 
     const LgDictionary *dictionary = &encoder->dictionary;
-    if (encoder->mode == ON_TRIAL && (encoder->n_values >= PAGE_ROWS || dictionary->text_bytes >= TRIAL_TEXT_BYTES))
-        end_trial(encoder, false);
+    if (encoder->mode == ON_TRIAL)
+        review_trial(encoder);
     if (encoder->mode == DICTIONARY &&
         (dictionary->count + LG_BATCH_ROWS > LG_DICTIONARY_MAX_ENTRIES || dictionary->text_bytes >= MAX_TEXT_BYTES))
         end_dictionary(encoder);
@@ -251,8 +272,8 @@ void lg_chunk_encoder_add(LgChunkEncoder *encoder, const LgColumn *column, size_
 }
 
 LgParquetChunk lg_chunk_encoder_finish(LgChunkEncoder *encoder) {
-    if (encoder->mode == ON_TRIAL)
-        end_trial(encoder, true);
+    if (encoder->mode == ON_TRIAL) /* With no more rows to come, it must have paid already. */
+        end_trial(encoder, 3 * encoder->dictionary.count < 2 * encoder->n_values);
     if (encoder->mode == DICTIONARY)
         end_dictionary(encoder);
     end_page(encoder);
