@@ -92,7 +92,7 @@ void lg_check_fold(LgChecker *checker, LgExpr *call) {
             return;
 
     LgContext *context = &checker->context;
-    LgFrame frame = {context, &(LgBatch){.n_rows = 1, .origins = &(LgOrigin){0}}, "", checker->scope->zone};
+    LgFrame frame = {context, &(LgBatch){.n_rows = 1, .origins = &(LgOrigin){0}}, ""};
     LgRows rows = lg_rows_all(1);
     LgColumn result = lg_evaluate(&frame, call, &rows);
     if (!context->row_errors->len && !context->stop) {

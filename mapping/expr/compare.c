@@ -47,7 +47,10 @@ LG_TARGET_AVX2 static void compare_narrow_avx2(const LgColumn *left, const LgCol
 static void compare_narrow_best(const LgColumn *left, const LgColumn *right, LgOrder order, size_t n_rows,
                                 LgRows *found) {
 #ifdef __x86_64__
-    if (lg_vectors() >= LG_VECTORS_AVX2) {
+    static gsize vectors; /* Plus one. */
+    if (g_once_init_enter(&vectors))
+        g_once_init_leave(&vectors, lg_vectors() + 1);
+    if (vectors > LG_VECTORS_AVX2) {
         compare_narrow_avx2(left, right, order, n_rows, found);
         return;
     }

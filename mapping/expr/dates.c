@@ -1,4 +1,4 @@
-/* Dates and timestamps. Both are handled as a clock's reading in the mapping's time zone; a date is its midnight. */
+/* Dates and timestamps. Both are handled as a clock's reading in UTC, in microseconds; a date is its midnight. */
 #include "mapping/expr/kernels.h"
 #include "mapping/expr/views.h"
 #include "mapping/text/date_format.h"
@@ -11,14 +11,6 @@ static int64_t floor_to(int64_t value, int64_t unit) {
     return value - rest - (rest < 0 ? unit : 0);
 }
 
-static int64_t offset_at(GTimeZone *zone, int64_t instant) {
-    if (!zone)
-        return 0;
-    int64_t seconds = floor_to(instant, LG_MICROS_PER_SECOND) / LG_MICROS_PER_SECOND;
-    return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds)) *
-           LG_MICROS_PER_SECOND;
-}
-
 /* The first argument's reading. Rejects the row if it is hundreds of thousands of years away. */
 static bool read_clock(LgCall *call, size_t row, int64_t *clock) {
     int64_t value = lg_int_at(&call->args[0], row);
@@ -28,35 +20,26 @@ static bool read_clock(LgCall *call, size_t row, int64_t *clock) {
         lg_call_fail(call, row, "the date is out of range");
         return false;
     }
-    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY
-                             : value + (type == LG_TIME ? 0 : offset_at(call->frame->zone, value));
+    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY : value;
     return true;
 }
 
-/* False for a date that is not at midnight, or a reading that the zone's clocks skip. */
-static bool clock_to_value(GTimeZone *zone, LgTypeId type, int64_t clock, int64_t *value) {
+/* False for a date that is not at midnight. */
+static bool clock_to_value(LgTypeId type, int64_t clock, int64_t *value) {
     *value = type == LG_DATE ? clock / LG_MICROS_PER_DAY : clock;
-    if (type == LG_DATE)
-        return clock % LG_MICROS_PER_DAY == 0;
-    return !zone || lg_clock_to_utc(zone, clock, value);
+    return type != LG_DATE || clock % LG_MICROS_PER_DAY == 0;
 }
 
-/* Sets the result to the start of a period, which for one that begins in a skipped hour is the end of that hour. */
-static void set_start(LgCall *call, size_t row, int64_t clock) {
-    int64_t *out = (int64_t *)call->out.values + row;
-    if (clock_to_value(call->frame->zone, call->out.type.id, clock, out))
-        return;
-    if (call->out.type.id == LG_DATE)
+static void set_clock(LgCall *call, size_t row, int64_t clock) {
+    if (!clock_to_value(call->out.type.id, clock, (int64_t *)call->out.values + row))
         lg_call_fail(call, row, "a date cannot hold the time of day (TRUNC drops it)");
-    else
-        *out = clock - offset_at(call->frame->zone, clock - LG_MICROS_PER_DAY);
 }
 
 void lg_moment_to_moment(LgCall *call) {
     int64_t clock;
     LG_EACH_ROW (row, call->rows)
         if (read_clock(call, row, &clock))
-            set_start(call, row, clock);
+            set_clock(call, row, clock);
 }
 
 /* The format in which to read the first argument. A date that no source spelt has been printed as ISO 8601. */
@@ -67,16 +50,13 @@ static const LgDateFormat *format_to_read(const LgCall *call) {
     return lg_reads_as_typed(text) && call->frame->batch->columns[text->args[0]->field].raw ? call->expr->state : NULL;
 }
 
-static bool read_moment(GTimeZone *zone, const LgDateFormat *format, LgView text, LgTypeId type, int64_t *value) {
+static bool read_moment(const LgDateFormat *format, LgView text, LgTypeId type, int64_t *value) {
     int64_t clock;
-    bool zoned = false;
+    bool zoned;
     text = lg_view_strip(text);
-    if (format ? !lg_date_format_parse(format, text.data, text.length, &clock)
-               : !lg_parse_timestamp(text.data, text.length, &clock, &zoned))
-        return false;
-    if (zoned && type == LG_DATE)
-        clock += offset_at(zone, clock);
-    return clock_to_value(zoned ? NULL : zone, type, clock, value);
+    bool is_read = format ? lg_date_format_parse(format, text.data, text.length, &clock)
+                          : lg_parse_timestamp(text.data, text.length, &clock, &zoned);
+    return is_read && clock_to_value(type, clock, value);
 }
 
 void lg_text_to_moment(LgCall *call) {
@@ -84,7 +64,7 @@ void lg_text_to_moment(LgCall *call) {
     LgTypeId type = call->out.type.id;
     int64_t *out = call->out.values;
     LG_EACH_ROW (row, call->rows)
-        if (!read_moment(call->frame->zone, format, lg_view_at(&call->args[0], row), type, &out[row]))
+        if (!read_moment(format, lg_view_at(&call->args[0], row), type, &out[row]))
             lg_call_fail(call, row, "not a real date %s",
                          format            ? "in that format"
                          : type == LG_DATE ? "like 2026-01-31 (TO_DATE takes other formats)"
@@ -97,11 +77,10 @@ void lg_is_date(LgCall *call) {
         call->truth.yes = call->rows;
         return;
     }
-    LgTypeId type = format && !lg_date_format_has_time(format) ? LG_DATE : LG_TIMESTAMP;
     int64_t value;
     LG_EACH_ROW (row, call->rows)
         lg_rows_add_if(&call->truth.yes, row,
-                       read_moment(call->frame->zone, format, lg_view_at(&call->args[0], row), type, &value));
+                       read_moment(format, lg_view_at(&call->args[0], row), LG_TIMESTAMP, &value));
 }
 
 static gboolean compile_format(LgChecker *checker, LgExpr *call, LgDateFormatUse use) {
@@ -188,17 +167,12 @@ static void round_moments(LgCall *call) {
     bool nearest = call->expr->function->setting == LG_ROUNDED;
     int months = lengths[call->expr->setting].months;
     int64_t micros = lengths[call->expr->setting].micros, clock;
-    /* The hour that is repeated in autumn must not be taken for the first one. */
-    bool keeps_offset = call->expr->setting > LG_UNIT_DAY && call->out.type.id == LG_TIMESTAMP;
     LG_EACH_ROW (row, call->rows) {
         if (!read_clock(call, row, &clock))
             continue;
         int64_t start =
             months ? round_to_months(clock, months, nearest) : floor_to(clock + (nearest ? micros / 2 : 0), micros);
-        if (keeps_offset)
-            ((int64_t *)call->out.values)[row] = lg_int_at(&call->args[0], row) + (start - clock);
-        else
-            set_start(call, row, start);
+        set_clock(call, row, start);
     }
 }
 

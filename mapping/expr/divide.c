@@ -88,18 +88,11 @@ static void multiply_by_reciprocal(LgCall *call) {
     }
 }
 
-static bool has_parameter(const LgExpr *expr) {
-    for (size_t i = 0; i < expr->n_args; i++)
-        if (has_parameter(expr->args[i]))
-            return true;
-    return expr->kind == LG_EXPR_PARAMETER;
-}
-
 /* Dividing by the likes of 2 or 100 is exact. Not so by a parameter, or the type would change from run to run. */
 static bool bind_reciprocal(LgExpr *call) {
     const LgExpr *left = call->args[0], *right = call->args[1];
     LgColumn constant = lg_expr_column(right);
-    LgInt128 divisor = right->is_constant && !has_parameter(right) ? lg_exact_at(&constant, 0) : 0;
+    LgInt128 divisor = right->is_constant && !lg_expr_has_parameter(right) ? lg_exact_at(&constant, 0) : 0;
     for (unsigned places = 0; divisor && places <= MOST_RECIPROCAL_PLACES; places++) {
         if (places + right->type.scale > LG_MAX_NARROW_PRECISION || places + left->type.scale > LG_MAX_PRECISION)
             return false;

@@ -124,10 +124,11 @@ void lg_call_fail(LgCall *call, size_t row, const char *format, ...) {
         g_string_append_printf(message, ", in %s", lg_expr_excerpt(expr).text);
     const char *separator = ", where ";
     for (size_t i = 0; call->args && i < expr->n_args; i++) {
-        if (expr->args[i]->is_constant)
+        const LgExpr *arg = expr->args[i];
+        if (arg->is_constant && !lg_expr_has_parameter(arg))
             continue;
-        bool is_named = expr->args[i]->start != expr->args[i]->end;
-        g_string_append_printf(message, "%s%s is ", separator, is_named ? lg_expr_excerpt(expr->args[i]).text : "it");
+        bool is_named = arg->start != arg->end;
+        g_string_append_printf(message, "%s%s is ", separator, is_named ? lg_expr_excerpt(arg).text : "it");
         append_value(message, &call->args[i], row);
         separator = " and ";
     }

@@ -10,7 +10,6 @@ typedef struct {
     LgContext *context;
     LgBatch *batch;
     const char *label; /* Begins each row error. */
-    GTimeZone *zone;   /* NULL: UTC. */
 } LgFrame;
 
 /* A selected row that is in neither set is NULL. */

@@ -7,5 +7,4 @@ typedef struct {
     const LgParameters *parameters;
     LgNameMode names; /* Names that the spec gives to new fields are cleaned like a source's. */
     gboolean is_json; /* The spec is JSON, where quotes around an expression mean nothing. */
-    GTimeZone *zone;  /* Of times that do not name one. NULL: UTC. */
 } LgScope;

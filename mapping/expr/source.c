@@ -5,6 +5,8 @@
 #include "mapping/expr/lexer.h"
 #include "mapping/expr/parser.h"
 
+#define BLOCK_HINT "to keep YAML from altering an expression, write >- and put it on the next line, indented"
+
 static bool is_quoted(const LgYaml *node) {
     return node->style == LG_YAML_SINGLE_QUOTED || node->style == LG_YAML_DOUBLE_QUOTED;
 }
@@ -136,12 +138,12 @@ static void explain_syntax(const LgYaml *node, const char *where, const LgScope 
         add_line(error, "YAML cut the expression short, taking \"%s\" for a comment",
                  lg_excerpt(node->comment, strlen(node->comment)).text);
     if (node->style != LG_YAML_BLOCK && !scope->is_json)
-        add_line(error, "to keep YAML from altering an expression, write >- and put it on the next line, indented");
+        add_line(error, BLOCK_HINT);
 }
 
 LgExpr *lg_source_parse(const LgYaml *node, const LgSchema *schema, const LgScope *scope, GError **error) {
     if (!lg_yaml_expect(node, LG_YAML_SCALAR, "an expression", error)) {
-        add_line(error, "to keep YAML from altering an expression, write >- and put it on the next line, indented");
+        add_line(error, BLOCK_HINT);
         return NULL;
     }
     const char *where, *name;

@@ -45,7 +45,6 @@ static char *reserve(LgCall *call, size_t size) {
     return NULL;
 }
 
-/* The slot of a NULL holds empty text only if a kernel filled it. */
 static inline LgView text_or_empty(const LgColumn *column, size_t row) {
     return lg_column_is_valid(column, lg_entry(column, row)) ? lg_view_at(column, row) : lg_view_empty;
 }

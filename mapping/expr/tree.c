@@ -99,6 +99,13 @@ LgColumn lg_expr_column(const LgExpr *expr) {
     return (LgColumn){expr->type, LG_CONSTANT, (void *)&expr->value, expr->is_null ? (uint64_t *)null : NULL};
 }
 
+bool lg_expr_has_parameter(const LgExpr *expr) {
+    for (size_t i = 0; i < expr->n_args; i++)
+        if (lg_expr_has_parameter(expr->args[i]))
+            return true;
+    return expr->kind == LG_EXPR_PARAMETER;
+}
+
 LgExcerpt lg_excerpt(const char *text, size_t length) {
     LgExcerpt excerpt = {0};
     const char *end;

@@ -67,6 +67,8 @@ bool lg_expr_set_number(LgExpr *expr, const char *text, size_t length);
 /* A constant as an LG_CONSTANT column, which borrows from it. */
 LgColumn lg_expr_column(const LgExpr *expr);
 
+bool lg_expr_has_parameter(const LgExpr *expr);
+
 /* A parameter whose place has not yet given it a type other than text. */
 static inline bool lg_expr_is_untyped(const LgExpr *expr) {
     return expr->kind == LG_EXPR_PARAMETER && expr->type.id == LG_TEXT;
