@@ -41,12 +41,20 @@ def numbered(columns):
     return {ROW: range(len(next(iter(columns.values()), [0])))} | columns
 
 
-def evaluate(lakegate, expression, columns, types, *, parameters=(), settings=None):
-    """An expression's value on each row, which is ERROR where the row was rejected, and its Arrow type."""
+def only(columns, rows):
+    return {name: [cells[row] for row in rows] for name, cells in columns.items()}
+
+
+def evaluate(lakegate, expression, columns, types, failing, **options):
+    """An expression's value on each row, and its Arrow type. Of the rows in `failing`, some are tried alone."""
     columns = numbered(columns)
     steps = [{"expression": {"Result": expression}}]
-    settings = {"max_errors": 1_000_000} | (settings or {})
-    done, table = run(lakegate, steps, columns, types, parameters=parameters, settings=settings)
+    for row in sorted(failing)[:8]:
+        done, _ = run(lakegate, steps, only(columns, [row]), types, **options)
+        assert done.returncode == 1 and 'in.csv:2: field "Result": ' in done.stderr, (row, done.stderr)
+
+    sound = only(columns, [row for row in columns[ROW] if row not in failing])
+    done, table = run(lakegate, steps, sound, types, **options)
     assert table is not None, done.stderr
     values = dict(zip(table[ROW].to_pylist(), table["Result"].to_pylist(), strict=True))
     return [values.get(row, ERROR) for row in columns[ROW]], table["Result"].type

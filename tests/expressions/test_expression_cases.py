@@ -6,7 +6,7 @@ yaml    a line of the spec's steps; the first is line 2
 given   name[:type] = value | value | ...
 param   name=value
 set     a top-level key of the spec: its value
-expect  the expression's value on each row; ERROR where the row is rejected
+expect  the expression's value on each row; ERROR for a row error
 type    its type, as pyarrow names it
 field   name = value | value | ..., for each field of the output, in order
 error   a part of the message with which the run fails
@@ -53,7 +53,8 @@ def test_case(lakegate, case):
     assert case["error"] or case["expect"] or case["field"]
 
     if case["expect"]:
-        values, result_type = evaluate(lakegate, case["eval"][0], columns, types, **options)
+        failing = {row for row, value in enumerate(case["expect"][0].split(" | ")) if value == "ERROR"}
+        values, result_type = evaluate(lakegate, case["eval"][0], columns, types, failing, **options)
         assert [" | ".join(map(show, values))] == case["expect"]
         assert case["type"] in ([], [str(result_type)])
     if case["field"]:

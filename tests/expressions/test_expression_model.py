@@ -19,7 +19,9 @@ def make_columns():
 
     def exact(digits, scale):
         size = 10 ** rng.choice([1, 3, digits // 2, digits])
-        return Decimal(f"{rng.choice([size - 1, 1 - size, *(rng.randrange(1 - size, size) for _ in range(6))])}e-{scale}")
+        return Decimal(
+            f"{rng.choice([size - 1, 1 - size, *(rng.randrange(1 - size, size) for _ in range(6))])}e-{scale}"
+        )
 
     makers = {
         "i": lambda: rng.choice([int(exact(18, 0)), int(exact(18, 0)), rng.choice([2**63 - 1, -(2**63)])]),
@@ -72,7 +74,9 @@ STRICT = {
     "ROUND(d / k, 4)": lambda d, k: rounded(d / k, 4) if k else ERROR,
     "TRUNC(d / w, 12)": lambda d, w: rounded(d / w, 12, decimal.ROUND_DOWN) if w else ERROR,
     "TO_DECIMAL(w / i, 5)": lambda w, i: rounded(w / i, 5) if i else ERROR,
-    "ROUND(w / (w * 0.7), 3)": lambda w: ERROR if not w or fitting(w * Decimal("0.7"), 7) is ERROR else Decimal("1.429"),
+    "ROUND(w / (w * 0.7), 3)": lambda w: (
+        ERROR if not w or fitting(w * Decimal("0.7"), 7) is ERROR else Decimal("1.429")
+    ),
     "ROUND(d, k)": lambda d, k: rounded(d, k),
     "ROUND(x, k)": lambda x, k: float(rounded(x, k)),
     "TRUNC(x, k)": lambda x, k: float(rounded(x, k, decimal.ROUND_DOWN)),
@@ -121,6 +125,7 @@ def test_agrees_with_python(lakegate, expression):
     with decimal.localcontext(decimal.Context(prec=120)):
         expected = [None if expression in STRICT and None in row else model(*row) for row in rows]
 
-    values, _ = evaluate(lakegate, expression, {n: COLUMNS[n] for n in names}, {n: TYPES[n] for n in names})
+    failing = {row for row, value in enumerate(expected) if value is ERROR}
+    values, _ = evaluate(lakegate, expression, {n: COLUMNS[n] for n in names}, {n: TYPES[n] for n in names}, failing)
     wrong = [(row, got, wanted) for row, got, wanted in zip(rows, values, expected, strict=True) if got != wanted]
     assert wrong[:5] == []

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from expression_runs import numbered, run, show
+
 from harness.paths import REPO, SHARED
 
 TABLE = (REPO / "mapping/expr/functions.c").read_text().split("functions[] =")[1]
@@ -21,20 +22,19 @@ def read_examples():
             yield pytest.param(expression, expected, id=expression)
 
 
-def run_one(lakegate, expression, **settings):
-    return run(lakegate, [{"expression": {"Result": expression}}], numbered({"n": [1]}), {}, settings=settings)
+def run_one(lakegate, expression):
+    return run(lakegate, [{"expression": {"Result": expression}}], numbered({"n": [1]}), {})
 
 
 @pytest.mark.parametrize(("expression", "expected"), list(read_examples()))
 def test_published_example(lakegate, expression, expected):
-    done, table = run_one(lakegate, expression, max_errors=1)
-    assert done.returncode == {"INVALID": 2, "ABORT": 1}.get(expected, 0), done.stderr
+    done, table = run_one(lakegate, expression)
+    assert done.returncode == {"INVALID": 2, "ABORT": 1, "ERROR": 1}.get(expected, 0), done.stderr
     if table is None:
+        assert ("in.csv:2: " in done.stderr) == (expected == "ERROR")
         return
     values = table["Result"].to_pylist()
-    if expected == "ERROR":
-        assert values == []
-    elif expected == "NULL" or expected.startswith("'"):
+    if expected == "NULL" or expected.startswith("'"):
         assert show(values[0]) == expected
     else:
         assert not isinstance(values[0], str) and float(values[0]) == pytest.approx(float(expected), rel=1e-12)
