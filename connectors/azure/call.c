@@ -107,7 +107,8 @@ static gboolean judge(LgCall *call, Tries *tries, const char *authorization, GEr
     } else if (tries->sent_crc64 &&
                (lg_call_refused(call, "FeatureNotSupported") /* Azurite */ ||
                 lg_call_refused(call, "UnsupportedHeader") || lg_call_refused(call, "Crc64Mismatch"))) {
-        mended = call->lake->wants_md5 = true;
+        call->lake->wants_md5 = true;
+        mended = TRUE;
     }
     if (mended)
         (*error)->code = LG_ERROR_UNAVAILABLE;

@@ -1,15 +1,14 @@
 /* Reading the configuration. No store is opened, so no request is made. */
 #include "connectors/config.h"
+#include "tests/unit/connectors/scratch.h"
 
 #define ADLS "connections: {a: {type: adls, account: acct, "
 #define KEY "auth: {method: shared_key, key: hunter22}"
 #define CLIENT "auth: {method: client_secret, tenant_id: t, client_id: c, secret: hunter22"
 
 static LgConfig *load(const char *text, GError **error) {
-    g_autofree char *path = g_build_filename(g_get_home_dir(), "config.yaml", NULL);
-    g_mkdir_with_parents(g_get_home_dir(), 0700);
-    g_assert_true(g_file_set_contents(path, text, -1, NULL));
-    return lg_config_load(path, error);
+    g_assert_true(g_file_set_contents("config.yaml", text, -1, NULL));
+    return lg_config_load("config.yaml", error);
 }
 
 static void mistakes_are_named_and_secrets_are_not(void) {
@@ -54,14 +53,16 @@ static void a_secret_file_is_read_when_used_from_beside_the_config(void) {
     g_autoptr(LgConfig) config = load(ADLS "auth: {method: shared_key, key: {file: key}}}}", NULL);
     const LgSecret *secret = &lg_config_connection(config, "a", NULL)->auth.secret;
     g_assert_null(lg_secret_read(secret, NULL));
-    g_autofree char *path = g_build_filename(g_get_home_dir(), "key", NULL);
-    g_assert_true(g_file_set_contents(path, "\xEF\xBB\xBFhunter22\r\n", -1, NULL));
+    g_assert_true(g_file_set_contents("key", "\xEF\xBB\xBFhunter22\r\n", -1, NULL));
+    g_assert_no_errno(chdir("/"));
     g_autofree char *value = lg_secret_read(secret, NULL);
     g_assert_cmpstr(value, ==, "hunter22");
 }
 
 static void only_the_usual_file_may_be_missing(void) {
     g_unsetenv("LAKEGATE_CONFIG");
+    g_autofree char *empty = g_get_current_dir();
+    g_setenv("XDG_CONFIG_HOME", empty, TRUE);
     g_autoptr(LgConfig) config = lg_config_load(NULL, NULL);
     g_assert_null(config->path);
     g_assert_cmpuint(config->jobs.parallel, ==, 2);
@@ -69,10 +70,10 @@ static void only_the_usual_file_may_be_missing(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/mistakes-are-named-and-secrets-are-not", mistakes_are_named_and_secrets_are_not);
-    g_test_add_func("/one-endpoint-gives-both", one_endpoint_gives_both);
-    g_test_add_func("/a-secret-file-is-read-when-used", a_secret_file_is_read_when_used_from_beside_the_config);
-    g_test_add_func("/only-the-usual-file-may-be-missing", only_the_usual_file_may_be_missing);
+    g_test_init(&argc, &argv, NULL);
+    add_scratch_test("/mistakes-are-named-and-secrets-are-not", mistakes_are_named_and_secrets_are_not);
+    add_scratch_test("/one-endpoint-gives-both", one_endpoint_gives_both);
+    add_scratch_test("/a-secret-file-is-read-when-used", a_secret_file_is_read_when_used_from_beside_the_config);
+    add_scratch_test("/only-the-usual-file-may-be-missing", only_the_usual_file_may_be_missing);
     return g_test_run();
 }

@@ -3,12 +3,11 @@
 #include <unistd.h>
 
 #include "connectors/local/local.h"
+#include "tests/unit/connectors/scratch.h"
 
 static char *root;
 
 static LgStore *set_up(void) {
-    g_assert_no_errno(g_mkdir_with_parents(g_get_home_dir(), 0700));
-    g_assert_no_errno(chdir(g_get_home_dir()));
     g_assert_no_errno(mkdir("root", 0700));
     g_assert_no_errno(mkdir("outside", 0700));
     g_assert_true(g_file_set_contents("outside/f", "private", -1, NULL));
@@ -78,11 +77,11 @@ static void read_only_refuses_changes(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/nothing-outside-the-root-is-reached", nothing_outside_the_root_is_reached);
-    g_test_add_func("/replacing-keeps-the-mode", replacing_keeps_the_mode);
-    g_test_add_func("/a-pipe-is-neither-read-nor-replaced", a_pipe_is_neither_read_nor_replaced);
-    g_test_add_func("/the-machine-writes-through-a-symlink", the_machine_writes_through_a_symlink);
-    g_test_add_func("/read-only-refuses-changes", read_only_refuses_changes);
+    g_test_init(&argc, &argv, NULL);
+    add_scratch_test("/nothing-outside-the-root-is-reached", nothing_outside_the_root_is_reached);
+    add_scratch_test("/replacing-keeps-the-mode", replacing_keeps_the_mode);
+    add_scratch_test("/a-pipe-is-neither-read-nor-replaced", a_pipe_is_neither_read_nor_replaced);
+    add_scratch_test("/the-machine-writes-through-a-symlink", the_machine_writes_through_a_symlink);
+    add_scratch_test("/read-only-refuses-changes", read_only_refuses_changes);
     return g_test_run();
 }
