@@ -4,11 +4,10 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness.lakesim import Lakesim  # noqa: E402
-
 from harness.azurite import Azurite  # noqa: E402
 from harness.lakegate import Lakegate  # noqa: E402
 from harness.lakes import AzuriteLake, FolderLake  # noqa: E402
+from harness.lakesim import Lakesim  # noqa: E402
 from harness.paths import AZURITE, SHARED  # noqa: E402
 
 

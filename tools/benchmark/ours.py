@@ -6,10 +6,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness.lakesim import Lakesim
-
 from benchmark.jobs import Task
 from benchmark.measure import Command, Contender, Meter, Sample, Unavailable, timed
+from harness.lakesim import Lakesim
 from harness.paths import BUILD
 
 DROP_AND_WAIT = 'cp "$1" "$2/control/" && cat "$2/control/jobs/spec/latest/wait"'
