@@ -21,6 +21,7 @@ typedef enum {
     LG_ERROR_INVALID,      /* A name or an argument that cannot be used. */
     LG_ERROR_TOO_LONG,     /* A name past the store's limit. */
     LG_ERROR_CROSS_DEVICE, /* A rename that only a copy can do. */
+    LG_ERROR_BUSY,         /* Not while it is in use. */
     LG_ERROR_UNSUPPORTED,  /* The store has no such operation. */
     LG_ERROR_NO_SPACE,     /* A disk, or a limit on one, is full. */
     LG_ERROR_UNAVAILABLE,  /* The network or the service failed until the deadline. */

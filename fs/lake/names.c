@@ -84,13 +84,19 @@ static void follow_folder(LgLakefsNode *node) {
     lg_lakefs_adopt(node, moved);
 }
 
-static LgObject *rename_stored(LgLakefsNode *node, const char *to, bool replace, GCancellable *cancel, GError **error) {
+static LgObject *rename_stored(LgLakefsNode *node, const char *to, bool replace, bool being_written,
+                               GCancellable *cancel, GError **error) {
     LgLakefs *lake = lg_lakefs_of(node);
     GError *failure = NULL;
     LgObject *moved =
         lg_store_rename(lake->channel.store, node->version, to, (LgCondition){.absent = !replace}, cancel, &failure);
     if (moved)
         return moved;
+    /* On EXDEV `mv` copies and unlinks, and whatever an open handle writes after that is lost. */
+    if (being_written && lg_error_is(failure, LG_ERROR_CROSS_DEVICE)) {
+        failure->code = LG_ERROR_BUSY;
+        g_prefix_error(&failure, "close the files that are being written first: ");
+    }
     lg_catalog_forget(lake->catalog, node->version->path);
     lg_catalog_forget(lake->catalog, to);
     lg_lakefs_fail(node, failure, error);
@@ -112,11 +118,15 @@ static gboolean move(LgLakefsNode *node, LgLakefsNode *target, LgNode *parent, c
         return FALSE;
 
     g_autoptr(GPtrArray) nodes = subtree(node);
-    for (guint i = 0; i < nodes->len; i++)
-        if (lg_lakefs_node(nodes->pdata[i])->draft)
-            lg_draft_stop_sending(lg_lakefs_node(nodes->pdata[i])->draft);
+    bool being_written = false;
+    for (guint i = 0; i < nodes->len; i++) {
+        LgLakefsNode *moving = nodes->pdata[i];
+        being_written |= moving->n_writers > 0;
+        if (moving->draft)
+            lg_draft_stop_sending(moving->draft);
+    }
     g_autoptr(LgObject) moved = NULL;
-    if (node->version && !(moved = rename_stored(node, to, replace, cancel, error)))
+    if (node->version && !(moved = rename_stored(node, to, replace, being_written, cancel, error)))
         return FALSE;
 
     if (target)

@@ -61,6 +61,15 @@ def test_an_open_file_follows_its_folder(lake, folder):
     assert (lake.list(), lake.get("b/f")) == (["b/f"], b"onetwothree")
 
 
+@pytest.mark.parametrize("lake", ["azurite"], indirect=True)
+def test_mv_does_not_copy_a_folder_from_under_a_writer(lake, folder):
+    lake.put("a/f", "one")
+    with open(folder / "a/f", "ab", buffering=0) as file:
+        assert fails_with(errno.EBUSY, os.rename, folder / "a", folder / "b")
+        file.write(b"two")
+    assert (lake.list(), lake.get("a/f")) == (["a/f"], b"onetwo")
+
+
 def test_mv_moves_a_tree(lake, folder):
     lake.put("a/deep/f", "x")
     subprocess.run(["mv", folder / "a", folder / "b"], check=True)
