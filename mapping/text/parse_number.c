@@ -3,31 +3,12 @@
 #include <string.h>
 
 #include "mapping/text/parse.h"
+#include "mapping/text/print_digits.h"
 
 #define EXPONENT_CAP 100000 /* Far past any type's range, and far from overflowing. */
 
-static const uint64_t powers[] = {1U,
-                                  10U,
-                                  100U,
-                                  1000U,
-                                  10000U,
-                                  100000U,
-                                  1000000U,
-                                  10000000U,
-                                  100000000U,
-                                  1000000000U,
-                                  10000000000U,
-                                  100000000000U,
-                                  1000000000000U,
-                                  10000000000000U,
-                                  100000000000000U,
-                                  1000000000000000U,
-                                  10000000000000000U,
-                                  100000000000000000U,
-                                  1000000000000000000U,
-                                  10000000000000000000U};
-
 LgInt128 lg_power_of_ten(unsigned exponent) {
+    const uint64_t *powers = lg_print_powers_of_ten;
     return exponent <= 19 ? (LgInt128)powers[exponent] : (LgInt128)powers[19] * powers[exponent - 19];
 }
 
