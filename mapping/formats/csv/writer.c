@@ -110,12 +110,12 @@ static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t
 
 static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
     size_t n_columns = encoder->layout->schema->count;
+    size_t strip = MAX(STRIP_CELLS / n_columns, LEAST_STRIP_ROWS);
     for (size_t i = 0; i < n_columns; i++)
         if (!batch->columns[i].raw)
             lg_batch_values(context, batch, i);
 
     g_autoptr(GError) error = NULL;
-    size_t strip = MAX(STRIP_CELLS / n_columns, LEAST_STRIP_ROWS);
     for (size_t first = 0; first < batch->n_rows && !context->stop; first += strip)
         if (!encode_strip(encoder, batch->columns, first, MIN(strip, batch->n_rows - first), &error))
             lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
