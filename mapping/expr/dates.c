@@ -150,30 +150,26 @@ static int64_t round_to_months(int64_t clock, int months, bool nearest) {
 }
 
 static void round_moments(LgCall *call) {
-    static const struct {
-        int months;
-        int64_t micros;
-    } lengths[] = {
-        [LG_UNIT_YEAR] = {12},
-        [LG_UNIT_QUARTER] = {3},
-        [LG_UNIT_MONTH] = {1},
-        [LG_UNIT_DAY] = {0, LG_MICROS_PER_DAY},
-        [LG_UNIT_HOUR] = {0, 3600 * LG_MICROS_PER_SECOND},
-        [LG_UNIT_MINUTE] = {0, 60 * LG_MICROS_PER_SECOND},
-        [LG_UNIT_SECOND] = {0, LG_MICROS_PER_SECOND},
-        [LG_UNIT_MILLISECOND] = {0, 1000},
-        [LG_UNIT_MICROSECOND] = {0, 1},
+    /* In months down to LG_UNIT_MONTH, then in microseconds. */
+    static const int64_t lengths[] = {
+        [LG_UNIT_YEAR] = 12,
+        [LG_UNIT_QUARTER] = 3,
+        [LG_UNIT_MONTH] = 1,
+        [LG_UNIT_DAY] = LG_MICROS_PER_DAY,
+        [LG_UNIT_HOUR] = 3600 * LG_MICROS_PER_SECOND,
+        [LG_UNIT_MINUTE] = 60 * LG_MICROS_PER_SECOND,
+        [LG_UNIT_SECOND] = LG_MICROS_PER_SECOND,
+        [LG_UNIT_MILLISECOND] = 1000,
+        [LG_UNIT_MICROSECOND] = 1,
     };
     bool nearest = call->expr->function->setting == LG_ROUNDED;
-    int months = lengths[call->expr->setting].months;
-    int64_t micros = lengths[call->expr->setting].micros, clock;
-    LG_EACH_ROW (row, call->rows) {
-        if (!read_clock(call, row, &clock))
-            continue;
-        int64_t start =
-            months ? round_to_months(clock, months, nearest) : floor_to(clock + (nearest ? micros / 2 : 0), micros);
-        set_clock(call, row, start);
-    }
+    LgDateUnit unit = call->expr->setting;
+    int64_t length = lengths[unit], clock;
+    LG_EACH_ROW (row, call->rows)
+        if (read_clock(call, row, &clock))
+            set_clock(call, row,
+                      unit <= LG_UNIT_MONTH ? round_to_months(clock, length, nearest)
+                                            : floor_to(clock + (nearest ? length / 2 : 0), length));
 }
 
 gboolean lg_bind_round_date(LgChecker *checker, LgExpr *call) {

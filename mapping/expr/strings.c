@@ -12,6 +12,10 @@ static bool continues_character(char byte) {
     return (byte & 0xc0) == 0x80;
 }
 
+static inline size_t character_length(const char *at) {
+    return (unsigned char)g_utf8_skip[(unsigned char)*at];
+}
+
 static inline size_t count_characters(LgView text) {
     size_t count = text.length;
     for (size_t i = 0; i < text.length; i += 8) {
@@ -27,7 +31,7 @@ static inline size_t bytes_of(LgView text, uint64_t count) {
     if (lg_view_is_ascii((LgView){text.data, length}))
         return length;
     for (length = 0; count && length < text.length; count--)
-        length += g_utf8_skip[(unsigned char)text.data[length]];
+        length += character_length(text.data + length);
     return length;
 }
 
@@ -134,7 +138,7 @@ static inline size_t end_in_set(LgView text, LgSide side, LgView set) {
         return *at == *set.data;
     while (continues_character(*at))
         at--;
-    size_t length = g_utf8_skip[(unsigned char)*at];
+    size_t length = character_length(at);
     return memmem(set.data, set.length, at, length) ? length : 0;
 }
 
