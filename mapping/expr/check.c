@@ -60,7 +60,8 @@ static gboolean check_call(LgChecker *checker, LgExpr *call) {
         if (!lg_check(checker, call->args[i]))
             return FALSE;
         if (!lg_check_as(checker, &call->args[i], *letters)) {
-            g_prefix_error(&checker->error, "%s: ", function->name);
+            if (!function->precedence)
+                g_prefix_error(&checker->error, "%s: ", function->name);
             return FALSE;
         }
         letters += letters[1] != '*';

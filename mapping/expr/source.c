@@ -137,6 +137,8 @@ static void explain_syntax(const LgYaml *node, const char *where, const LgScope 
     if (node->comment)
         add_line(error, "YAML cut the expression short, taking \"%s\" for a comment",
                  lg_excerpt(node->comment, strlen(node->comment)).text);
+    else if (node->style == LG_YAML_PLAIN && !*where && strchr(node->text, '('))
+        add_line(error, "between { and }, YAML ends a value at a comma; put each field on a line of its own");
     if (node->style != LG_YAML_BLOCK && !scope->is_json)
         add_line(error, BLOCK_HINT);
 }
