@@ -4,11 +4,13 @@
 
 #include "common/keys.h"
 #include "connectors/azure/azure.h"
+#include "connectors/cloud.h"
 #include "connectors/local/local.h"
 
 typedef struct {
     LgConnection connection;
     const char *root;
+    LgCloudId cloud;
     const LgYaml *endpoint, *blob_endpoint, *dfs_endpoint, *auth;
 } Given;
 
@@ -31,6 +33,7 @@ static const LgKey lake_keys[] = {
     {"common", LG_KEY_INCLUDE, 0, .keys = common_keys},
     {"root", LG_KEY_TEXT, offsetof(Given, root), "the folder to start at"},
     {"auth", LG_KEY_NODE, offsetof(Given, auth), "how to sign in, such as {method: client_secret, ...}", TRUE},
+    {"cloud", LG_KEY_CHOICE, offsetof(Given, cloud), "public, china or usgov", FALSE, lg_cloud_names},
     {"endpoint", LG_KEY_NODE, offsetof(Given, endpoint), "the URL of the service"},
     {"blob_endpoint", LG_KEY_NODE, offsetof(Given, blob_endpoint), "the URL of the Blob API"},
     {"dfs_endpoint", LG_KEY_NODE, offsetof(Given, dfs_endpoint), "the URL of the Data Lake API"},
@@ -87,7 +90,8 @@ static char *read_endpoint(const Given *given, const char *api, GError **error) 
     if (!node)
         return given->connection.type == LG_CONNECTION_ONELAKE
                    ? g_strdup_printf("https://onelake.%s.fabric.microsoft.com", api)
-                   : g_strdup_printf("https://%s.%s.core.windows.net", given->connection.account, api);
+                   : g_strdup_printf("https://%s.%s.%s", given->connection.account, api,
+                                     lg_clouds[given->cloud].storage_suffix);
 
     g_autofree char *url = lg_setting_url(node, "an endpoint", error);
     if (!url)
@@ -105,6 +109,7 @@ static char *read_endpoint(const Given *given, const char *api, GError **error) 
 
 static gboolean read_lake(Given *given, const LgYaml *body, const char *folder, GError **error) {
     LgConnection *connection = &given->connection;
+    connection->authority = lg_clouds[given->cloud].authority;
     if (!read_lake_root(connection, lg_yaml_get(body, "root"), error) ||
         !check_account(lg_yaml_get(body, "account"), error) ||
         !lg_auth_settings_read(given->auth, folder, &connection->auth, error))

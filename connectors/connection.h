@@ -14,6 +14,7 @@ typedef struct {
 
     /* Lakes only. */
     const char *account;
+    const char *authority;              /* The URL of the sign-in service of the connection's cloud. */
     char *blob_endpoint, *dfs_endpoint; /* With no slash at the end. */
     GTimeSpan connect_timeout;
     GTimeSpan deadline; /* For one operation with its retries, without progress. */

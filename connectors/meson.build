@@ -2,7 +2,7 @@ connectors_dependencies = [common, jansson, dependency('libcurl', version: '>=7.
 connectors = declare_dependency(
   link_with: static_library('connectors',
     files(
-      'config.c', 'connection.c', 'output.c', 'setting.c', 'store.c',
+      'cloud.c', 'config.c', 'connection.c', 'output.c', 'setting.c', 'store.c',
       'auth/auth.c', 'auth/entra.c', 'auth/settings.c', 'auth/shared_key.c',
       'azure/azure.c', 'azure/call.c', 'azure/change.c', 'azure/checksum.c', 'azure/list.c', 'azure/names.c',
       'azure/object.c', 'azure/refusal.c', 'azure/rename.c', 'azure/stat.c', 'azure/upload.c', 'azure/xml.c',
