@@ -9,7 +9,8 @@
 
 typedef struct {
     LgConnection connection;
-    const char *root;
+    const char *root, *ca_file;
+    const LgYaml *proxy;
     LgCloudId cloud;
     const LgYaml *endpoint, *blob_endpoint, *dfs_endpoint, *auth;
 } Given;
@@ -37,6 +38,9 @@ static const LgKey lake_keys[] = {
     {"endpoint", LG_KEY_NODE, offsetof(Given, endpoint), "the URL of the service"},
     {"blob_endpoint", LG_KEY_NODE, offsetof(Given, blob_endpoint), "the URL of the Blob API"},
     {"dfs_endpoint", LG_KEY_NODE, offsetof(Given, dfs_endpoint), "the URL of the Data Lake API"},
+    {"proxy", LG_KEY_NODE, offsetof(Given, proxy), "the URL of a proxy, such as http://user:password@host:3128"},
+    {"no_proxy", LG_KEY_TEXT, offsetof(Given, connection.route.no_proxy), "hosts to reach directly, between commas"},
+    {"ca_file", LG_KEY_TEXT, offsetof(Given, ca_file), "a PEM file of certificate authorities to trust"},
     {"connect_timeout", LG_KEY_DURATION, offsetof(Given, connection.connect_timeout), "the time to connect in",
      .least = G_TIME_SPAN_MILLISECOND},
     {"deadline", LG_KEY_DURATION, offsetof(Given, connection.deadline), "how long to try without progress",
@@ -107,10 +111,16 @@ static char *read_endpoint(const Given *given, const char *api, GError **error) 
     return g_string_free(adapted, FALSE);
 }
 
+static gboolean read_route(Given *given, const char *folder, GError **error) {
+    LgRoute *route = &given->connection.route;
+    route->ca_file = given->ca_file ? lg_setting_path(given->ca_file, folder) : NULL;
+    return !given->proxy || lg_secret_parse(given->proxy, "proxy", folder, &route->proxy, error);
+}
+
 static gboolean read_lake(Given *given, const LgYaml *body, const char *folder, GError **error) {
     LgConnection *connection = &given->connection;
     connection->authority = lg_clouds[given->cloud].authority;
-    if (!read_lake_root(connection, lg_yaml_get(body, "root"), error) ||
+    if (!read_lake_root(connection, lg_yaml_get(body, "root"), error) || !read_route(given, folder, error) ||
         !check_account(lg_yaml_get(body, "account"), error) ||
         !lg_auth_settings_read(given->auth, folder, &connection->auth, error))
         return FALSE;
@@ -147,6 +157,7 @@ LgConnection *lg_connection_read(const LgYaml *name, const LgYaml *body, const c
 void lg_connection_free(LgConnection *connection) {
     if (!connection)
         return;
+    lg_route_clear(&connection->route);
     lg_auth_settings_clear(&connection->auth);
     g_free(connection->blob_endpoint);
     g_free(connection->dfs_endpoint);

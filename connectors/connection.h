@@ -2,6 +2,7 @@
 #pragma once
 #include "common/yaml.h"
 #include "connectors/auth/settings.h"
+#include "connectors/http/route.h"
 #include "connectors/store.h"
 
 typedef enum { LG_CONNECTION_ADLS, LG_CONNECTION_ONELAKE, LG_CONNECTION_LOCAL } LgConnectionType;
@@ -18,6 +19,8 @@ typedef struct {
     char *blob_endpoint, *dfs_endpoint; /* With no slash at the end. */
     GTimeSpan connect_timeout;
     GTimeSpan deadline; /* For one operation with its retries, without progress. */
+    unsigned max_tries; /* Of one request without progress. 0: as many as `deadline` allows. */
+    LgRoute route;
     LgAuthSettings auth;
 } LgConnection;
 

@@ -6,7 +6,7 @@ connectors = declare_dependency(
       'auth/auth.c', 'auth/entra.c', 'auth/settings.c', 'auth/shared_key.c',
       'azure/azure.c', 'azure/call.c', 'azure/change.c', 'azure/checksum.c', 'azure/list.c', 'azure/names.c',
       'azure/object.c', 'azure/refusal.c', 'azure/rename.c', 'azure/stat.c', 'azure/upload.c', 'azure/xml.c',
-      'http/http.c', 'http/message.c', 'http/transfer.c',
+      'http/http.c', 'http/message.c', 'http/route.c', 'http/transfer.c',
       'local/local.c', 'local/place.c', 'local/upload.c',
     ),
     implicit_include_directories: false, dependencies: connectors_dependencies),

@@ -59,7 +59,7 @@ LgStore *lg_azure_open(const LgConnection *connection) {
     lake->store.read_only = connection->read_only;
     lake->store.remote = TRUE;
     lake->connection = connection;
-    lake->http = lg_http_new(connection->connect_timeout);
+    lake->http = lg_http_new(connection->connect_timeout, &connection->route);
     lake->auth = lg_auth_new(connection, lake->http);
     lake->namespace = lg_lake_is_onelake(lake) ? LG_NAMESPACE_HIERARCHICAL : LG_NAMESPACE_UNKNOWN;
     return &lake->store;

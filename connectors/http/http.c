@@ -10,6 +10,7 @@
 
 struct LgHttp {
     GTimeSpan connect_timeout;
+    const LgRoute *route;
     GMutex lock; /* Over what follows, and each Job's `done`. */
     GThread *thread;
     CURLM *multi; /* Other threads only wake it. */
@@ -107,9 +108,10 @@ static gboolean start_loop(LgHttp *http, GError **error) {
     return TRUE;
 }
 
-LgHttp *lg_http_new(GTimeSpan connect_timeout) {
+LgHttp *lg_http_new(GTimeSpan connect_timeout, const LgRoute *route) {
     LgHttp *http = g_new0(LgHttp, 1);
     http->connect_timeout = connect_timeout;
+    http->route = route;
     g_mutex_init(&http->lock);
     return http;
 }
@@ -125,8 +127,10 @@ gboolean lg_http_send(LgHttp *http, const LgHttpRequest *request, LgHttpReply *r
     if (!lg_check_cancel(cancel, error) || !start_loop(http, error))
         return FALSE;
     Job job = {{request, reply}, cancel};
+    if (!request->direct && !lg_route_find_proxy(http->route, request->url, &job.transfer.proxy, error))
+        return FALSE;
     g_cond_init(&job.finished);
-    lg_transfer_prepare(&job.transfer, http->connect_timeout);
+    lg_transfer_prepare(&job.transfer, http->connect_timeout, http->route->ca_file);
     reply->last_progress = g_get_monotonic_time();
     gulong watch = cancel ? g_cancellable_connect(cancel, G_CALLBACK(wake_loop), http, NULL) : 0;
 

@@ -4,6 +4,7 @@
 #pragma once
 #include "common/error.h"
 #include "connectors/http/message.h"
+#include "connectors/http/route.h"
 
 typedef struct LgHttp LgHttp;
 
@@ -14,6 +15,7 @@ typedef struct {
     void *buffer;          /* If set, takes the body of a 2xx reply, which must fit `capacity`. */
     size_t capacity;
     GTimeSpan patience; /* How long nothing may move before the request is given up. */
+    gboolean direct;    /* Never through a proxy. */
 } LgHttpRequest;
 
 typedef struct {
@@ -28,7 +30,8 @@ typedef struct {
 void lg_http_reply_clear(LgHttpReply *reply);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgHttpReply, lg_http_reply_clear)
 
-LgHttp *lg_http_new(GTimeSpan connect_timeout);
+/* Borrows `route`. */
+LgHttp *lg_http_new(GTimeSpan connect_timeout, const LgRoute *route);
 
 /* Waits for the whole reply, of whatever status. `reply` starts zeroed or used, and is cleared by the caller.
  * LG_ERROR_UNAVAILABLE means that another try may work. */

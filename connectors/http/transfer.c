@@ -1,7 +1,6 @@
 #include "connectors/http/transfer.h"
 
 #include "common/units.h"
-#include "connectors/setting.h"
 #include "connectors/store_ops.h"
 
 /* Many times the largest page of a listing. */
@@ -98,7 +97,20 @@ static void set_method(LgTransfer *transfer) {
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SOCKET_BUFFER_BYTES);
 }
 
-void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout) {
+/* libcurl verifies the name and chain of servers and proxies unless it is told not to. */
+static void set_route(LgTransfer *transfer, const char *ca_file) {
+    CURL *easy = transfer->easy;
+    /* Both are set even if empty, so that libcurl does not consult the environment. */
+    curl_easy_setopt(easy, CURLOPT_PROXY, transfer->proxy.url ? transfer->proxy.url : "");
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    if (ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
+    }
+}
+
+void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout, const char *ca_file) {
     const LgHttpRequest *request = transfer->request;
     CURL *easy = transfer->easy = curl_easy_init();
     transfer->headers = list_headers(request->headers);
@@ -124,29 +136,60 @@ void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout) {
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     if (request->capacity >= (size_t)SOCKET_BUFFER_BYTES)
         curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, SOCKET_BUFFER_BYTES);
-    /* Credentials may go to loopback in the clear, so they must not take a detour. */
-    if (lg_url_is_loopback(request->url))
-        curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    set_route(transfer, ca_file);
     set_method(transfer);
 }
 
-static gboolean explain(const LgTransfer *transfer, GError **error) {
-    g_autofree char *host = NULL;
-    g_uri_split_network(transfer->request->url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
+/* Fails if the proxy itself turned the request down. */
+static gboolean check_proxy(const LgTransfer *transfer, const char *host, GError **error) {
+    const char *proxy = transfer->proxy.name;
+    if (!proxy)
+        return TRUE;
+    long tunnel = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel);
+    if (tunnel == 407 || transfer->reply->status == 407)
+        return lg_fail(error, LG_ERROR_DENIED,
+                       "the proxy %s wants a login, or refused this one (HTTP 407); give it as "
+                       "http://user:password@host:port",
+                       proxy);
+    if (tunnel >= 300 && lg_http_status_is_transient(tunnel))
+        return lg_fail(error, LG_ERROR_UNAVAILABLE,
+                       "the proxy %s cannot reach %s (HTTP %ld); check the spelling of that name", proxy, host, tunnel);
+    if (tunnel >= 300)
+        return lg_fail(error, LG_ERROR_DENIED,
+                       "the proxy %s does not allow %s (HTTP %ld); have it allowed, or add it to no_proxy", proxy, host,
+                       tunnel);
+    if (transfer->result == CURLE_COULDNT_RESOLVE_PROXY || transfer->result == CURLE_COULDNT_CONNECT)
+        return lg_fail(error, LG_ERROR_UNAVAILABLE,
+                       "cannot connect to the proxy %s (%s); check proxy, or the https_proxy variable", proxy,
+                       curl_easy_strerror(transfer->result));
+    return TRUE;
+}
+
+static gboolean explain(const LgTransfer *transfer, const char *server, GError **error) {
+    const char *proxy = transfer->proxy.name;
+    g_autofree char *host = proxy ? g_strdup_printf("%s or the proxy %s", server, proxy) : g_strdup(server);
     const char *detail = *transfer->detail ? transfer->detail : curl_easy_strerror(transfer->result);
     switch (transfer->result) {
     case CURLE_COULDNT_RESOLVE_HOST:
         return lg_fail(error, LG_ERROR_UNAVAILABLE, "unknown host %s; check its spelling, and the network", host);
     case CURLE_COULDNT_CONNECT:
-        return lg_fail(error, LG_ERROR_UNAVAILABLE, "cannot connect to %s (%s)", host, detail);
+        return lg_fail(error, LG_ERROR_UNAVAILABLE,
+                       "cannot connect to %s (%s); check account and endpoint, and whether this network needs a proxy",
+                       host, detail);
     case CURLE_OPERATION_TIMEDOUT:
         return lg_fail(error, LG_ERROR_UNAVAILABLE, "%s did not answer in time", host);
     case CURLE_ABORTED_BY_CALLBACK:
     case CURLE_SEND_FAIL_REWIND:
         return lg_fail(error, LG_ERROR_UNAVAILABLE, "%s closed the connection without a reply", host);
     case CURLE_PEER_FAILED_VERIFICATION:
+        return lg_fail(error, LG_ERROR_FAILED,
+                       "the certificate of %s is not trusted (%s); check the name and this machine's clock, or "
+                       "give your organisation's authority as ca_file",
+                       host, detail);
     case CURLE_SSL_CACERT_BADFILE:
-        return lg_fail(error, LG_ERROR_FAILED, "the certificate of %s is not trusted (%s)", host, detail);
+        return lg_fail(error, LG_ERROR_FAILED, "cannot load the trusted certificates (%s); ca_file must be a PEM file",
+                       detail);
     case CURLE_WRITE_ERROR:
         return lg_fail(error, LG_ERROR_FAILED, "%s sent more than was asked for", host);
     case CURLE_URL_MALFORMAT:
@@ -158,9 +201,14 @@ static gboolean explain(const LgTransfer *transfer, GError **error) {
 }
 
 gboolean lg_transfer_finish(LgTransfer *transfer, GError **error) {
-    curl_easy_cleanup(transfer->easy);
-    curl_slist_free_all(transfer->headers);
+    g_autofree char *host = NULL;
+    g_uri_split_network(transfer->request->url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
     /* A server that refuses an upload may hang up before it has all been sent; the refusal is the news. */
     gboolean refused_early = transfer->result == CURLE_SEND_ERROR && transfer->reply->status >= 400;
-    return transfer->result == CURLE_OK || refused_early || explain(transfer, error);
+    gboolean whole = check_proxy(transfer, host, error) &&
+                     (transfer->result == CURLE_OK || refused_early || explain(transfer, host, error));
+    curl_easy_cleanup(transfer->easy);
+    curl_slist_free_all(transfer->headers);
+    lg_proxy_clear(&transfer->proxy);
+    return whole;
 }

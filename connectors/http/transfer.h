@@ -7,6 +7,7 @@
 typedef struct {
     const LgHttpRequest *request;
     LgHttpReply *reply;
+    LgProxy proxy;
     CURL *easy;
     struct curl_slist *headers;
     unsigned piece; /* With `piece_offset`, how much of the body has been sent. */
@@ -16,8 +17,8 @@ typedef struct {
     char detail[CURL_ERROR_SIZE];
 } LgTransfer;
 
-/* Makes the easy handle for `transfer`, whose `request` and `reply` are set. */
-void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout);
+/* Makes the easy handle for `transfer`, whose `request`, `reply` and `proxy` are set. */
+void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout, const char *ca_file);
 
 /* Frees the handle, and says in words what `result` means. */
 gboolean lg_transfer_finish(LgTransfer *transfer, GError **error);
