@@ -6,6 +6,7 @@ import base64
 import json
 import os
 import secrets
+import ssl
 import subprocess
 import tempfile
 import urllib.parse
@@ -19,18 +20,31 @@ if TYPE_CHECKING:
 
 REPO = Path(__file__).resolve().parents[2]
 STORAGE_SCOPE = "https://storage.azure.com/.default"
+# The switches for behaviour of the real services that is not known. Each is off unless set to True.
+OPEN_POINTS = (
+    "rename_changes_etag",
+    "rename_exists_412",
+    "nonempty_already_exists",
+    "head_blob_not_found",
+    "blocks_refused_over_any_file",
+    "empty_pages",
+    "native_json_types",
+    "append_flush_refused",
+    "staged_names_listed",
+)
 
 
 class Lakesim:
     """A server on loopback whose files are the plain files under `root`.
 
     `switches` are its options, such as latency="20ms", bandwidth="80MB", page_size=3 or port=8000.
+    With `tls` it serves HTTPS, and `ca_file` is the certificate to trust.
     """
 
     tenant = "11111111-1111-4111-8111-111111111111"
     client_id = "22222222-2222-4222-8222-222222222222"
 
-    def __init__(self, root: str | Path, mode: str = "adls", **switches: object) -> None:
+    def __init__(self, root: str | Path, mode: str = "adls", tls: bool = False, **switches: object) -> None:
         self.root = Path(root)
         self.mode = mode
         self.account = str(switches.pop("account", "onelake" if mode == "onelake" else "acct"))
@@ -39,6 +53,16 @@ class Lakesim:
         self.endpoint = self.dfs_endpoint = self.blob_endpoint = self.authority = ""
         self.process: subprocess.Popen[str] | None = None
         self._switches = switches
+        self.ca_file: str | None = None
+        handlers: list[urllib.request.BaseHandler] = [urllib.request.ProxyHandler({})]
+        if tls:
+            self._certificates = tempfile.TemporaryDirectory()
+            folder = Path(self._certificates.name)
+            _make_certificates(folder)
+            self.ca_file = str(folder / "ca.pem")
+            self._switches |= {"tls_certificate": folder / "server.pem", "tls_key": folder / "server.key"}
+            handlers.append(urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.ca_file)))
+        self._opener = urllib.request.build_opener(*handlers)
 
     def __enter__(self) -> Lakesim:
         self.start()
@@ -91,6 +115,8 @@ class Lakesim:
             if split
             else {"endpoint": self.endpoint}
         )
+        if self.ca_file:
+            where["ca_file"] = self.ca_file
         if self.mode == "onelake":
             return {"type": "onelake", **where, "auth": self.client_secret_auth()}
         return {"type": "adls", "account": self.account, **where, "auth": {"method": "shared_key", "key": self.key}}
@@ -112,7 +138,7 @@ class Lakesim:
         return self.root / workspace / item
 
     def stats(self) -> dict[str, Any]:
-        """`requests`, `bytes_in`, `bytes_out`, and counts by name in `operations` and `statuses` (absent if 0)."""
+        """`requests`, `bytes_in`, `bytes_out`, and counts by name in `operations`, `statuses` and `faults`."""
         return self._call("/_sim/stats")
 
     def reset_stats(self) -> None:
@@ -121,6 +147,10 @@ class Lakesim:
     def set(self, **switches: object) -> None:
         """Changes switches while the server runs."""
         self._call("/_sim/switches?" + urllib.parse.urlencode(_dashed(switches)), b"")
+
+    def fail_next(self, fault: str, operation: str = "any", count: int = 1, after: int = 0) -> None:
+        """Aims `fault` at `count` requests of `operation`, once `after` of them have passed. Replaces an earlier aim."""
+        self.set(aim_fault=fault, aim_operation=operation, aim_after=after, aim_count=count)
 
     def token(self, scope: str = STORAGE_SCOPE) -> str:
         form = {
@@ -143,7 +173,7 @@ class Lakesim:
         return DataLakeServiceClient(self.endpoint, **self._sdk_options() | options)
 
     def _sdk_options(self) -> dict[str, Any]:
-        options = {"retry_total": 0, "use_env_settings": False}
+        options = {"retry_total": 0, "use_env_settings": False, "connection_verify": self.ca_file or True}
         if self.mode == "adls":
             return {**options, "credential": {"account_name": self.account, "account_key": self.key}}
         # The SDKs will not send a token credential over plain HTTP.
@@ -151,10 +181,29 @@ class Lakesim:
         return {**options, "raw_request_hook": lambda request: request.http_request.headers.update(header)}
 
     def _call(self, target: str, body: bytes | None = None) -> dict[str, Any]:
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(self.authority + target, body, timeout=30) as reply:
+        with self._opener.open(self.authority + target, body, timeout=30) as reply:
             return dict(json.load(reply))
 
 
 def _dashed(options: dict[str, Any]) -> dict[str, Any]:
-    return {name.replace("_", "-"): value for name, value in options.items()}
+    return {name.replace("_", "-"): _text(value) for name, value in options.items()}
+
+
+def _text(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "on" if value else "off"
+    return ",".join(value) if isinstance(value, list | tuple) else str(value)
+
+
+def _make_certificates(folder: Path) -> None:
+    """Writes ca.pem, and server.pem and server.key for loopback."""
+
+    def make(name: str, extensions: list[str], *signer: str) -> None:
+        command = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=lakesim-{name}"
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem", *signer]
+        added = [word for extension in extensions for word in ("-addext", extension)]
+        subprocess.run([*command.split(), *files, *added], cwd=folder, check=True, capture_output=True)
+
+    make("ca", ["keyUsage=critical,keyCertSign"])
+    names = "subjectAltName=IP:127.0.0.1,IP:::1,DNS:localhost"
+    make("server", [names, "basicConstraints=CA:FALSE"], "-CA", "ca.pem", "-CAkey", "ca.key")

@@ -8,7 +8,8 @@ static json_t *stats;
 /* Call with the lock held. */
 static json_t *current_stats(void) {
     if (!stats)
-        stats = json_pack("{si si si s{} s{}}", "requests", 0, "bytes_in", 0, "bytes_out", 0, "operations", "statuses");
+        stats = json_pack("{si si si s{} s{} s{}}", "requests", 0, "bytes_in", 0, "bytes_out", 0, "operations",
+                          "statuses", "faults");
     return stats;
 }
 
@@ -26,6 +27,11 @@ void sim_count(const char *operation, unsigned status, uint64_t bytes_in, uint64
     add(counts, "bytes_out", bytes_out);
     add(json_object_get(counts, "operations"), operation, 1);
     add(json_object_get(counts, "statuses"), status_text, 1);
+}
+
+void sim_count_mishap(const char *name) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    add(json_object_get(current_stats(), "faults"), name, 1);
 }
 
 SimFault sim_show_stats(SimRequest *request) {

@@ -2,5 +2,7 @@
 #pragma once
 #include <stdint.h>
 
-/* `operation` must outlive the server. The bytes are those of the two bodies. */
+/* `operation` must outlive the server. `status` is 0 if no reply was sent. The bytes are those of the two bodies. */
 void sim_count(const char *operation, unsigned status, uint64_t bytes_in, uint64_t bytes_out);
+
+void sim_count_mishap(const char *name);

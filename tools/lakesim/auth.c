@@ -71,7 +71,7 @@ static SimFault check_shared_key(SimRequest *request, const char *credential) {
         return sim_refuse(request, SIM_BAD_SIGNATURE, "This account has no key.");
     const char *date = sim_header(request, sim_header(request, "x-ms-date") ? "x-ms-date" : "Date");
     int64_t sent;
-    if (!date || !sim_parse_date(date, &sent) || ABS(g_get_real_time() / G_USEC_PER_SEC - sent) > CLOCK_SKEW_SECONDS)
+    if (!date || !sim_parse_date(date, &sent) || ABS(sim_now() / G_USEC_PER_SEC - sent) > CLOCK_SKEW_SECONDS)
         return sim_refuse(request, SIM_BAD_SIGNATURE, "Request date header is missing, malformed or too old.");
 
     g_autoptr(GString) text = string_to_sign(request);

@@ -14,6 +14,8 @@
 static SimFault check_takes_blocks(const SimNode *node) {
     if (node->is_directory)
         return SIM_PATH_CONFLICT;
+    if (node->exists && sim_switch(SIM_BLOCKS_REFUSED_OVER_ANY_FILE))
+        return SIM_BLOCKS_ON_DFS_FILE;
     return g_strcmp0(sim_node_attribute(node, SIM_WRITER), "dfs") == 0 ? SIM_BLOCKS_ON_DFS_FILE : SIM_OK;
 }
 

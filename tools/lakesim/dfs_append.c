@@ -69,6 +69,8 @@ static SimFault flush_to(SimRequest *request, uint64_t position) {
 }
 
 SimFault sim_expect_append(SimRequest *request) {
+    if (sim_switch(SIM_APPEND_FLUSH_REFUSED) && sim_parameter_is(request, "flush", "true"))
+        return sim_refuse(request, SIM_BAD_PARAMETER, "flush");
     guint64 position;
     SimStage *stage;
     SimFault fault;

@@ -1,4 +1,4 @@
-/* The DFS API's listings, in which every value is a string. */
+/* The DFS API's listings, in which every value is a string unless a switch says otherwise. */
 #include "tools/lakesim/access.h"
 #include "tools/lakesim/names.h"
 #include "tools/lakesim/onelake.h"
@@ -27,8 +27,8 @@ static void show_member(SimRequest *request, const char *name, const char *text)
 static void begin_entry(SimRequest *request, const char *path, const SimNode *node) {
     g_string_append(request->reply, request->reply->str[request->reply->len - 1] == '[' ? "{" : ",{");
     show_member(request, "name", sim_path_name(path));
-    g_string_append_printf(request->reply, ",\"lastModified\":\"%s\",\"etag\":\"%s\"", sim_date(node->modified).text,
-                           node->etag);
+    g_string_append_printf(request->reply, ",\"lastModified\":\"%s\",\"%s\":\"%s\"", sim_date(node->modified).text,
+                           sim_switch(SIM_NATIVE_JSON_TYPES) ? "eTag" : "etag", node->etag);
 }
 
 static void show_filesystem(SimRequest *request, const char *path, const SimNode *node) {
@@ -41,11 +41,13 @@ static void show_path(SimRequest *request, const char *path, const SimNode *node
     begin_entry(request, path, node);
     show_member(request, "owner", access.owner);
     show_member(request, "group", access.group);
+    const char *quote = sim_switch(SIM_NATIVE_JSON_TYPES) ? "" : "\"";
+    if (node->is_directory)
+        g_string_append_printf(request->reply, ",\"isDirectory\":%strue%s", quote, quote);
     g_string_append_printf(request->reply,
-                           "%s,\"contentLength\":\"%" PRIu64 "\",\"creationTime\":\"%" PRId64
+                           ",\"contentLength\":%s%" PRIu64 "%s,\"creationTime\":\"%" PRId64
                            "\",\"expiryTime\":\"0\",\"permissions\":\"%s\"}",
-                           node->is_directory ? ",\"isDirectory\":\"true\"" : "", node->size,
-                           node->created / 100 + TICKS_FROM_1601_TO_1970, access.permissions);
+                           quote, node->size, quote, node->created / 100 + TICKS_FROM_1601_TO_1970, access.permissions);
 }
 
 /* Lists `file` alone if it is given. */

@@ -30,7 +30,8 @@ static SimFault check_destination(SimRequest *request, const char *from, const S
     g_autofree char *parent = g_path_get_dirname(to);
     if (!sim_store_is_directory(parent))
         return SIM_NO_DESTINATION_PARENT;
-    SimFault fault = sim_check_conditions(request, &request->node, SIM_TO_CREATE);
+    SimFault fault = sim_check_conditions(request, &request->node,
+                                          sim_switch(SIM_RENAME_EXISTS_412) ? SIM_TO_CHANGE : SIM_TO_CREATE);
     if (!fault && request->node.exists && request->node.is_directory != source->is_directory)
         return SIM_RENAME_KINDS_DIFFER;
     return fault;
@@ -63,9 +64,11 @@ SimFault sim_rename(SimRequest *request) {
         return fault;
 
     if (rename(from, request->path) != 0)
-        return sim_fault_from_errno(errno);
+        return errno == ENOTEMPTY && sim_switch(SIM_NONEMPTY_ALREADY_EXISTS) ? SIM_PATH_EXISTS
+                                                                             : sim_fault_from_errno(errno);
     sim_store_discard(request->path, &request->node);
-    if (new_metadata && (fault = sim_store_save(&source, false)))
+    bool new_version = sim_switch(SIM_RENAME_CHANGES_ETAG);
+    if ((new_metadata || new_version) && (fault = sim_store_save(&source, new_version)))
         return fault;
     sim_reply_version(request, &source);
     return SIM_OK;

@@ -81,6 +81,14 @@ static const struct {
     [SIM_MIXED_NAME_AND_GUID] = {{400, "FriendlyNameSupportDisabled",
                                   "The workspace and the item must both be GUIDs or both be names."}},
     [SIM_MANAGED_PATH] = {{400, "OperationNotAllowedOnThePath", "The call is not allowed on this path."}},
+    [SIM_CAPACITY_PAUSED] = {{404, "CapacityNotActive", "The capacity is not active."}},
+    [SIM_ITEM_ELSEWHERE] = {{404, "TargetItemNotInWorkspace", "The target item is not in the workspace."}},
+    [SIM_NO_ROLE] = {{403, "AuthorizationPermissionMismatch",
+                      "This request is not authorized to perform this operation using this permission."}},
+    [SIM_FIREWALL] = {{403, "AuthorizationFailure", "This request is not authorized to perform this operation."}},
+    [SIM_ACCOUNT_DISABLED] = {{403, "AccountIsDisabled", "The specified account is disabled."}},
+    [SIM_BUSY] = {{503, "ServerBusy", "The server is busy."}},
+    [SIM_TOO_MANY_REQUESTS] = {{429, "TooManyRequests", "The request was throttled."}},
     [SIM_INTERNAL] = {{500, "InternalError", "The server encountered an internal error. Please retry the request."}},
 };
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static struct {
-    char *root, *mode, *address, *key_file, *secret_file;
+    char *root, *mode, *address, *key_file, *secret_file, *certificate_file, *private_key_file;
     int port;
 } options;
 
@@ -30,6 +30,9 @@ static gboolean parse_options(int argc, char **argv, GError **error) {
         {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &options.key_file, "Holds the account key, in base64", "FILE"},
         {"client", 0, 0, G_OPTION_ARG_STRING, &sim_settings.client, "The client that may get tokens", "ID"},
         {"secret-file", 0, 0, G_OPTION_ARG_FILENAME, &options.secret_file, "Holds that client's secret", "FILE"},
+        {"tls-certificate", 0, 0, G_OPTION_ARG_FILENAME, &options.certificate_file,
+         "Serve HTTPS with this PEM certificate", "FILE"},
+        {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &options.private_key_file, "Holds its private key", "FILE"},
         {NULL},
     };
     GOptionEntry switches[SIM_N_SWITCHES + 1] = {{NULL}};
@@ -55,6 +58,8 @@ static gboolean check_options(GError **error) {
         return lg_fail(error, LG_ERROR_USAGE, "--port is from 0 to 65535, not %d", options.port);
     if (!sim_settings.client != !options.secret_file)
         return lg_fail(error, LG_ERROR_USAGE, "--client and --secret-file go together");
+    if (!options.certificate_file != !options.private_key_file)
+        return lg_fail(error, LG_ERROR_USAGE, "--tls-certificate and --tls-key go together");
     if (!sim_settings.account)
         sim_settings.account = g_strdup(sim_settings.onelake ? "onelake" : "acct");
     if (sim_settings.onelake && (options.key_file || !g_str_equal(sim_settings.account, "onelake")))
@@ -72,6 +77,9 @@ static gboolean read_secret(const char *path, char **secret, GError **error) {
 
 static gboolean read_credentials(GError **error) {
     if (options.secret_file && !read_secret(options.secret_file, &sim_settings.secret, error))
+        return FALSE;
+    if (options.certificate_file && (!read_secret(options.certificate_file, &sim_settings.certificate, error) ||
+                                     !read_secret(options.private_key_file, &sim_settings.private_key, error)))
         return FALSE;
     if (!options.key_file)
         return TRUE;

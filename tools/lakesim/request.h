@@ -23,6 +23,7 @@ typedef struct {
     SimBody *body;
     SimNode node; /* What is at `path`, for routes that work under the store's lock. */
 
+    SimMishap mishap;
     SimFault fault;
     char *detail; /* Added to the fault's message. */
     unsigned status;

@@ -3,6 +3,7 @@
 #include "tools/lakesim/auth.h"
 #include "tools/lakesim/body.h"
 #include "tools/lakesim/conditions.h"
+#include "tools/lakesim/mishap.h"
 #include "tools/lakesim/names.h"
 #include "tools/lakesim/onelake.h"
 #include "tools/lakesim/operations.h"
@@ -98,6 +99,13 @@ bool sim_is_admin(const SimRequest *request) {
 
 const char *sim_operation_name(const SimRequest *request) {
     return request->route ? request->route->name : "unknown";
+}
+
+bool sim_is_operation(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(storage_routes); i++)
+        if (g_str_equal(storage_routes[i].name, name))
+            return true;
+    return g_str_equal(name, "token");
 }
 
 /* A plain GET, HEAD or DELETE is the same in both APIs. It counts as DFS if it accepts JSON, as that SDK's do. */
@@ -201,7 +209,8 @@ static SimFault admit(SimRequest *request) {
         return fault;
     if (sim_path_depth(request->path) > 0)
         request->filesystem = g_strndup(request->path, strcspn(request->path, "/"));
-    if ((fault = find_storage_route(request)) || (fault = sim_authenticate(request)))
+    if ((fault = find_storage_route(request)) || (fault = sim_mishap_choose(request)) ||
+        (fault = sim_authenticate(request)) || (fault = sim_refusal(request)))
         return fault;
     if (sim_header(request, "x-ms-lease-id") || sim_header(request, "x-ms-proposed-lease-id"))
         return sim_refuse(request, SIM_UNSUPPORTED_HEADER, "lakesim has no leases");
@@ -220,6 +229,8 @@ SimFault sim_begin(SimRequest *request) {
     SimFault fault = request->fault;
     if (!fault && !request->route)
         fault = admit(request);
+    else if (!fault)
+        fault = sim_mishap_choose(request);
     return fault || !request->route->expect ? fault : perform(request, request->route->expect);
 }
 
@@ -235,6 +246,8 @@ static void drop_body(SimRequest *request) {
 
 static void reply_fault(SimRequest *request, const char *id) {
     SimFaultText text = sim_fault_text(request->fault, request->api);
+    if (request->fault == SIM_NO_PATH && g_str_equal(request->method, "HEAD") && sim_switch(SIM_HEAD_BLOB_NOT_FOUND))
+        text = sim_fault_text(request->fault, SIM_BLOB);
     request->status = text.status;
     drop_body(request);
     sim_reply_header(request, "x-ms-error-code", text.code);
@@ -276,6 +289,7 @@ void sim_finish(SimRequest *request) {
         sim_reply_version(request, &request->node);
     sim_onelake_reply_rejected(request);
     sim_reply_header(request, "Server", request->api == SIM_DFS ? "Windows-Azure-HDFS/1.0" : "Windows-Azure-Blob/1.0");
+    sim_reply_header(request, "Date", sim_date(sim_now() * 1000).text);
     sim_reply_header(request, "x-ms-request-id", id);
     sim_reply_header(request, "x-ms-client-request-id", sim_header(request, "x-ms-client-request-id"));
     sim_reply_header(request, "x-ms-version", sim_header(request, "x-ms-version"));

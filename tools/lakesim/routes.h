@@ -12,3 +12,5 @@ void sim_finish(SimRequest *request);
 
 /* The operation's name in the counts. */
 const char *sim_operation_name(const SimRequest *request);
+
+bool sim_is_operation(const char *name);

@@ -49,6 +49,17 @@ void sim_stage_free(SimStage *stage) {
     g_free(stage);
 }
 
+void sim_stage_add_names(const char *directory, GPtrArray *names) {
+    create_tables();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, stages);
+    for (void *path; g_hash_table_iter_next(&each, &path, NULL);) {
+        g_autofree char *parent = g_path_get_dirname(path);
+        if (g_str_equal(parent, directory) && !g_file_test(path, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(names, g_path_get_basename(path));
+    }
+}
+
 GArray *sim_committed_blocks(const SimNode *file) {
     create_tables();
     /* A file rewritten in the folder keeps its identity but loses its writer. */

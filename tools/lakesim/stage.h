@@ -25,6 +25,9 @@ SimStage *sim_stage_take(const char *path, const SimNode *file);
 void sim_stage_free(SimStage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimStage, sim_stage_free)
 
+/* Adds the names directly in `directory` that have staged blocks but no file. */
+void sim_stage_add_names(const char *directory, GPtrArray *names);
+
 /* The SimBlocks that `file` was committed from, or NULL. */
 GArray *sim_committed_blocks(const SimNode *file);
 void sim_remember_blocks(const SimNode *file, GArray *blocks);

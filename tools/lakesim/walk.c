@@ -1,9 +1,12 @@
 #include "tools/lakesim/walk.h"
 
+#include "tools/lakesim/stage.h"
+
 #include <sys/stat.h>
 
 /* Makes every token hold characters that a client has to escape. */
 #define TOKEN_MARK "+/="
+#define EMPTY_PAGE_MARK "=/+" /* In its place, on the token of an empty page. */
 #define CACHED_FROM 1000
 #define CACHED_DIRECTORIES 32
 
@@ -32,6 +35,11 @@ static GPtrArray *read_names(const char *directory) {
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (g_utf8_validate(name, -1, NULL))
             g_ptr_array_add(names, g_strdup(name));
+    if (sim_switch(SIM_STAGED_NAMES_LISTED)) {
+        sim_store_lock();
+        sim_stage_add_names(directory, names);
+        sim_store_unlock();
+    }
     g_ptr_array_sort(names, compare_names);
     return names;
 }
@@ -48,8 +56,9 @@ static GPtrArray *sorted_names(const char *directory, bool resuming) {
     if (!cache)
         cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_snapshot);
     Snapshot *kept = g_hash_table_lookup(cache, directory);
-    bool usable = kept && (resuming || (kept->settled && kept->changed.tv_sec == changed.tv_sec &&
-                                        kept->changed.tv_nsec == changed.tv_nsec));
+    bool usable = kept && !sim_switch(SIM_STAGED_NAMES_LISTED) &&
+                  (resuming || (kept->settled && kept->changed.tv_sec == changed.tv_sec &&
+                                kept->changed.tv_nsec == changed.tv_nsec));
     GPtrArray *names = usable ? g_ptr_array_ref(kept->names) : NULL;
     if (!usable)
         g_hash_table_remove(cache, directory);
@@ -89,6 +98,21 @@ typedef struct {
     char *next; /* The first path that did not fit. */
 } Page;
 
+static bool load_entry(const char *path, SimNode *node) {
+    sim_store_lock(); /* Or a flush under way would show half done. */
+    SimFault fault = sim_store_stat(path, node);
+    if (!fault && !node->exists && sim_switch(SIM_STAGED_NAMES_LISTED) && sim_stage_find(path, NULL)) {
+        int64_t now = g_get_real_time() * 1000;
+        *node = (SimNode){.exists = true,
+                          .created = now,
+                          .modified = now,
+                          .etag = "0x800000000000000",
+                          .attributes = sim_attributes_new()};
+    }
+    sim_store_unlock();
+    return !fault && node->exists;
+}
+
 /* `from` is the segments of the first path wanted, relative to `directory`, or NULL. */
 static void fill(Page *page, const char *directory, const char *prefix, char *const *from) {
     const char *first = from && from[0] ? from[0] : "";
@@ -101,10 +125,7 @@ static void fill(Page *page, const char *directory, const char *prefix, char *co
             break;
         g_autofree char *path = g_strconcat(directory, "/", name, NULL);
         g_auto(SimNode) node = {0};
-        sim_store_lock(); /* Or a flush under way would show half done. */
-        SimFault fault = sim_store_stat(path, &node);
-        sim_store_unlock();
-        if (fault || !node.exists || (at_root && (name[0] == '.' || !node.is_directory)))
+        if (!load_entry(path, &node) || (at_root && (name[0] == '.' || !node.is_directory)))
             continue;
         bool starts_inside = *first && g_str_equal(name, first) && from[1];
         if (!starts_inside) {
@@ -119,6 +140,11 @@ static void fill(Page *page, const char *directory, const char *prefix, char *co
     }
 }
 
+static char *make_token(const char *mark, const char *from) {
+    g_autofree char *encoded = g_base64_encode((const guchar *)from, strlen(from));
+    return g_strconcat(mark, encoded, NULL);
+}
+
 SimFault sim_walk(SimRequest *request, const SimWalk *walk, char **token) {
     Page page = {request, walk, .room = UINT32_MAX};
     const char *size = sim_parameter(request, walk->size_parameter);
@@ -128,18 +154,21 @@ SimFault sim_walk(SimRequest *request, const SimWalk *walk, char **token) {
 
     const char *given = sim_parameter(request, walk->token_parameter);
     page.resuming = given && *given;
+    bool after_empty_page = page.resuming && g_str_has_prefix(given, EMPTY_PAGE_MARK);
     g_autofree char *resume_at = NULL;
-    if (page.resuming &&
-        (!g_str_has_prefix(given, TOKEN_MARK) || !(resume_at = sim_base64_text(given + strlen(TOKEN_MARK)))))
+    if (page.resuming && (!(after_empty_page || g_str_has_prefix(given, TOKEN_MARK)) ||
+                          !(resume_at = sim_base64_text(given + strlen(TOKEN_MARK)))))
         return SIM_BAD_PARAMETER;
     const char *from = resume_at ? resume_at : walk->from;
+    if (sim_switch(SIM_EMPTY_PAGES) && !after_empty_page) {
+        *token = make_token(EMPTY_PAGE_MARK, from ? from : "");
+        return SIM_OK;
+    }
     g_auto(GStrv) segments = from ? g_strsplit(from, "/", -1) : NULL;
 
     fill(&page, walk->directory, walk->prefix ? walk->prefix : "", segments);
     if (page.next) {
-        const char *relative = page.next + strlen(walk->directory) + 1;
-        g_autofree char *encoded = g_base64_encode((const guchar *)relative, strlen(relative));
-        *token = g_strconcat(TOKEN_MARK, encoded, NULL);
+        *token = make_token(TOKEN_MARK, page.next + strlen(walk->directory) + 1);
         g_free(page.next);
     }
     return SIM_OK;
