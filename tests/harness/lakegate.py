@@ -18,11 +18,24 @@ from harness.paths import BUILD
 TIMEOUT = 60
 
 
+@functools.cache
+def closed_port():
+    """A loopback socket that is held and never listens, so every connection to it is refused."""
+    held = socket.socket()
+    held.bind(("127.0.0.1", 0))
+    return held
+
+
 def isolated_environment(home):
     """This process's environment without its credentials, proxies and configuration."""
-    prefixes = ("AZURE_", "IDENTITY_", "MSI_", "LAKEGATE_", "XDG_")
+    prefixes = ("AZURE_", "IDENTITY_", "IMDS_", "MSI_", "LAKEGATE_", "XDG_")
     kept = {k: v for k, v in os.environ.items() if not k.startswith(prefixes) and not k.lower().endswith("_proxy")}
+    nowhere = f"http://127.0.0.1:{closed_port().getsockname()[1]}"
     return kept | {
+        # The default sign-in must find neither the real metadata address, nor Entra, nor the user's `az`.
+        "AZURE_POD_IDENTITY_AUTHORITY_HOST": nowhere,
+        "AZURE_AUTHORITY_HOST": nowhere,
+        "PATH": f"{Path(__file__).parent / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(home),
         "XDG_CONFIG_HOME": str(home / ".config"),
         "XDG_STATE_HOME": str(home / ".local/state"),
