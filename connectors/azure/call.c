@@ -49,6 +49,11 @@ gboolean lg_call_refused(const LgCall *call, const char *code) {
     return g_strcmp0(lg_call_header(call, "x-ms-error-code"), code) == 0;
 }
 
+gint64 lg_call_clock_lead(const LgCall *call) {
+    gint64 theirs = lg_http_date_parse(lg_call_header(call, "Date"));
+    return theirs ? g_get_real_time() / G_USEC_PER_SEC - theirs : 0;
+}
+
 gboolean lg_call_pause(GTimeSpan time, GCancellable *cancel, GError **error) {
     for (; time > 0 && !g_cancellable_is_cancelled(cancel); time -= CANCEL_INTERVAL)
         g_usleep(MIN(time, CANCEL_INTERVAL));
@@ -138,7 +143,7 @@ static gboolean try_once(LgCall *call, Tries *tries, GCancellable *cancel, GErro
     if (call->reply.sent)
         lake->was_reached = true;
     call->reply_lost |= call->reply.sent && (!whole || call->reply.status >= 500 || call->reply.status == 408);
-    if (!advance_range(call, tries, error))
+    if (!lg_refusal_check_sender(call, error) || !advance_range(call, tries, error))
         return FALSE;
     if (whole || (call->range.buffer && !call->range.length && lg_error_is(failure, LG_ERROR_UNAVAILABLE)))
         return judge(call, tries, authorization, error);
@@ -149,13 +154,14 @@ static gboolean try_once(LgCall *call, Tries *tries, GCancellable *cancel, GErro
 /* How long the service asks us to stay away. */
 static GTimeSpan retry_after(const LgCall *call) {
     const char *milliseconds = lg_call_header(call, "x-ms-retry-after-ms");
+    milliseconds = milliseconds ? milliseconds : lg_call_header(call, "retry-after-ms");
     const char *seconds = lg_call_header(call, "Retry-After");
     guint64 number = 0;
     if (milliseconds && g_ascii_string_to_unsigned(milliseconds, 10, 0, G_MAXUINT32, &number, NULL))
         return (GTimeSpan)number * G_TIME_SPAN_MILLISECOND;
     if (seconds && g_ascii_string_to_unsigned(seconds, 10, 0, G_MAXUINT32, &number, NULL))
         return (GTimeSpan)number * G_TIME_SPAN_SECOND;
-    return lg_http_date_parse(seconds) * G_TIME_SPAN_SECOND - g_get_real_time();
+    return (lg_http_date_parse(seconds) + lg_call_clock_lead(call)) * G_TIME_SPAN_SECOND - g_get_real_time();
 }
 
 /* The pause before the next try, or -1 to give up. */
@@ -163,7 +169,8 @@ static GTimeSpan plan_retry(const LgCall *call, Tries *tries) {
     GTimeSpan deadline = call->lake->connection->deadline;
     if (!tries->failures++)
         tries->give_up = call->reply.last_progress + deadline;
-    if (!call->lake->was_reached && tries->failures >= TRIES_OF_A_SILENT_HOST)
+    if (tries->failures == call->lake->connection->max_tries ||
+        (!call->lake->was_reached && tries->failures >= TRIES_OF_A_SILENT_HOST))
         return -1;
     GTimeSpan left = tries->give_up - g_get_monotonic_time(), asked = retry_after(call);
     GTimeSpan backoff = MIN(FIRST_BACKOFF << MIN(tries->failures - 1, 16), MIN(MAX_BACKOFF, deadline / 8));

@@ -45,6 +45,9 @@ const char *lg_call_header(const LgCall *call, const char *name);
 /* Whether the reply has the service's error `code`. */
 gboolean lg_call_refused(const LgCall *call, const char *code);
 
+/* The seconds by which this machine's clock is ahead of the reply's; 0 if that has no date. */
+gint64 lg_call_clock_lead(const LgCall *call);
+
 /* Sleeps, unless `cancel` fires first. */
 gboolean lg_call_pause(GTimeSpan time, GCancellable *cancel, GError **error);
 

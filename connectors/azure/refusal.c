@@ -5,22 +5,28 @@
 #include "connectors/azure/xml.h"
 
 #define MAX_QUOTED_CHARACTERS 300
+/* The service allows 15 minutes; the rest is a margin for the time that a request takes. */
+#define MAX_CLOCK_SECONDS (14L * 60)
+#define NO_FILESYSTEM "no filesystem or workspace has that name; check its spelling, and the account or tenant"
+#define NOT_A_LAKE "this is not the answer of a lake; check account, endpoint and proxy"
+#define NO_ITEM "the workspace has no such item; check its name and its type, as in Sales.Lakehouse"
 
 typedef struct {
     const char *service_code;
     LgErrorCode code;
     const char *words; /* NULL: the usual ones for `code`. */
+    unsigned depth;    /* Of what is missing, if that is a filesystem (1) or an item (2). */
 } Meaning;
 
 static const Meaning meanings[] = {
     {"BlobNotFound", LG_ERROR_NOT_FOUND},
     {"PathNotFound", LG_ERROR_NOT_FOUND},
     {"SourcePathNotFound", LG_ERROR_NOT_FOUND},
-    {"ContainerNotFound", LG_ERROR_NOT_FOUND, "not found: no filesystem or workspace has that name"},
-    {"FilesystemNotFound", LG_ERROR_NOT_FOUND, "not found: no filesystem or workspace has that name"},
-    {"WorkspaceNotFound", LG_ERROR_NOT_FOUND, "not found: no workspace of this tenant has that name"},
-    {"ArtifactNotFound", LG_ERROR_NOT_FOUND, "not found: the workspace has no such item"},
-    {"ItemNotFound", LG_ERROR_NOT_FOUND, "not found: the workspace has no such item"},
+    {"ContainerNotFound", LG_ERROR_NOT_FOUND, NO_FILESYSTEM, 1},
+    {"FilesystemNotFound", LG_ERROR_NOT_FOUND, NO_FILESYSTEM, 1},
+    {"WorkspaceNotFound", LG_ERROR_NOT_FOUND, NO_FILESYSTEM, 1},
+    {"ArtifactNotFound", LG_ERROR_NOT_FOUND, NO_ITEM, 2},
+    {"ItemNotFound", LG_ERROR_NOT_FOUND, NO_ITEM, 2},
     {"RenameDestinationParentPathNotFound", LG_ERROR_NOT_FOUND, "the folder to move into was not found"},
     {"BlobAlreadyExists", LG_ERROR_EXISTS},
     {"PathAlreadyExists", LG_ERROR_EXISTS},
@@ -34,41 +40,64 @@ static const Meaning meanings[] = {
     {"LeaseIdMissing", LG_ERROR_FAILED, "another program holds a lease on it"},
     {"Md5Mismatch", LG_ERROR_UNAVAILABLE, "the upload was damaged on its way"},
     {"FeatureNotSupported", LG_ERROR_UNSUPPORTED, "the service lacks this feature"},
-    {"CapacityNotActive", LG_ERROR_FAILED, "the workspace's Fabric capacity is paused"},
+    {"CapacityNotActive", LG_ERROR_FAILED, "the workspace's Fabric capacity is paused; have its admin resume it"},
     {"TargetItemNotInWorkspace", LG_ERROR_FAILED, "the item is not in this workspace; check tenant_id too"},
     {"FriendlyNameSupportDisabled", LG_ERROR_INVALID, "give workspace and item both by name, or both by GUID"},
     {"AccountIsDisabled", LG_ERROR_DENIED, "the storage account is disabled"},
     {"KeyBasedAuthenticationNotPermitted", LG_ERROR_DENIED, "the account takes no keys; use method: client_secret"},
 };
 
+static unsigned count_parts(const char *location) {
+    unsigned parts = *location != '\0';
+    for (; *location; location++)
+        parts += *location == '/';
+    return parts;
+}
+
+/* A missing filesystem or item is "not found" only to one who asks for just that. For a file in it, or a root in it, it
+ * may mean the wrong tenant, and says nothing about the file. */
+static Meaning weigh_absence(const LgCall *call, Meaning meaning) {
+    if (meaning.depth &&
+        (count_parts(call->location) > meaning.depth || lg_lake_depth(call->lake, "") >= meaning.depth))
+        meaning.code = LG_ERROR_FAILED;
+    return meaning;
+}
+
 static const char *explain_denial(const LgCall *call) {
+    if (!lg_call_header(call, "x-ms-error-code") && !lg_call_header(call, "x-ms-request-id"))
+        return "a proxy or a firewall on the way refused the request; have the host allowed, or add it to no_proxy";
+    if (lg_call_refused(call, "AuthenticationFailed") && ABS(lg_call_clock_lead(call)) > MAX_CLOCK_SECONDS)
+        return "this machine's clock is too far from the service's; set it, as with `timedatectl set-ntp true`";
     if (call->lake->connection->auth.method == LG_AUTH_SHARED_KEY)
         return lg_call_refused(call, "AuthenticationFailed")
-                   ? "the account key was refused: it is wrong or has been rotated, or this machine's clock is off"
+                   ? "the account key was refused: it is wrong or has been rotated"
                    : "access was refused: the account key is wrong, or the account's firewall keeps this machine out";
     if (call->reply.status == 401 || lg_call_refused(call, "AuthenticationFailed"))
         return "the token was refused; check that tenant_id is the tenant that owns the lake";
     if (lg_lake_is_onelake(call->lake))
         return "permission denied: the identity needs a role in the workspace, such as Contributor";
     if (lg_call_refused(call, "AuthorizationFailure"))
-        return "access was refused, most likely by the account's firewall";
+        return "access was refused, most likely by the account's firewall; add this machine's address to its network rules";
     return "permission denied: the identity needs a role such as Storage Blob Data Contributor, or an ACL entry";
 }
 
 static Meaning find_meaning(const LgCall *call) {
     for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
         if (lg_call_refused(call, meanings[i].service_code))
-            return meanings[i];
+            return weigh_absence(call, meanings[i]);
     unsigned status = call->reply.status;
     /* The blocks of an upload are dropped when someone else commits to the same name. */
     if (status == 412 || lg_call_refused(call, "InvalidBlockList"))
         return (Meaning){.code = call->condition.absent ? LG_ERROR_EXISTS : LG_ERROR_STALE};
     if (status == 401 || status == 403)
         return (Meaning){.code = LG_ERROR_DENIED, explain_denial(call)};
+    if (lg_http_status_is_transient(status) && lg_call_header(call, "X-Squid-Error"))
+        return (Meaning){.code = LG_ERROR_UNAVAILABLE,
+                         "the proxy cannot reach the service; check account and endpoint"};
     if (lg_http_status_is_transient(status))
         return (Meaning){.code = LG_ERROR_UNAVAILABLE, "the service is busy or failing"};
     if (!lg_call_header(call, "x-ms-error-code") || lg_call_refused(call, "ResourceNotFound"))
-        return (Meaning){.code = LG_ERROR_FAILED, "this is not the answer of a lake; check account and endpoint"};
+        return (Meaning){.code = LG_ERROR_FAILED, NOT_A_LAKE};
     return (Meaning){.code = LG_ERROR_FAILED, "the service refused"};
 }
 
@@ -97,4 +126,11 @@ void lg_refusal_explain(const LgCall *call, GError **error) {
     const char *code = lg_call_header(call, "x-ms-error-code"), *id = lg_call_header(call, "x-ms-request-id");
     g_set_error(error, LG_ERROR, meaning.code, "%s (HTTP %u%s%s%s%s)", text->str, call->reply.status, code ? " " : "",
                 code ? code : "", id ? ", request " : "", id ? id : "");
+}
+
+gboolean lg_refusal_check_sender(const LgCall *call, GError **error) {
+    const char *type = lg_call_header(call, "Content-Type");
+    gboolean page = type && g_str_has_prefix(type, "text/html") && !lg_call_header(call, "x-ms-request-id");
+    return call->reply.status / 100 != 2 || !page ||
+           lg_fail(error, LG_ERROR_FAILED, NOT_A_LAKE " (HTTP %u, a web page)", call->reply.status);
 }

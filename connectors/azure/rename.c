@@ -1,6 +1,7 @@
 /* Renames: one atomic request in a hierarchy; a copy and a delete on a flat account. */
 #include "connectors/azure/object.h"
 
+#define META_COPY LG_META "lakegate_copy"
 #define COPY_POLL_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
 
 /* Whether `found` has the content of `from`, which a rename may or may not have given a new ETag. */
@@ -91,17 +92,35 @@ static LgCall *await_copy(LgCall *call, const char *to, GCancellable *cancel, GE
     return NULL;
 }
 
+/* A file that another program wrote has no tag to know its copy by, should the reply be lost. Metadata sent with a copy
+ * replaces the source's, so that goes along. */
+static gboolean mark_copy(LgCall *call, const LgObject *from, const char *mark, GCancellable *cancel, GError **error) {
+    g_autoptr(LgCall) head = lg_call_head(call->lake, from->path, cancel, error);
+    if (!head)
+        return lg_store_gone_is_stale(error);
+    for (unsigned i = 0; i < head->reply.headers->len; i++) {
+        g_autofree char *line = g_ascii_strdown(head->reply.headers->pdata[i], -1);
+        if (g_str_has_prefix(line, LG_META) && !g_str_has_prefix(line, META_COPY ":"))
+            g_ptr_array_add(call->headers, g_strdup(head->reply.headers->pdata[i]));
+    }
+    lg_headers_add(call->headers, META_COPY, "%s", mark);
+    return TRUE;
+}
+
 static LgObject *copy_file(LgLake *lake, const LgObject *from, const char *to, LgCondition condition,
                            GCancellable *cancel, GError **error) {
     g_autoptr(LgCall) source = lg_call_new(lake, "GET", LG_API_BLOB, from->path);
     g_autofree char *url = lg_call_url(source);
     g_autoptr(LgCall) call = new_move(lake, LG_API_BLOB, from, to, condition);
     lg_headers_add(call->headers, "x-ms-copy-source", "%s", url);
-    /* Without a tag nothing proves that the copy is ours, and the rename fails with both files in place. */
-    call->proof.header = from->tag ? LG_META_TAG : NULL;
-    call->proof.value = from->tag;
+    g_autofree char *mark = from->tag ? NULL : g_uuid_string_random();
+    if (mark && !mark_copy(call, from, mark, cancel, error))
+        return NULL;
+    call->proof.header = mark ? META_COPY : LG_META_TAG;
+    call->proof.value = mark ? mark : from->tag;
     if (!lg_call_send(call, cancel, error)) {
-        if (call->reply.status == 404 && !lg_call_refused(call, "ContainerNotFound")) {
+        if (call->reply.status == 404 &&
+            (lg_call_refused(call, "CannotVerifyCopySource") || lg_call_refused(call, "BlobNotFound"))) {
             g_clear_error(error);
             lg_store_refuse(error, LG_ERROR_STALE);
         }

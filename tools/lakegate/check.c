@@ -1,12 +1,19 @@
 #include "tools/lakegate/command.h"
 
+/* Someone is waiting for the answer, and a fault that outlasts these is the answer. */
+#define TRIES 3
+#define DEADLINE (20 * G_TIME_SPAN_SECOND)
+
 static GStrv parameters;
 
 static const GOptionEntry options[] = {LG_PARAMETER_OPTION(&parameters), {0}};
 
 static gboolean check_connection(const LgConnection *connection) {
     g_autoptr(GError) problem = NULL;
-    g_autoptr(LgStore) store = lg_connection_open(connection, &problem);
+    LgConnection impatient = *connection;
+    impatient.max_tries = TRIES;
+    impatient.deadline = MIN(connection->deadline, DEADLINE);
+    g_autoptr(LgStore) store = lg_connection_open(&impatient, &problem);
     gboolean ok = store && lg_store_probe(store, NULL, &problem);
     if (ok)
         printf("%s: ok\n", connection->name);

@@ -5,3 +5,4 @@ test('connectors-local', executable('test_local', 'test_local.c', dependencies: 
 
 # It needs a store, which tests/connectors gives it.
 executable('store_contract', 'store_contract.c', dependencies: connectors)
+executable('store_driver', 'store_driver.c', dependencies: connectors)
