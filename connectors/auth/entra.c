@@ -1,63 +1,67 @@
-#include "connectors/auth/entra.h"
+/* Tokens from Microsoft Entra ID, for an application. */
+#include "connectors/auth/assertion.h"
+#include "connectors/auth/token.h"
 
-#include <jansson.h>
-
-#include "connectors/store.h"
-
-#define MAX_LIFETIME_SECONDS 86400
-
-static const char *text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+static char *token_url(const LgConnection *connection, GError **error) {
+    const LgAuthSettings *settings = &connection->auth;
+    const char *authority = settings->authority ? settings->authority : connection->authority;
+    const char *flaw = !settings->tenant_id            ? "AZURE_TENANT_ID is not set"
+                       : !settings->client_id          ? "AZURE_CLIENT_ID is not set"
+                       : !lg_url_is_private(authority) ? "AZURE_AUTHORITY_HOST must start with https://"
+                                                       : NULL;
+    if (flaw) {
+        g_set_error(error, LG_ERROR, LG_ERROR_DENIED, "cannot sign in: %s", flaw);
+        return NULL;
+    }
+    g_autofree char *tenant = g_uri_escape_string(settings->tenant_id, NULL, FALSE);
+    return g_strconcat(authority, g_str_has_suffix(authority, "/") ? "" : "/", tenant, "/oauth2/v2.0/token", NULL);
 }
 
-static gboolean explain(const LgHttpReply *reply, const json_t *body, const char *secret, GError **error) {
-    const char *description = text_of(body, "error_description");
-    g_autoptr(GString) words = g_string_new_len(description, (gssize)strcspn(description, "\r\n"));
-    g_string_replace(words, secret, "***", 0);
-    if (lg_http_status_is_transient(reply->status))
-        return lg_fail(error, LG_ERROR_UNAVAILABLE, "the sign-in service is not available (HTTP %u)", reply->status);
-    if (!*text_of(body, "error"))
-        return lg_fail(error, LG_ERROR_DENIED, "the sign-in gave no token (HTTP %u); check authority and tenant_id",
-                       reply->status);
-    return lg_fail(
-        error, LG_ERROR_DENIED,
-        "the sign-in was refused; check tenant_id, client_id and the secret, which may have expired (%s: %s)",
-        text_of(body, "error"), words->str);
-}
-
-static gboolean read_token(const LgHttpReply *reply, const char *secret, LgToken *token, GError **error) {
-    json_auto_t *body = json_loadb(reply->body->str, reply->body->len, 0, NULL);
-    if (reply->status != 200 || !*text_of(body, "access_token"))
-        return explain(reply, body, secret, error);
-    const json_t *expiry = json_object_get(body, "expires_in");
-    double seconds =
-        json_is_string(expiry) ? g_ascii_strtod(json_string_value(expiry), NULL) : json_number_value(expiry);
-    token->text = g_strdup(text_of(body, "access_token"));
-    token->lifetime = seconds > 0 ? (GTimeSpan)MIN(seconds, MAX_LIFETIME_SECONDS) * G_TIME_SPAN_SECOND : 0;
-    return TRUE;
-}
-
-gboolean lg_entra_client_secret(const LgAuthSettings *settings, LgHttp *http, GTimeSpan patience, LgToken *token,
-                                GCancellable *cancel, GError **error) {
-    g_autofree char *secret = lg_secret_read(&settings->secret, error);
-    if (!secret)
+static gboolean exchange(const LgSignIn *sign_in, const char *proof, const char *advice, LgToken *token,
+                         GError **error) {
+    const LgAuthSettings *settings = &sign_in->connection->auth;
+    g_autofree char *url = token_url(sign_in->connection, error);
+    if (!url)
         return FALSE;
     GString *form = g_string_new("grant_type=client_credentials");
     lg_query_add(form, "client_id", settings->client_id);
-    lg_query_add(form, "client_secret", secret);
-    lg_query_add(form, "scope", "https://storage.azure.com/.default");
+    lg_query_add(form, "scope", LG_STORAGE_RESOURCE "/.default");
+    if (settings->method == LG_AUTH_CLIENT_SECRET) {
+        lg_query_add(form, "client_secret", proof);
+    } else {
+        lg_query_add(form, "client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
+        lg_query_add(form, "client_assertion", proof);
+    }
     g_autoptr(GPtrArray) body = lg_content_new(g_string_free_to_bytes(form));
-
     g_autoptr(GPtrArray) headers = lg_headers_new();
     lg_headers_add(headers, "Content-Type", "application/x-www-form-urlencoded");
-    g_autofree char *tenant = lg_url_encode(settings->tenant_id);
-    g_autofree char *url = g_strdup_printf("%s/%s/oauth2/v2.0/token", settings->authority, tenant);
-    LgHttpRequest request = {"POST", url, headers, body, .patience = patience};
+    LgHttpRequest request = {"POST", url, headers, body, .patience = sign_in->patience};
     g_auto(LgHttpReply) reply = {0};
-    if (!lg_http_send(http, &request, &reply, cancel, error)) {
+    if (!lg_http_send(sign_in->http, &request, &reply, sign_in->cancel, error)) {
         g_prefix_error(error, "cannot sign in: ");
         return FALSE;
     }
-    return read_token(&reply, secret, token, error);
+    return lg_token_from_reply(&reply, proof, advice, token, error);
+}
+
+gboolean lg_token_by_secret(const LgSignIn *sign_in, LgToken *token, GError **error) {
+    g_autofree char *secret = lg_secret_read(&sign_in->connection->auth.secret, error);
+    return secret &&
+           exchange(sign_in, secret, "check tenant_id, client_id and the secret, which may have expired", token, error);
+}
+
+gboolean lg_token_by_certificate(const LgSignIn *sign_in, LgToken *token, GError **error) {
+    g_autofree char *url = token_url(sign_in->connection, error);
+    g_autofree char *assertion = url ? lg_assertion_sign(&sign_in->connection->auth, url, error) : NULL;
+    return assertion && exchange(sign_in, assertion,
+                                 "check tenant_id, client_id and that the application has this certificate", token, error);
+}
+
+gboolean lg_token_by_federation(const LgSignIn *sign_in, LgToken *token, GError **error) {
+    LgSecret place = {.file = sign_in->connection->auth.file};
+    if (!place.file)
+        return lg_fail(error, LG_ERROR_DENIED, "workload_identity needs token_file or AZURE_FEDERATED_TOKEN_FILE");
+    g_autofree char *assertion = lg_secret_read(&place, error);
+    return assertion && exchange(sign_in, assertion,
+                                 "check tenant_id, client_id and the application's federated credential", token, error);
 }
