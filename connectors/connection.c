@@ -33,7 +33,7 @@ static const LgKey local_keys[] = {
 static const LgKey lake_keys[] = {
     {"common", LG_KEY_INCLUDE, 0, .keys = common_keys},
     {"root", LG_KEY_TEXT, offsetof(Given, root), "the folder to start at"},
-    {"auth", LG_KEY_NODE, offsetof(Given, auth), "how to sign in, such as {method: client_secret, ...}", TRUE},
+    {"auth", LG_KEY_NODE, offsetof(Given, auth), "how to sign in, such as {method: client_secret, ...}"},
     {"cloud", LG_KEY_CHOICE, offsetof(Given, cloud), "public, china or usgov", FALSE, lg_cloud_names},
     {"endpoint", LG_KEY_NODE, offsetof(Given, endpoint), "the URL of the service"},
     {"blob_endpoint", LG_KEY_NODE, offsetof(Given, blob_endpoint), "the URL of the Blob API"},
@@ -122,7 +122,7 @@ static gboolean read_lake(Given *given, const LgYaml *body, const char *folder, 
     connection->authority = lg_clouds[given->cloud].authority;
     if (!read_lake_root(connection, lg_yaml_get(body, "root"), error) || !read_route(given, folder, error) ||
         !check_account(lg_yaml_get(body, "account"), error) ||
-        !lg_auth_settings_read(given->auth, folder, &connection->auth, error))
+        !lg_auth_settings_read(given->auth, connection->account, folder, &connection->auth, error))
         return FALSE;
     if (connection->type == LG_CONNECTION_ONELAKE && connection->auth.method == LG_AUTH_SHARED_KEY)
         return lg_yaml_fail(given->auth, error, "OneLake has no account keys; use method: client_secret");

@@ -1,9 +1,10 @@
-connectors_dependencies = [common, jansson, dependency('libcurl', version: '>=7.80')]
+connectors_dependencies = [common, jansson, dependency('libcrypto', version: '>=3.0'), dependency('libcurl', version: '>=7.80')]
 connectors = declare_dependency(
   link_with: static_library('connectors',
     files(
       'cloud.c', 'config.c', 'connection.c', 'output.c', 'setting.c', 'store.c',
-      'auth/auth.c', 'auth/entra.c', 'auth/settings.c', 'auth/shared_key.c',
+      'auth/assertion.c', 'auth/auth.c', 'auth/cli.c', 'auth/entra.c', 'auth/environment.c', 'auth/managed.c',
+      'auth/sas.c', 'auth/settings.c', 'auth/shared_key.c', 'auth/token.c',
       'azure/azure.c', 'azure/call.c', 'azure/change.c', 'azure/checksum.c', 'azure/list.c', 'azure/names.c',
       'azure/object.c', 'azure/refusal.c', 'azure/rename.c', 'azure/stat.c', 'azure/upload.c', 'azure/xml.c',
       'http/http.c', 'http/message.c', 'http/route.c', 'http/transfer.c',

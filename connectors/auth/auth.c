@@ -1,8 +1,9 @@
 #include "connectors/auth/auth.h"
 
 #include "common/log.h"
-#include "connectors/auth/entra.h"
+#include "connectors/auth/sas.h"
 #include "connectors/auth/shared_key.h"
+#include "connectors/auth/token.h"
 
 #define RENEWAL_MARGIN (5 * G_TIME_SPAN_MINUTE)
 #define PAUSE_AFTER_FAILED_RENEWAL (30 * G_TIME_SPAN_SECOND)
@@ -11,6 +12,7 @@
 struct LgAuth {
     const LgConnection *connection;
     LgHttp *http;
+    LgTokenFetch *fetch; /* NULL until one is discovered. Only the thread that is `fetching` uses it. */
 
     GMutex lock; /* Over what follows. */
     GCond fetched;
@@ -20,15 +22,47 @@ struct LgAuth {
 };
 
 typedef char *Authorize(LgAuth *auth, const LgHttpRequest *request, GCancellable *cancel, GError **error);
-static Authorize by_key, by_token;
+static Authorize by_key, by_token, by_no_header;
 
 static const struct {
     Authorize *authorize;
-    LgTokenFetch fetch;
+    LgTokenFetch *fetch;
 } methods[] = {
     [LG_AUTH_SHARED_KEY] = {by_key},
-    [LG_AUTH_CLIENT_SECRET] = {by_token, lg_entra_client_secret},
+    [LG_AUTH_CLIENT_SECRET] = {by_token, lg_token_by_secret},
+    [LG_AUTH_CLIENT_CERTIFICATE] = {by_token, lg_token_by_certificate},
+    [LG_AUTH_WORKLOAD_IDENTITY] = {by_token, lg_token_by_federation},
+    [LG_AUTH_MANAGED_IDENTITY] = {by_token, lg_token_from_host},
+    [LG_AUTH_AZURE_CLI] = {by_token, lg_token_from_cli},
+    [LG_AUTH_DISCOVER] = {by_token},
+    [LG_AUTH_SAS] = {by_no_header},
+    [LG_AUTH_ANONYMOUS] = {by_no_header},
 };
+
+static char *by_no_header(LgAuth *auth, const LgHttpRequest *request, GCancellable *cancel, GError **error) {
+    return g_strdup("");
+}
+
+/* Keeps to the first source that works, so that a mount never turns into someone else. */
+static gboolean discover(LgAuth *auth, const LgSignIn *sign_in, LgToken *token, GError **error) {
+    g_autoptr(GError) cli = NULL;
+    g_autoptr(GError) host = NULL;
+    if (lg_token_from_cli(sign_in, token, &cli))
+        auth->fetch = lg_token_from_cli;
+    else if (!lg_error_is(cli, LG_ERROR_DENIED))
+        return lg_fail(error, cli->code, "%s", cli->message);
+    gboolean present = !auth->fetch && lg_host_has_identity(sign_in, &host);
+    if (present && lg_token_from_host(sign_in, token, &host))
+        auth->fetch = lg_token_from_host;
+    return auth->fetch ||
+           (lg_check_cancel(sign_in->cancel, error) &&
+            lg_fail(
+                error, present ? host->code : LG_ERROR_DENIED,
+                "no credential was found; run az login, or give the connection an auth. Tried:\n"
+                "  variables: no AZURE_CLIENT_SECRET, AZURE_CLIENT_CERTIFICATE_PATH, or key or SAS for this account\n"
+                "  workload identity: no AZURE_FEDERATED_TOKEN_FILE\n  %s\n  %s",
+                cli->message, host->message));
+}
 
 static char *by_key(LgAuth *auth, const LgHttpRequest *request, GCancellable *cancel, GError **error) {
     g_autofree char *key = lg_secret_read(&auth->connection->auth.secret, error);
@@ -41,13 +75,14 @@ static gboolean has_token(const LgAuth *auth) {
 
 /* Called with the lock, which it lets go of meanwhile. A failure counts only once the old token has run out. */
 static gboolean renew(LgAuth *auth, GTimeSpan patience, GCancellable *cancel, GError **error) {
-    const LgAuthSettings *settings = &auth->connection->auth;
+    LgSignIn sign_in = {auth->connection, auth->http, patience, cancel};
     gint64 asked = g_get_real_time();
     LgToken token = {0};
     g_autoptr(GError) failure = NULL;
     auth->fetching = TRUE;
     g_mutex_unlock(&auth->lock);
-    gboolean renewed = methods[settings->method].fetch(settings, auth->http, patience, &token, cancel, &failure);
+    gboolean renewed =
+        auth->fetch ? auth->fetch(&sign_in, &token, &failure) : discover(auth, &sign_in, &token, &failure);
     g_mutex_lock(&auth->lock);
     auth->fetching = FALSE;
     g_cond_broadcast(&auth->fetched);
@@ -87,6 +122,7 @@ LgAuth *lg_auth_new(const LgConnection *connection, LgHttp *http) {
     LgAuth *auth = g_new0(LgAuth, 1);
     auth->connection = connection;
     auth->http = http;
+    auth->fetch = methods[connection->auth.method].fetch;
     g_mutex_init(&auth->lock);
     g_cond_init(&auth->fetched);
     return auth;
@@ -94,6 +130,11 @@ LgAuth *lg_auth_new(const LgConnection *connection, LgHttp *http) {
 
 char *lg_auth_authorize(LgAuth *auth, const LgHttpRequest *request, GCancellable *cancel, GError **error) {
     return methods[auth->connection->auth.method].authorize(auth, request, cancel, error);
+}
+
+char *lg_auth_sign_url(const LgAuth *auth, const char *url, GPtrArray *headers, GError **error) {
+    const LgAuthSettings *settings = &auth->connection->auth;
+    return settings->method == LG_AUTH_SAS ? lg_sas_apply(&settings->secret, url, headers, error) : g_strdup(url);
 }
 
 void lg_auth_reject(LgAuth *auth, const char *authorization) {

@@ -11,8 +11,11 @@ typedef struct LgAuth LgAuth;
 LgAuth *lg_auth_new(const LgConnection *connection, LgHttp *http);
 
 /* The value of the Authorization header for `request`, which has all of its other headers. May sign in first;
- * LG_ERROR_UNAVAILABLE means that another try may work. */
+ * LG_ERROR_UNAVAILABLE means that another try may work. Empty if the method sends no such header. */
 char *lg_auth_authorize(LgAuth *auth, const LgHttpRequest *request, GCancellable *cancel, GError **error);
+
+/* The URL to send in place of `url`, which must stay out of messages. May change the sources named in `headers`. */
+char *lg_auth_sign_url(const LgAuth *auth, const char *url, GPtrArray *headers, GError **error);
 
 /* Reports that the service did not accept `authorization`, so that the next one is new. */
 void lg_auth_reject(LgAuth *auth, const char *authorization);

@@ -8,7 +8,8 @@ typedef struct {
 
 static void finish(GObject *process, GAsyncResult *result, gpointer data) {
     Run *run = data;
-    run->heard = g_subprocess_communicate_utf8_finish(G_SUBPROCESS(process), result, &run->output, &run->complaint, NULL);
+    run->heard =
+        g_subprocess_communicate_utf8_finish(G_SUBPROCESS(process), result, &run->output, &run->complaint, NULL);
     run->done = TRUE;
 }
 
@@ -43,10 +44,9 @@ gboolean lg_token_from_cli(const LgSignIn *sign_in, LgToken *token, GError **err
     const char *tenant = sign_in->connection->auth.tenant_id;
     if (tenant && (*tenant == '-' || tenant[strspn(tenant, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ".-")]))
         return lg_fail(error, LG_ERROR_USAGE, "tenant_id must be a GUID or a domain name");
-    g_autoptr(GSubprocess) process =
-        g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, "az", "account",
-                         "get-access-token", "--output", "json", "--resource", LG_STORAGE_RESOURCE,
-                         tenant ? "--tenant" : NULL, tenant, NULL);
+    g_autoptr(GSubprocess) process = g_subprocess_new(
+        G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, NULL, "az", "account", "get-access-token",
+        "--output", "json", "--resource", LG_STORAGE_RESOURCE, tenant ? "--tenant" : NULL, tenant, NULL);
     if (!process)
         return lg_fail(error, LG_ERROR_DENIED, "the Azure CLI (az) is not on PATH");
     Run run = {0};
@@ -59,5 +59,6 @@ gboolean lg_token_from_cli(const LgSignIn *sign_in, LgToken *token, GError **err
     const char *line = strstr(complaint, "ERROR: ");
     line = line ? line : "no reason given";
     return (g_subprocess_get_successful(process) && lg_token_parse(output, token)) ||
-           lg_fail(error, LG_ERROR_DENIED, "the Azure CLI gave no token; run az login (%.*s)", (int)strcspn(line, "\r\n"), line);
+           lg_fail(error, LG_ERROR_DENIED, "the Azure CLI gave no token; run az login (%.*s)",
+                   (int)strcspn(line, "\r\n"), line);
 }

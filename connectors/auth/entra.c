@@ -53,8 +53,9 @@ gboolean lg_token_by_secret(const LgSignIn *sign_in, LgToken *token, GError **er
 gboolean lg_token_by_certificate(const LgSignIn *sign_in, LgToken *token, GError **error) {
     g_autofree char *url = token_url(sign_in->connection, error);
     g_autofree char *assertion = url ? lg_assertion_sign(&sign_in->connection->auth, url, error) : NULL;
-    return assertion && exchange(sign_in, assertion,
-                                 "check tenant_id, client_id and that the application has this certificate", token, error);
+    return assertion &&
+           exchange(sign_in, assertion, "check tenant_id, client_id and that the application has this certificate",
+                    token, error);
 }
 
 gboolean lg_token_by_federation(const LgSignIn *sign_in, LgToken *token, GError **error) {

@@ -9,17 +9,19 @@
 #define MAX_ARC_KEY_BYTES 4096
 
 typedef struct {
-    const char *endpoint, *sign;          /* Variables that this host sets. */
-    const char *version;                  /* NULL: the request is a form. */
-    const char *client_parameter;         /* NULL: the request cannot choose an identity. */
-    const char *secret_header, *secret;   /* The second is a variable. */
+    const char *endpoint, *sign;        /* Variables that this host sets. */
+    const char *version;                /* NULL: the request is a form. */
+    const char *client_parameter;       /* NULL: the request cannot choose an identity. */
+    const char *secret_header, *secret; /* The second is a variable. */
 } Host;
 
 enum { SERVICE_FABRIC, APP_SERVICE, ARC, MACHINE_LEARNING, CLOUD_SHELL, VIRTUAL_MACHINE };
 
 static const Host hosts[] = {
-    [SERVICE_FABRIC] = {"IDENTITY_ENDPOINT", "IDENTITY_SERVER_THUMBPRINT", "2019-07-01-preview", NULL, "Secret", "IDENTITY_HEADER"},
-    [APP_SERVICE] = {"IDENTITY_ENDPOINT", "IDENTITY_HEADER", "2019-08-01", "client_id", "X-IDENTITY-HEADER", "IDENTITY_HEADER"},
+    [SERVICE_FABRIC] = {"IDENTITY_ENDPOINT", "IDENTITY_SERVER_THUMBPRINT", "2019-07-01-preview", NULL, "Secret",
+                        "IDENTITY_HEADER"},
+    [APP_SERVICE] = {"IDENTITY_ENDPOINT", "IDENTITY_HEADER", "2019-08-01", "client_id", "X-IDENTITY-HEADER",
+                     "IDENTITY_HEADER"},
     [ARC] = {"IDENTITY_ENDPOINT", "IMDS_ENDPOINT", "2020-06-01"},
     [MACHINE_LEARNING] = {"MSI_ENDPOINT", "MSI_SECRET", "2017-09-01", "clientid", "secret", "MSI_SECRET"},
     [CLOUD_SHELL] = {"MSI_ENDPOINT", "MSI_ENDPOINT"},
@@ -81,7 +83,8 @@ static char *read_arc_key(const LgHttpReply *reply, GError **error) {
 gboolean lg_token_from_host(const LgSignIn *sign_in, LgToken *token, GError **error) {
     const Host *host = find_host();
     if (sign_in->connection->auth.client_id && !host->client_parameter)
-        return lg_fail(error, LG_ERROR_DENIED, "this host has one managed identity; remove client_id or AZURE_CLIENT_ID");
+        return lg_fail(error, LG_ERROR_DENIED,
+                       "this host has one managed identity; remove client_id or AZURE_CLIENT_ID");
     g_autofree char *secret = host->secret ? g_strdup(lg_variable(host->secret)) : NULL;
     g_autoptr(GPtrArray) headers = lg_headers_new();
     lg_headers_add(headers, secret ? host->secret_header : "Metadata", "%s", secret ? secret : "true");
@@ -100,7 +103,8 @@ gboolean lg_token_from_host(const LgSignIn *sign_in, LgToken *token, GError **er
     }
     if (host == &hosts[VIRTUAL_MACHINE] && (reply.status == 404 || reply.status == 410))
         return lg_fail(error, LG_ERROR_UNAVAILABLE, "the managed identity is not ready (HTTP %u)", reply.status);
-    return lg_token_from_reply(&reply, secret, "check that this host has a managed identity, and client_id", token, error);
+    return lg_token_from_reply(&reply, secret, "check that this host has a managed identity, and client_id", token,
+                               error);
 }
 
 gboolean lg_host_has_identity(const LgSignIn *sign_in, GError **error) {
@@ -109,8 +113,7 @@ gboolean lg_host_has_identity(const LgSignIn *sign_in, GError **error) {
     probe.patience = PROBE_PATIENCE;
     g_auto(LgHttpReply) reply = {0};
     /* Without its Metadata header the request is refused at once with 400, whereas a token can take long. */
-    return host->endpoint ||
-           (ask(&probe, host, NULL, &reply, error) &&
-            (reply.status == 400 || lg_http_status_is_transient(reply.status) ||
-             lg_fail(error, LG_ERROR_DENIED, "no managed identity answers (HTTP %u)", reply.status)));
+    return host->endpoint || (ask(&probe, host, NULL, &reply, error) &&
+                              (reply.status == 400 || lg_http_status_is_transient(reply.status) ||
+                               lg_fail(error, LG_ERROR_DENIED, "no managed identity answers (HTTP %u)", reply.status)));
 }

@@ -10,7 +10,8 @@ char *lg_sas_apply(const LgSecret *secret, const char *url, GPtrArray *headers, 
         return NULL;
     const char *mark = strchr(text, '?'), *token = mark ? mark + 1 : text; /* The portal also gives a whole URL. */
     if (!g_regex_match_simple("^(?=(.*&)?sig=)[^[:^graph:]#;]+$", token, G_REGEX_RAW, 0)) {
-        g_set_error(error, LG_ERROR, LG_ERROR_DENIED, "the SAS token is wrong: it must be one line like sv=...&sig=...");
+        g_set_error(error, LG_ERROR, LG_ERROR_DENIED,
+                    "the SAS token is wrong: it must be one line like sv=...&sig=...");
         return NULL;
     }
     for (unsigned i = 0; i < headers->len; i++) {

@@ -1,6 +1,7 @@
 #include "connectors/azure/call.h"
 
 #include "common/log.h"
+#include "connectors/auth/sas.h"
 #include "connectors/azure/checksum.h"
 #include "connectors/azure/object.h"
 #include "connectors/azure/refusal.h"
@@ -104,6 +105,7 @@ static gboolean judge(LgCall *call, Tries *tries, const char *authorization, GEr
     if (status / 100 == 2)
         return !call->range.length || lg_fail(error, LG_ERROR_UNAVAILABLE, "the reply was cut short");
 
+    lg_sas_hide(call->reply.body);
     lg_refusal_explain(call, error);
     gboolean mended = FALSE;
     if (status == 401 && !tries->renewed) {
@@ -134,7 +136,12 @@ static gboolean try_once(LgCall *call, Tries *tries, GCancellable *cancel, GErro
     g_autofree char *authorization = lg_auth_authorize(lake->auth, &request, cancel, error);
     if (!authorization)
         return FALSE;
-    lg_headers_add(headers, "Authorization", "%s", authorization);
+    if (*authorization)
+        lg_headers_add(headers, "Authorization", "%s", authorization);
+    g_autofree char *signed_url = lg_auth_sign_url(lake->auth, url, headers, error);
+    if (!signed_url)
+        return FALSE;
+    request.url = signed_url;
 
     lake->store.requests++;
     g_autoptr(GError) failure = NULL;
