@@ -27,7 +27,7 @@ static size_t round_up(size_t size) {
 }
 
 static size_t class_of(size_t capacity) {
-    size_t power = g_bit_storage(capacity) - 1;
+    size_t power = MAX(g_bit_storage(capacity), 3) - 1;
     return power * STEPS + (capacity >> (power - 2)) % STEPS;
 }
 

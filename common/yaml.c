@@ -225,17 +225,16 @@ LgYaml *lg_yaml_parse(const char *text, size_t length, const char *file, GError 
 }
 
 LgYaml *lg_yaml_load(const char *path, const char *file, GError **error) {
-    g_autofree char *text = g_malloc(LG_YAML_MAX_BYTES + 1);
+    g_autofree char *text = g_malloc0(LG_YAML_MAX_BYTES + 1);
     FILE *stream = fopen(path, "re");
     size_t length = stream ? fread(text, 1, LG_YAML_MAX_BYTES + 1, stream) : 0;
-    const char *problem = !stream || ferror(stream)    ? g_strerror(errno)
-                          : length > LG_YAML_MAX_BYTES ? "it is larger than the limit of 4 MiB"
-                                                       : NULL;
+    int failure = !stream || ferror(stream) ? errno : 0;
     if (stream)
         fclose(stream);
-    if (!problem)
+    if (!failure && length <= LG_YAML_MAX_BYTES)
         return lg_yaml_parse(text, length, file, error);
-    g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "cannot read %s: %s", file, problem);
+    g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "cannot read %s: %s", file,
+                failure ? g_strerror(failure) : "it is larger than the limit of 4 MiB");
     return NULL;
 }
 
