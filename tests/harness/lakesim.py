@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import urllib.parse
 import urllib.request
+import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,7 +78,7 @@ class Lakesim:
         program = Path(os.environ.get("LAKEGATE_BUILD", REPO / "build")) / "lakesim"
         options = {"root": self.root, "mode": self.mode, "account": self.account, "client": self.client_id}
         with tempfile.TemporaryDirectory() as private:
-            for option, secret in [("secret-file", self.secret)] + [("key-file", self.key)] * (self.mode == "adls"):
+            for option, secret in [("secret-file", self.secret)] + [("key-file", self.key)] * (self.mode != "onelake"):
                 Path(private, option).write_text(secret)
                 options[option] = Path(private, option)
             arguments = [f"--{name}={value}" for name, value in _dashed(options | self._switches).items()]
@@ -131,11 +132,28 @@ class Lakesim:
             "authority": self.authority,
         }
 
-    def add_item(self, workspace: str, item: str) -> Path:
+    def add_item(self, workspace: str, item: str, read_only: bool = False) -> Path:
         """Creates a OneLake item, such as "sales.Lakehouse", with its Files and Tables, and gives its folder."""
         for managed in ("Files", "Tables"):
             (self.root / workspace / item / managed).mkdir(parents=True, exist_ok=True)
+        if read_only:
+            (self.root / workspace / item).chmod(0o555)
         return self.root / workspace / item
+
+    def add_guids(self, workspace: str, item: str) -> tuple[str, str]:
+        """Makes an item and its workspace answer to GUIDs as well as to their names, and gives the two GUIDs."""
+        guids = []
+        for folder in (self.root / workspace, self.root / workspace / item):
+            guids.append(str(uuid.uuid5(uuid.NAMESPACE_URL, str(folder.relative_to(self.root)))))
+            if not folder.with_name(guids[-1]).exists():
+                folder.with_name(guids[-1]).symlink_to(folder.name)
+        return guids[0], guids[1]
+
+    def add_shortcut(self, path: str | Path, target: str | Path) -> None:
+        """Makes `path` a OneLake shortcut to the folder `target`. Each is absolute, or relative to `root`."""
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / target).mkdir(parents=True, exist_ok=True)
+        (self.root / path).symlink_to((self.root / target).resolve())
 
     def stats(self) -> dict[str, Any]:
         """`requests`, `bytes_in`, `bytes_out`, and counts by name in `operations`, `statuses` and `faults`."""
@@ -174,7 +192,7 @@ class Lakesim:
 
     def _sdk_options(self) -> dict[str, Any]:
         options = {"retry_total": 0, "use_env_settings": False, "connection_verify": self.ca_file or True}
-        if self.mode == "adls":
+        if self.mode != "onelake":
             return {**options, "credential": {"account_name": self.account, "account_key": self.key}}
         # The SDKs will not send a token credential over plain HTTP.
         header = {"Authorization": f"Bearer {self.token()}"}

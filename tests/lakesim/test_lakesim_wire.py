@@ -252,6 +252,7 @@ def test_requests_and_bytes_are_counted(lakesim, raw):
     blob.download_blob(offset=2, length=3).readall()
     blob.get_blob_properties()
     assert lakesim.stats() == {
+        "faults": {},
         "requests": 3,
         "bytes_in": 5,
         "bytes_out": 3,
@@ -276,7 +277,7 @@ def test_switches_slow_a_transfer(lakesim, raw, switch, method):
 
 @pytest.mark.parametrize(
     ("option", "message"),
-    [("--mode=s3", "adls or onelake"), ("--latency=soon", "latency"), ("--client=me", "go together")],
+    [("--mode=s3", "adls, flat or onelake"), ("--latency=soon", "latency"), ("--client=me", "go together")],
 )
 def test_a_wrong_option_is_explained(lakesim, option, message):
     command = [lakesim.process.args[0], "--root", lakesim.root, option]

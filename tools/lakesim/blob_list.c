@@ -1,5 +1,6 @@
-/* List Containers and List Blobs, as an account with a hierarchical namespace answers them. */
+/* List Containers and List Blobs. */
 #include "tools/lakesim/access.h"
+#include "tools/lakesim/flat.h"
 #include "tools/lakesim/names.h"
 #include "tools/lakesim/operations.h"
 #include "tools/lakesim/properties.h"
@@ -61,7 +62,7 @@ static void show_container(SimRequest *request, const char *path, const SimNode 
 }
 
 static void show_blob(SimRequest *request, const char *path, const SimNode *node) {
-    bool is_prefix = node->is_directory && has_delimiter(request);
+    bool is_prefix = !sim_settings.flat && node->is_directory && has_delimiter(request);
     g_autofree char *name = g_strconcat(sim_path_name(path), is_prefix ? "/" : "", NULL);
     g_string_append(request->reply, is_prefix ? "<BlobPrefix>" : "<Blob>");
     show_name(request, name);
@@ -74,12 +75,24 @@ static void show_blob(SimRequest *request, const char *path, const SimNode *node
         sim_reply_element(request, "Permissions", access.permissions);
         sim_reply_element(request, "Acl", access.acl);
     }
-    sim_reply_element(request, "ResourceType", node->is_directory ? "directory" : "file");
+    if (!sim_settings.flat)
+        sim_reply_element(request, "ResourceType", node->is_directory ? "directory" : "file");
     g_string_append_printf(request->reply, "<Content-Length>%" PRIu64 "</Content-Length>", node->size);
     sim_reply_content_headers(request, node, sim_reply_element);
     sim_reply_element(request, "BlobType", "BlockBlob");
     end_properties(request, path, node);
     g_string_append(request->reply, is_prefix ? "</BlobPrefix>" : "</Blob>");
+}
+
+static void show_flat(SimRequest *request, const char *path, const SimNode *node) {
+    if (!sim_is_only_prefix(path, node))
+        show_blob(request, path, node);
+    if (!node->is_directory || !has_delimiter(request) || !sim_has_children(path))
+        return;
+    g_autofree char *name = g_strconcat(sim_path_name(path), "/", NULL);
+    g_string_append(request->reply, "<BlobPrefix>");
+    show_name(request, name);
+    g_string_append(request->reply, "</BlobPrefix>");
 }
 
 /* A walk with no directory gives an empty page. */
@@ -115,6 +128,8 @@ SimFault sim_list_blobs(SimRequest *request) {
     const char *delimiter = sim_parameter(request, "delimiter");
     if (delimiter && *delimiter && !has_delimiter(request))
         return sim_refuse(request, SIM_BAD_PARAMETER, "delimiter");
+    if (sim_settings.flat && includes(request, "permissions"))
+        return sim_refuse(request, SIM_BAD_PARAMETER, "include");
     const char *prefix = sim_parameter(request, "prefix");
     g_autofree char *whole = g_strconcat(request->path, "/", prefix, NULL);
     char *slash = strrchr(whole, '/');
@@ -123,6 +138,7 @@ SimFault sim_list_blobs(SimRequest *request) {
     /* A prefix is compared with stored names, so one that cleaning would change matches none. */
     g_autofree char *directory = NULL;
     bool can_match = sim_path_clean(whole, &directory) == SIM_OK && g_str_equal(directory, whole);
-    SimWalk walk = {can_match ? directory : NULL, slash + 1, .recursive = !has_delimiter(request), .show = show_blob};
+    SimWalk walk = {can_match ? directory : NULL, slash + 1, .recursive = !has_delimiter(request),
+                    .show = sim_settings.flat ? show_flat : show_blob};
     return enumerate(request, walk, "Blobs");
 }

@@ -1,6 +1,7 @@
 /* The Blob API's changes that take one request. */
 #include "common/units.h"
 #include "tools/lakesim/body.h"
+#include "tools/lakesim/flat.h"
 #include "tools/lakesim/operations.h"
 #include "tools/lakesim/properties.h"
 
@@ -75,5 +76,6 @@ SimFault sim_set_content_headers(SimRequest *request) {
 }
 
 SimFault sim_delete_blob(SimRequest *request) {
-    return sim_store_remove(request->path, &request->node, false);
+    return sim_settings.flat ? sim_flat_remove(request->path, &request->node)
+                             : sim_store_remove(request->path, &request->node, false);
 }

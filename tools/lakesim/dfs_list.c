@@ -41,6 +41,8 @@ static void show_path(SimRequest *request, const char *path, const SimNode *node
     begin_entry(request, path, node);
     show_member(request, "owner", access.owner);
     show_member(request, "group", access.group);
+    if (sim_parameter_is(request, "getShortcutMetadata", "true") && sim_is_shortcut(path, node))
+        g_string_append(request->reply, ",\"isShortcut\":true,\"accountType\":\"ADLS\"");
     const char *quote = sim_switch(SIM_NATIVE_JSON_TYPES) ? "" : "\"";
     if (node->is_directory)
         g_string_append_printf(request->reply, ",\"isDirectory\":%strue%s", quote, quote);

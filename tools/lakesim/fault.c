@@ -87,6 +87,8 @@ static const struct {
                       "This request is not authorized to perform this operation using this permission."}},
     [SIM_FIREWALL] = {{403, "AuthorizationFailure", "This request is not authorized to perform this operation."}},
     [SIM_ACCOUNT_DISABLED] = {{403, "AccountIsDisabled", "The specified account is disabled."}},
+    [SIM_NO_NAMESPACE] = {{400, "HierarchicalNamespaceNotEnabled",
+                           "This operation is only supported on a hierarchical namespace account."}},
     [SIM_BUSY] = {{503, "ServerBusy", "The server is busy."}},
     [SIM_TOO_MANY_REQUESTS] = {{429, "TooManyRequests", "The request was throttled."}},
     [SIM_INTERNAL] = {{500, "InternalError", "The server encountered an internal error. Please retry the request."}},

@@ -6,7 +6,7 @@
 SimFault sim_get_account(SimRequest *request) {
     sim_reply_header(request, "x-ms-sku-name", "Standard_LRS");
     sim_reply_header(request, "x-ms-account-kind", "StorageV2");
-    sim_reply_header(request, "x-ms-is-hns-enabled", "true");
+    sim_reply_header(request, "x-ms-is-hns-enabled", sim_settings.flat ? "false" : "true");
     return SIM_OK;
 }
 

@@ -22,7 +22,7 @@ static gboolean parse_options(int argc, char **argv, GError **error) {
     const GOptionEntry entries[] = {
         {"root", 0, 0, G_OPTION_ARG_FILENAME, &options.root, "The folder that holds the filesystems or workspaces",
          "DIR"},
-        {"mode", 0, 0, G_OPTION_ARG_STRING, &options.mode, "adls (default) or onelake", "MODE"},
+        {"mode", 0, 0, G_OPTION_ARG_STRING, &options.mode, "adls (default), flat or onelake", "MODE"},
         {"address", 0, 0, G_OPTION_ARG_STRING, &options.address, "The IP address to serve on (default 127.0.0.1)",
          "IP"},
         {"port", 0, 0, G_OPTION_ARG_INT, &options.port, "The port for both APIs (default 0: a free one)", "N"},
@@ -50,10 +50,11 @@ static gboolean parse_options(int argc, char **argv, GError **error) {
 
 static gboolean check_options(GError **error) {
     sim_settings.onelake = g_strcmp0(options.mode, "onelake") == 0;
+    sim_settings.flat = g_strcmp0(options.mode, "flat") == 0;
     if (!options.root)
         return lg_fail(error, LG_ERROR_USAGE, "name the folder to serve with --root DIR");
-    if (options.mode && !sim_settings.onelake && !g_str_equal(options.mode, "adls"))
-        return lg_fail(error, LG_ERROR_USAGE, "--mode is adls or onelake, not \"%s\"", options.mode);
+    if (options.mode && !sim_settings.onelake && !sim_settings.flat && !g_str_equal(options.mode, "adls"))
+        return lg_fail(error, LG_ERROR_USAGE, "--mode is adls, flat or onelake, not \"%s\"", options.mode);
     if (options.port < 0 || options.port > UINT16_MAX)
         return lg_fail(error, LG_ERROR_USAGE, "--port is from 0 to 65535, not %d", options.port);
     if (!sim_settings.client != !options.secret_file)

@@ -1,5 +1,7 @@
 #include "tools/lakesim/names.h"
 
+#include "tools/lakesim/onelake.h"
+
 #define LONGEST_NAME 1024 /* UTF-16 units. */
 #define DEEPEST_NAME 61
 
@@ -46,6 +48,7 @@ SimFault sim_path_clean(const char *text, char **path) {
     if (utf16_length(sim_path_name(clean->str)) > LONGEST_NAME || sim_path_depth(clean->str) > DEEPEST_NAME + 1)
         return SIM_OUT_OF_RANGE;
     *path = g_strdup(clean->len ? clean->str : ".");
+    sim_onelake_match_type(*path);
     return SIM_OK;
 }
 

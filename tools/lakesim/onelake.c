@@ -3,11 +3,49 @@
 #include "tools/lakesim/conditions.h"
 #include "tools/lakesim/names.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool mixes_name_and_guid(char *const *segments) {
+    return g_uuid_string_is_valid(segments[0]) != g_uuid_string_is_valid(segments[1]);
+}
+
+void sim_onelake_match_type(char *path) {
+    if (!sim_settings.onelake || sim_path_depth(path) < 2)
+        return;
+    g_auto(GStrv) segments = g_strsplit(path, "/", 3);
+    const char *item = segments[1], *type = strrchr(item, '.');
+    g_autoptr(GDir) items = type ? g_dir_open(segments[0], 0, NULL) : NULL;
+    for (const char *name; items && (name = g_dir_read_name(items));)
+        if (g_ascii_strcasecmp(name, item) == 0 && strncmp(name, item, type - item) == 0)
+            memcpy(strchr(path, '/') + 1, name, strlen(name));
+}
+
+bool sim_onelake_hides(const char *path) {
+    if (!sim_settings.onelake || sim_path_depth(path) != 2)
+        return false;
+    g_auto(GStrv) segments = g_strsplit(path, "/", 2);
+    return g_str_equal(segments[0], ".") ? g_file_test(path, G_FILE_TEST_IS_SYMLINK) : mixes_name_and_guid(segments);
+}
+
+bool sim_is_shortcut(const char *path, const SimNode *node) {
+    return sim_settings.onelake && node->is_directory && sim_path_depth(path) > 3 &&
+           g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+}
+
+static bool is_read_only(const char *workspace, const char *item) {
+    g_autofree char *path = g_build_filename(workspace, item, NULL);
+    g_autofree char *named = realpath(path, NULL);
+    struct stat status;
+    return named && (g_str_has_suffix(named, ".Warehouse") || g_str_has_suffix(named, ".warehouse") ||
+                     (stat(named, &status) == 0 && !(status.st_mode & S_IWUSR)));
+}
+
 SimFault sim_onelake_check_item(SimRequest *request, const char *path) {
     if (!sim_settings.onelake || sim_path_depth(path) < 2)
         return SIM_OK;
     g_auto(GStrv) segments = g_strsplit(path, "/", 3);
-    if (g_uuid_string_is_valid(segments[0]) && !g_uuid_string_is_valid(segments[1]))
+    if (mixes_name_and_guid(segments))
         return SIM_MIXED_NAME_AND_GUID;
     g_autofree char *item = g_build_filename(segments[0], segments[1], NULL);
     return sim_store_is_directory(item) ? SIM_OK : sim_refuse(request, SIM_NO_ITEM, item);
@@ -25,9 +63,8 @@ SimFault sim_onelake_check_writable(SimRequest *request, const char *path) {
     if (depth < 4)
         return sim_refuse(request, SIM_MANAGED_PATH, "Fabric manages workspaces, items and their top folders");
     g_auto(GStrv) segments = g_strsplit(path, "/", 4);
-    const char *type = strrchr(segments[1], '.');
-    if (type && g_ascii_strcasecmp(type, ".Warehouse") == 0)
-        return sim_refuse(request, SIM_MANAGED_PATH, "a Warehouse is read-only");
+    if (is_read_only(segments[0], segments[1]))
+        return sim_refuse(request, SIM_MANAGED_PATH, "the item is read-only");
     g_autofree char *managed = g_build_filename(segments[0], segments[1], segments[2], NULL);
     return sim_store_is_directory(managed) ? SIM_OK
                                            : sim_refuse(request, SIM_MANAGED_PATH, "the item has no such top folder");

@@ -2,6 +2,7 @@
 #include "common/units.h"
 #include "tools/lakesim/access.h"
 #include "tools/lakesim/body.h"
+#include "tools/lakesim/onelake.h"
 #include "tools/lakesim/operations.h"
 #include "tools/lakesim/properties.h"
 
@@ -12,9 +13,13 @@
 SimFault sim_get_status(SimRequest *request) {
     const SimNode *node = &request->node;
     sim_reply_content_headers(request, node, sim_reply_header);
-    sim_reply_access(request, false);
     sim_reply_header(request, "Accept-Ranges", "bytes");
-    sim_reply_header(request, "x-ms-resource-type", node->is_directory ? "directory" : "file");
+    if (!sim_settings.flat) {
+        sim_reply_access(request, false);
+        sim_reply_header(request, "x-ms-resource-type", node->is_directory ? "directory" : "file");
+    }
+    if (sim_is_shortcut(request->path, node))
+        sim_reply_header(request, "x-ms-onelake-shortcut-path", "true");
     sim_reply_header(request, "x-ms-creation-time", sim_date(node->created).text);
     sim_reply_header(request, "x-ms-lease-status", "unlocked");
     sim_reply_header(request, "x-ms-lease-state", "available");

@@ -3,6 +3,7 @@
 #include "tools/lakesim/auth.h"
 #include "tools/lakesim/body.h"
 #include "tools/lakesim/conditions.h"
+#include "tools/lakesim/flat.h"
 #include "tools/lakesim/mishap.h"
 #include "tools/lakesim/names.h"
 #include "tools/lakesim/onelake.h"
@@ -115,7 +116,7 @@ static SimApi guess_api(const SimRequest *request) {
         return SIM_BLOB;
     bool dfs = sim_parameter(request, "resource") || sim_parameter(request, "action") ||
                sim_parameter(request, "recursive") || sim_header(request, "x-ms-rename-source") ||
-               g_strcmp0(sim_header(request, "Accept"), "application/json") == 0;
+               (!sim_settings.flat && g_strcmp0(sim_header(request, "Accept"), "application/json") == 0);
     return dfs ? SIM_DFS : SIM_BLOB;
 }
 
@@ -177,6 +178,8 @@ static SimFault open_node(SimRequest *request) {
     SimFault fault = sim_store_open(request->path, &request->node);
     if (fault)
         return fault;
+    if (sim_is_only_prefix(request->path, &request->node))
+        request->node.exists = false;
     if (steps & EXISTS && !request->node.exists)
         return SIM_NO_PATH;
     if (!(steps & (IF_READ | IF_CHANGE | IF_CREATE)))
@@ -212,6 +215,8 @@ static SimFault admit(SimRequest *request) {
     if ((fault = find_storage_route(request)) || (fault = sim_mishap_choose(request)) ||
         (fault = sim_authenticate(request)) || (fault = sim_refusal(request)))
         return fault;
+    if (sim_settings.flat && request->api == SIM_DFS)
+        return SIM_NO_NAMESPACE;
     if (sim_header(request, "x-ms-lease-id") || sim_header(request, "x-ms-proposed-lease-id"))
         return sim_refuse(request, SIM_UNSUPPORTED_HEADER, "lakesim has no leases");
     /* OneLake hands a plain HEAD to its Blob service, whichever host was asked. */

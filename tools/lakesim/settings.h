@@ -3,7 +3,7 @@
 #include "common/error.h"
 
 typedef struct {
-    bool onelake;
+    bool onelake, flat;
     char *certificate, *private_key; /* PEM. NULL for plain HTTP. */
     char *account;
     GBytes *key;           /* NULL if Shared Key is refused. */

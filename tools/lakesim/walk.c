@@ -1,5 +1,6 @@
 #include "tools/lakesim/walk.h"
 
+#include "tools/lakesim/onelake.h"
 #include "tools/lakesim/stage.h"
 
 #include <sys/stat.h>
@@ -125,7 +126,7 @@ static void fill(Page *page, const char *directory, const char *prefix, char *co
             break;
         g_autofree char *path = g_strconcat(directory, "/", name, NULL);
         g_auto(SimNode) node = {0};
-        if (!load_entry(path, &node) || (at_root && (name[0] == '.' || !node.is_directory)))
+        if (sim_onelake_hides(path) || !load_entry(path, &node) || (at_root && (name[0] == '.' || !node.is_directory)))
             continue;
         bool starts_inside = *first && g_str_equal(name, first) && from[1];
         if (!starts_inside) {
@@ -135,7 +136,7 @@ static void fill(Page *page, const char *directory, const char *prefix, char *co
             }
             page->walk->show(page->request, path, &node);
         }
-        if (node.is_directory && page->walk->recursive)
+        if (node.is_directory && page->walk->recursive && !sim_is_shortcut(path, &node))
             fill(page, path, "", starts_inside ? from + 1 : NULL);
     }
 }
