@@ -6,6 +6,7 @@ import pytest
 from azure.core import MatchConditions
 from azure.core.exceptions import AzureError, HttpResponseError
 from azure.storage.blob import LinearRetry
+
 from harness.lakesim import OPEN_POINTS, Lakesim
 
 

@@ -5,6 +5,7 @@ import json
 from urllib.parse import urlsplit
 
 import pytest
+
 from harness.paths import SHARED
 
 RECORDINGS = SHARED / "corpus/onelake/exchanges.jsonl"

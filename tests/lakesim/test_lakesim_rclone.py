@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from harness.lakesim import Lakesim
 
 # rclone takes a path-style endpoint only for the emulator's account, whose key Microsoft publishes.
