@@ -167,7 +167,7 @@ class Lakesim:
         self._call("/_sim/switches?" + urllib.parse.urlencode(_dashed(switches)), b"")
 
     def fail_next(self, fault: str, operation: str = "any", count: int = 1, after: int = 0) -> None:
-        """Aims `fault` at `count` requests of `operation`, once `after` of them have passed. Replaces an earlier aim."""
+        """Aims `fault` at `count` requests of `operation`, sparing the first `after`. Replaces an earlier aim."""
         self.set(aim_fault=fault, aim_operation=operation, aim_after=after, aim_count=count)
 
     def token(self, scope: str = STORAGE_SCOPE) -> str:

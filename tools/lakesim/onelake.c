@@ -18,7 +18,8 @@ void sim_onelake_match_type(char *path) {
     g_autoptr(GDir) items = type ? g_dir_open(segments[0], 0, NULL) : NULL;
     for (const char *name; items && (name = g_dir_read_name(items));)
         if (g_ascii_strcasecmp(name, item) == 0 && strncmp(name, item, type - item) == 0)
-            memcpy(strchr(path, '/') + 1, name, strlen(name));
+            for (char *at = strchr(path, '/') + 1; *name;)
+                *at++ = *name++;
 }
 
 bool sim_onelake_hides(const char *path) {
