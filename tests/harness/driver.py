@@ -6,10 +6,9 @@ from harness.paths import BUILD
 
 
 class Driver:
-    """The store that `connection` describes, opened in the environment of `lakegate`."""
+    """The connection `lake` in the configuration of `lakegate`."""
 
-    def __init__(self, lakegate, connection):
-        lakegate.configure(lake=connection)
+    def __init__(self, lakegate):
         command = [BUILD / "tests/unit/connectors/store_driver", lakegate.config]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = subprocess.Popen(command, env=lakegate.env, text=True, **pipes)

@@ -4,8 +4,11 @@
 put, get and list name files from `base`.
 """
 
+import contextlib
 import uuid
 from pathlib import PurePosixPath
+
+from harness.lakesim import Lakesim
 
 
 class Lake:
@@ -64,3 +67,10 @@ class AzuriteLake(Lake):
         """Every file at any depth, without the blobs that stand for folders, in order."""
         blobs = self.container.list_blobs(include=["metadata"])
         return sorted(blob.name for blob in blobs if "hdi_isfolder" not in (blob.metadata or {}))
+
+
+@contextlib.contextmanager
+def simulated_lake(folder, mode="adls", **switches):
+    """A Lakesim of its own, with `switches`, as a lake."""
+    with Lakesim(folder / mode, mode, **switches) as server:
+        yield FolderLake(mode, server.root, "Sales/Main.Lakehouse/Files" if mode == "onelake" else "raw", server)
