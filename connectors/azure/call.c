@@ -204,12 +204,15 @@ static gboolean send_with_retries(LgCall *call, GCancellable *cancel, GError **e
 
 /* Looks whether the change that `call` failed to make, with `*failure`, was in fact made by an earlier try. */
 static gboolean recover(LgCall *call, GCancellable *cancel, GError **failure) {
-    if (!call->reply_lost || !call->proof.header || lg_error_is(*failure, LG_ERROR_CANCELLED))
+    gboolean removes = g_str_equal(call->method, "DELETE") || lg_headers_get(call->headers, "x-ms-rename-source");
+    if (!call->reply_lost || !(call->proof.header || removes) || lg_error_is(*failure, LG_ERROR_CANCELLED))
         return FALSE;
     if (lg_error_is(*failure, LG_ERROR_UNAVAILABLE)) {
         g_prefix_error(failure, "the change may or may not have been made: ");
         return FALSE;
     }
+    if (!call->proof.header) /* Only the caller knows what a delete or a rename should have left. */
+        return FALSE;
     g_autoptr(LgCall) head = lg_call_new(call->lake, "HEAD", LG_API_BLOB, NULL);
     g_free(head->location);
     head->location = g_strdup(call->location);

@@ -68,7 +68,8 @@ static const char *explain_denial(const LgCall *call) {
         return "a proxy or a firewall on the way refused the request; have the host allowed, or add it to no_proxy";
     if (lg_call_refused(call, "AuthenticationFailed") && ABS(lg_call_clock_lead(call)) > MAX_CLOCK_SECONDS)
         return "this machine's clock is too far from the service's; set it, as with `timedatectl set-ntp true`";
-    if (call->lake->connection->auth.method == LG_AUTH_SHARED_KEY)
+    if (call->lake->connection->auth.method == LG_AUTH_SHARED_KEY &&
+        !lg_call_refused(call, "AuthorizationPermissionMismatch"))
         return lg_call_refused(call, "AuthenticationFailed")
                    ? "the account key was refused: it is wrong or has been rotated"
                    : "access was refused: the account key is wrong, or the account's firewall keeps this machine out";

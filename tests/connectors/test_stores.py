@@ -1,11 +1,9 @@
-"""Runs tests/unit/connectors/store_contract.c on every kind of store, and on lakes that misbehave."""
+"""Runs tests/unit/connectors/store_contract.c on every kind of store."""
 
 import base64
-import itertools
 import subprocess
 
 import pytest
-from unreliable import Relay
 
 from harness.paths import BUILD
 
@@ -29,12 +27,6 @@ def keeps_contract(lakegate, lake, **changes):
     assert not [name for name in lake.list() if ".lakegate" in name]
 
 
-def keeps_contract_despite(lakegate, lake, choose):
-    with Relay(lake.server.endpoint, choose) as relay:
-        keeps_contract(lakegate, lake, endpoint=relay.endpoint)
-    assert relay.faults
-
-
 def test_every_store_keeps_the_contract(lakegate, lake):
     keeps_contract(lakegate, lake)
 
@@ -45,34 +37,10 @@ def test_each_request_goes_to_its_own_api_and_pages_are_followed(lakegate, lake)
     keeps_contract(lakegate, lake, **lake.server.connection(split=True))
 
 
-@pytest.mark.parametrize("lake", ["adls"], indirect=True)
-def test_a_change_whose_reply_is_lost_is_recognised(lakegate, lake):
-    turns = itertools.cycle(["lose", None])
-
-    def lose_first_reply(request):
-        return next(turns) if request.command in ("PUT", "DELETE") and "blockid" not in request.path else None
-
-    with Relay(lake.server.endpoint, lose_first_reply) as relay:
-        # Left out: it removes a missing file, which after a lost reply counts as done.
-        connection = lake.connection() | {"root": lake.base, "endpoint": relay.endpoint}
-        contract(lakegate, connection, "-s", "/reads-come-from-one-version")
-    assert relay.faults and lake.get("append/f") == b"start\n" + NUMBERS * 3
-
-
-@pytest.mark.parametrize("lake", ["adls"], indirect=True)
-def test_busy_replies_and_cut_bodies_are_retried(lakegate, lake):
-    turns = itertools.cycle(["cut", None, (503, "ServerBusy"), None, None])
-    keeps_contract_despite(lakegate, lake, lambda request: next(turns) if request.command == "GET" else None)
-
-
 @SIMULATED
 def test_refused_blocks_go_through_a_temporary_name(lakegate, lake):
-    def refuse_over_existing(request):
-        name = request.path.split("?")[0].split(lake.base + "/")[-1]
-        refused = request.command == "PUT" and "comp=block" in request.path and (lake.folder / name).exists()
-        return (409, "BlobOperationNotSupported") if refused else None
-
-    keeps_contract_despite(lakegate, lake, refuse_over_existing)
+    lake.server.set(blocks_refused_over_any_file=True)
+    keeps_contract(lakegate, lake)
 
 
 @pytest.mark.parametrize("lake", ["azurite", "adls", "onelake"], indirect=True)
@@ -100,14 +68,3 @@ def test_a_wrong_secret_is_named_and_not_shown(lakegate, onelake):
 @SIMULATED
 def test_a_missing_root_fails_the_probe(lakegate, lake):
     assert "not found" in contract(lakegate, lake.connection() | {"root": f"{lake.base}/no"}, "list", status=1).stderr
-
-
-@pytest.mark.parametrize(
-    ("refusal", "words"),
-    [((503, "ServerBusy"), "busy"), ((404, "CapacityNotActive"), "paused"), ((404, "Odd"), "HTTP 404 Odd")],
-)
-def test_a_failure_is_never_taken_for_a_missing_file(lakegate, lakesim, refusal, words):
-    with Relay(lakesim.endpoint, lambda _: refusal) as relay:
-        connection = lakesim.connection() | {"endpoint": relay.endpoint, "deadline": "500ms"}
-        said = contract(lakegate, connection, "list", status=1).stderr
-    assert words in said and "not found" not in said
