@@ -73,6 +73,10 @@ static const char *explain_denial(const LgCall *call) {
         return lg_call_refused(call, "AuthenticationFailed")
                    ? "the account key was refused: it is wrong or has been rotated"
                    : "access was refused: the account key is wrong, or the account's firewall keeps this machine out";
+    if (call->lake->connection->auth.method == LG_AUTH_ANONYMOUS)
+        return "the lake does not allow this without signing in; choose another method under auth";
+    if (call->lake->connection->auth.method == LG_AUTH_SAS && !lg_call_refused(call, "AuthorizationFailure"))
+        return "the SAS was refused: it is wrong, has expired, or does not grant this; have a new one made";
     if (call->reply.status == 401 || lg_call_refused(call, "AuthenticationFailed"))
         return "the token was refused; check that tenant_id is the tenant that owns the lake";
     if (lg_lake_is_onelake(call->lake))

@@ -1,5 +1,7 @@
 """Through a real Squid that wants a login."""
 
+from pathlib import Path
+
 import pytest
 
 from harness.driver import Driver
@@ -51,6 +53,14 @@ def test_tls_passes_with_its_sign_in_and_a_no_proxy_host_does_not(lakegate, secu
         write_and_read(lakegate, secure, auth=auth, proxy={"env": "LOGIN"}, no_proxy="example.test, localhost")
         log = squid.finish()
     assert "alice 200 CONNECT 127.0.0.1:" in log and "localhost" not in log
+
+
+def test_a_proxy_is_reached_over_tls_if_its_certificate_is_trusted(lakegate, secure):
+    with Squid(secure.server.endpoint, certificates=Path(secure.server.ca_file).parent) as squid:
+        write_and_read(lakegate, secure, proxy=squid.url)
+        misnamed = secure.connection() | {"proxy": squid.url.replace("127.0.0.1", HOST)}
+        assert "is not trusted" in failure(lakegate, misnamed)
+        assert "alice 200 CONNECT" in squid.finish()
 
 
 def test_refusals_name_the_proxy_and_not_its_password(lakegate, secure):

@@ -23,10 +23,14 @@ def free_port():
 
 
 class Squid:
-    def __init__(self, *endpoints):
+    """With `certificates`, a folder that has server.pem and server.key, it is itself reached over TLS."""
+
+    def __init__(self, *endpoints, certificates=None):
+        self.certificates = certificates
         self.ports = [urllib.parse.urlsplit(endpoint).port for endpoint in endpoints]
         self.port = free_port()
-        self.url = f"http://alice:{urllib.parse.quote(PASSWORD, safe='')}@127.0.0.1:{self.port}"
+        scheme = "https" if certificates else "http"
+        self.url = f"{scheme}://alice:{urllib.parse.quote(PASSWORD, safe='')}@127.0.0.1:{self.port}"
 
     def __enter__(self):
         if not PROGRAM:
@@ -39,7 +43,7 @@ class Squid:
         command = [PROGRAM, "-N", "-n", f"test{self.port}", "-f", self.folder / "squid.conf"]
         self.process = subprocess.Popen(command, **user)
         deadline = time.monotonic() + 60
-        while "Accepting HTTP" not in self._read("cache.log"):
+        while "Accepting " not in self._read("cache.log"):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 said = self._read("cache.log")
                 self.__exit__()
@@ -64,11 +68,15 @@ class Squid:
         return (self.folder / name).read_text() if (self.folder / name).exists() else ""
 
     def _configure(self):
+        listen = f"http_port 127.0.0.1:{self.port}"
+        if self.certificates:
+            pem, key = (shutil.copyfile(self.certificates / n, self.folder / n) for n in ("server.pem", "server.key"))
+            listen = f"https_port 127.0.0.1:{self.port} tls-cert={pem} tls-key={key}"
         digest = subprocess.check_output(["openssl", "passwd", "-apr1", "-stdin"], input=PASSWORD, text=True)
         (self.folder / "passwords").write_text(f"alice:{digest}")
         (self.folder / "hosts").write_text(f"127.0.0.1 {HOST} localhost\n")
         (self.folder / "squid.conf").write_text(f"""
-http_port 127.0.0.1:{self.port}
+{listen}
 visible_hostname localhost
 hosts_file {self.folder}/hosts
 dns_nameservers 127.0.0.1
