@@ -66,6 +66,17 @@ static GString *string_to_sign(const SimRequest *request) {
     return text;
 }
 
+char *sim_sign(const GString *text) {
+    guchar digest[32];
+    HMAC(EVP_sha256(), g_bytes_get_data(sim_settings.key, NULL), (int)g_bytes_get_size(sim_settings.key),
+         (const guchar *)text->str, text->len, digest, NULL);
+    return g_base64_encode(digest, sizeof digest);
+}
+
+bool sim_same_secret(const char *given, const char *expected) {
+    return strlen(given) == strlen(expected) && CRYPTO_memcmp(given, expected, strlen(expected)) == 0;
+}
+
 static SimFault check_shared_key(SimRequest *request, const char *credential) {
     if (!sim_settings.key)
         return sim_refuse(request, SIM_BAD_SIGNATURE, "This account has no key.");
@@ -75,12 +86,9 @@ static SimFault check_shared_key(SimRequest *request, const char *credential) {
         return sim_refuse(request, SIM_BAD_SIGNATURE, "Request date header is missing, malformed or too old.");
 
     g_autoptr(GString) text = string_to_sign(request);
-    guchar digest[32];
-    HMAC(EVP_sha256(), g_bytes_get_data(sim_settings.key, NULL), (int)g_bytes_get_size(sim_settings.key),
-         (const guchar *)text->str, text->len, digest, NULL);
-    g_autofree char *signature = g_base64_encode(digest, sizeof digest);
+    g_autofree char *signature = sim_sign(text);
     g_autofree char *expected = g_strconcat(sim_settings.account, ":", signature, NULL);
-    if (strlen(credential) == strlen(expected) && CRYPTO_memcmp(credential, expected, strlen(expected)) == 0)
+    if (sim_same_secret(credential, expected))
         return sim_header(request, "x-ms-version") ? SIM_OK : sim_refuse(request, SIM_MISSING_HEADER, "x-ms-version");
     g_autofree char *detail =
         g_strdup_printf("The MAC signature found in the HTTP request is not the same as any computed signature. "
@@ -91,6 +99,8 @@ static SimFault check_shared_key(SimRequest *request, const char *credential) {
 
 SimFault sim_authenticate(SimRequest *request) {
     const char *authorization = sim_header(request, "Authorization");
+    if (!authorization && sim_parameter(request, "sig"))
+        return sim_check_sas(request);
     if (!authorization)
         return sim_settings.key || sim_settings.client ? SIM_NO_CREDENTIAL : SIM_OK;
     if (g_str_has_prefix(authorization, "Bearer "))

@@ -52,8 +52,10 @@ SimFault sim_rename(SimRequest *request) {
         return sim_refuse(request, SIM_UNSUPPORTED_HEADER, "x-ms-rename-source");
     g_autofree char *from = NULL;
     g_auto(SimNode) source = {0};
+    const char *header = sim_header(request, "x-ms-rename-source");
+    g_autofree char *without_sas = g_strndup(header, strcspn(header, "?"));
     SimFault fault;
-    if ((fault = sim_open_source(request, sim_header(request, "x-ms-rename-source"), &from, &source)) ||
+    if ((fault = sim_open_source(request, without_sas, &from, &source)) ||
         (fault = sim_onelake_check_writable(request, from)))
         return fault;
     if (!legacy && request->node.is_directory && (fault = aim_inside(request, from)))

@@ -32,6 +32,7 @@ static const struct {
     [SIM_CRC64_MISMATCH] = {{400, "Crc64Mismatch", "The CRC64 value in the request did not match the server's."}},
     [SIM_NO_CREDENTIAL] = {{401, "NoAuthenticationInformation", "Server failed to authenticate the request."}},
     [SIM_BAD_TOKEN] = {{401, "InvalidAuthenticationInfo", "Server failed to authenticate the request."}},
+    [SIM_SAS_LACKS_RIGHT] = {{403, "AuthorizationPermissionMismatch", "The SAS does not allow this operation."}},
     [SIM_BAD_SIGNATURE] =
         {{403, "AuthenticationFailed",
           "Server failed to authenticate the request. Make sure the value of Authorization header is formed correctly including the signature."}},

@@ -29,6 +29,10 @@ static gboolean parse_options(int argc, char **argv, GError **error) {
         {"account", 0, 0, G_OPTION_ARG_STRING, &sim_settings.account, "The ADLS account (default acct)", "NAME"},
         {"key-file", 0, 0, G_OPTION_ARG_FILENAME, &options.key_file, "Holds the account key, in base64", "FILE"},
         {"client", 0, 0, G_OPTION_ARG_STRING, &sim_settings.client, "The client that may get tokens", "ID"},
+        {"client-certificate", 0, 0, G_OPTION_ARG_FILENAME, &sim_settings.client_certificate,
+         "Holds that client's certificate, in PEM (an absolute path)", "FILE"},
+        {"managed-identity", 0, 0, G_OPTION_ARG_NONE, &sim_settings.managed_identity,
+         "Give that client's tokens to whoever asks, as a virtual machine does"},
         {"secret-file", 0, 0, G_OPTION_ARG_FILENAME, &options.secret_file, "Holds that client's secret", "FILE"},
         {"tls-certificate", 0, 0, G_OPTION_ARG_FILENAME, &options.certificate_file,
          "Serve HTTPS with this PEM certificate", "FILE"},
@@ -61,6 +65,8 @@ static gboolean check_options(GError **error) {
         return lg_fail(error, LG_ERROR_USAGE, "--client and --secret-file go together");
     if (!options.certificate_file != !options.private_key_file)
         return lg_fail(error, LG_ERROR_USAGE, "--tls-certificate and --tls-key go together");
+    if (sim_settings.managed_identity && options.address)
+        return lg_fail(error, LG_ERROR_USAGE, "--managed-identity gives tokens to anyone, so it takes no --address");
     if (!sim_settings.account)
         sim_settings.account = g_strdup(sim_settings.onelake ? "onelake" : "acct");
     if (sim_settings.onelake && (options.key_file || !g_str_equal(sim_settings.account, "onelake")))

@@ -1,5 +1,5 @@
 lakesim_sources = files(
-  'access.c', 'admin.c', 'auth.c', 'blob_list.c', 'blob_write.c', 'blocks.c', 'body.c', 'commit.c',
+  'access.c', 'admin.c', 'assertion.c', 'auth.c', 'sas.c', 'blob_list.c', 'blob_write.c', 'blocks.c', 'body.c', 'commit.c',
   'conditions.c', 'crc64.c',
   'dfs_append.c', 'dfs_list.c', 'dfs_write.c', 'fault.c', 'filesystems.c', 'main.c',
   'flat.c', 'mishap.c', 'names.c', 'onelake.c',

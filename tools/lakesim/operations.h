@@ -22,7 +22,7 @@ SimOperation sim_create_file, sim_create_directory, sim_rename, sim_delete_path,
 /* dfs_append.c */
 SimOperation sim_expect_append, sim_append, sim_flush;
 /* token.c */
-SimOperation sim_issue_token;
+SimOperation sim_issue_token, sim_issue_host_token;
 /* admin.c */
 SimOperation sim_show_stats, sim_reset_stats, sim_show_endpoints, sim_set_switches;
 

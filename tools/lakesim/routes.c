@@ -87,6 +87,7 @@ static const SimRoute storage_routes[] = {
 /* These are selected by how the URL's path ends, and need no credential. */
 static const SimRoute own_routes[] = {
     {"token",     SIM_DFS, 0, "POST", "/oauth2/v2.0/token", 200, 0, sim_issue_token, sim_body_to_memory},
+    {"token",     SIM_DFS, 0, "GET",  "/metadata/identity/oauth2/token", 200, 0, sim_issue_host_token},
     {"stats",     SIM_DFS, 0, "GET",  "/_sim/stats",        200, 0, sim_show_stats},
     {"reset",     SIM_DFS, 0, "POST", "/_sim/reset",        200, 0, sim_reset_stats},
     {"switches",  SIM_DFS, 0, "POST", "/_sim/switches",     200, 0, sim_set_switches},

@@ -6,9 +6,11 @@ typedef struct {
     bool onelake, flat;
     char *certificate, *private_key; /* PEM. NULL for plain HTTP. */
     char *account;
-    GBytes *key;           /* NULL if Shared Key is refused. */
-    char *client, *secret; /* NULL if tokens are refused. */
-    char *urls[3];         /* The endpoint of each SimApi. */
+    GBytes *key;              /* NULL if Shared Key is refused. */
+    char *client, *secret;    /* NULL if tokens are refused. */
+    char *client_certificate; /* A PEM file, or NULL. */
+    gboolean managed_identity;
+    char *urls[3]; /* The endpoint of each SimApi. */
 } SimSettings;
 
 extern SimSettings sim_settings;
