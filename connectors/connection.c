@@ -100,7 +100,8 @@ static char *read_endpoint(const Given *given, const char *api, GError **error) 
     g_autofree char *url = lg_setting_url(node, "an endpoint", error);
     if (!url)
         return NULL;
-    if (given->connection.auth.method != LG_AUTH_SHARED_KEY && !lg_url_is_private(url)) {
+    if (given->connection.auth.method != LG_AUTH_SHARED_KEY && given->connection.auth.method != LG_AUTH_ANONYMOUS &&
+        !lg_url_is_private(url)) {
         (void)lg_yaml_fail(node, error, "the endpoint must start with https://, or the token could be read on its way");
         return NULL;
     }

@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.azurite import Azurite  # noqa: E402
+from harness.identity import SignIn  # noqa: E402
 from harness.lakegate import Lakegate  # noqa: E402
 from harness.lakes import AzuriteLake, FolderLake  # noqa: E402
 from harness.lakesim import Lakesim  # noqa: E402
@@ -22,6 +23,13 @@ def lakesim(tmp_path):
     """An empty ADLS account with a hierarchical namespace."""
     with Lakesim(tmp_path / "adls", "adls") as server:
         yield server
+
+
+@pytest.fixture
+def sign_in(lakegate, tmp_path):
+    """An ADLS account that takes every kind of credential."""
+    with SignIn(lakegate, tmp_path) as made:
+        yield made
 
 
 @pytest.fixture

@@ -68,6 +68,12 @@ static const char *explain_denial(const LgCall *call) {
         return "a proxy or a firewall on the way refused the request; have the host allowed, or add it to no_proxy";
     if (lg_call_refused(call, "AuthenticationFailed") && ABS(lg_call_clock_lead(call)) > MAX_CLOCK_SECONDS)
         return "this machine's clock is too far from the service's; set it, as with `timedatectl set-ntp true`";
+    if (call->lake->connection->auth.method == LG_AUTH_ANONYMOUS)
+        return "the lake is not open to anonymous users; choose another auth method";
+    if (call->lake->connection->auth.method == LG_AUTH_SAS && !lg_call_refused(call, "AuthorizationFailure"))
+        return lg_call_refused(call, "AuthenticationFailed")
+                   ? "the SAS was refused: it has expired, was changed, or is for another place; check root too"
+                   : "permission denied: the SAS lacks this right";
     if (call->lake->connection->auth.method == LG_AUTH_SHARED_KEY &&
         !lg_call_refused(call, "AuthorizationPermissionMismatch"))
         return lg_call_refused(call, "AuthenticationFailed")

@@ -53,6 +53,7 @@ class Lakesim:
         self.secret = secrets.token_urlsafe(24) + "~+&="
         self.endpoint = self.dfs_endpoint = self.blob_endpoint = self.authority = ""
         self.process: subprocess.Popen[str] | None = None
+        self._managed_identity = bool(switches.pop("managed_identity", False))
         self._switches = switches
         self.ca_file: str | None = None
         handlers: list[urllib.request.BaseHandler] = [urllib.request.ProxyHandler({})]
@@ -82,6 +83,7 @@ class Lakesim:
                 Path(private, option).write_text(secret)
                 options[option] = Path(private, option)
             arguments = [f"--{name}={value}" for name, value in _dashed(options | self._switches).items()]
+            arguments += ["--managed-identity"] * self._managed_identity
             self.process = subprocess.Popen([str(program), *arguments], stdout=subprocess.PIPE, text=True)
             assert self.process.stdout
             with self.process.stdout as output:
