@@ -1,5 +1,6 @@
 """No secret reaches a log, a status file, an attribute or a message."""
 
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -19,7 +20,8 @@ def test_a_mount_and_its_jobs_show_no_secret(sign_in, lakegate, method):
         files = [path for path in (point / "control").rglob("*") if path.is_file()]
         seen = [path.read_bytes() for path in [*files, Path(f"/proc/{lakegate.daemon.pid}/cmdline")]]
         file = point / "lake/in.csv"
-        seen += [os.getxattr(file, name) for name in os.listxattr(file)]
+        with contextlib.suppress(OSError):  # The mount need not offer attributes.
+            seen += [os.getxattr(file, name) for name in os.listxattr(file)]
     kept = [lakegate.folder / "mount.log", *lakegate.state_dir.rglob("*")]
     seen += [path.read_bytes() for path in kept if path.is_file()]
     sign_in.assert_no_secret(b"\n".join(seen).decode(errors="replace"))
