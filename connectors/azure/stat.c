@@ -18,7 +18,10 @@ static LgNamespace ask_by_listing(LgLake *lake, const char *path, GCancellable *
 }
 
 static LgNamespace ask_account(LgLake *lake, const char *path, GCancellable *cancel, GError **error) {
-    g_autoptr(LgCall) call = lg_call_new(lake, "GET", LG_API_BLOB, NULL);
+    /* A SAS for one filesystem may ask about the account only by way of that filesystem. */
+    g_autoptr(LgCall) call =
+        lg_call_new(lake, "GET", LG_API_BLOB, lake->connection->auth.method == LG_AUTH_SAS ? path : NULL);
+    call->location[strcspn(call->location, "/")] = '\0';
     lg_query_add(call->query, "restype", "account");
     lg_query_add(call->query, "comp", "properties");
     if (lg_call_send(call, cancel, error)) {
