@@ -6,6 +6,7 @@
 #include "connectors/azure/azure.h"
 #include "connectors/cloud.h"
 #include "connectors/local/local.h"
+#include "connectors/onelake.h"
 
 typedef struct {
     LgConnection connection;
@@ -54,8 +55,17 @@ static const LgKey adls_keys[] = {
     {NULL},
 };
 
+static const LgKey onelake_keys[] = {
+    {"lake", LG_KEY_INCLUDE, 0, .keys = lake_keys},
+    {"region", LG_KEY_TEXT, offsetof(Given, region), "the capacity's region, such as westeurope"},
+    {"private_link", LG_KEY_TEXT, offsetof(Given, private_link), "the GUID of the workspace whose private link to use"},
+    {"delete_through_shortcuts", LG_KEY_BOOLEAN, offsetof(Given, connection.delete_through_shortcuts),
+     "allow deleting and moving what is at a shortcut's target"},
+    {NULL},
+};
+
 static const LgKey *const keys_by_type[] = {
-    [LG_CONNECTION_ADLS] = adls_keys, [LG_CONNECTION_ONELAKE] = lake_keys, [LG_CONNECTION_LOCAL] = local_keys};
+    [LG_CONNECTION_ADLS] = adls_keys, [LG_CONNECTION_ONELAKE] = onelake_keys, [LG_CONNECTION_LOCAL] = local_keys};
 
 static gboolean check_name(const LgYaml *node, GError **error) {
     const char *name = node->text;
@@ -77,15 +87,33 @@ static gboolean read_lake_root(LgConnection *connection, const LgYaml *node, GEr
                         connection->type == LG_CONNECTION_ADLS ? "filesystem[/folder]" : "workspace[/item[/folder]]");
 }
 
-/* The account becomes part of a host name, so it must not be able to name another host. */
-static gboolean check_account(const LgYaml *node, GError **error) {
+/* The value of `key` becomes part of a host name, so it must not be able to name another host. */
+static gboolean check_label(const LgYaml *body, const char *key, GError **error) {
+    const LgYaml *node = lg_yaml_get(body, key);
     return !node || (*node->text && !node->text[strspn(node->text, G_CSET_a_2_z G_CSET_DIGITS)]) ||
            lg_yaml_fail(node, error,
-                        "account must be the name alone, in lower-case letters and digits; a URL goes in "
-                        "endpoint");
+                        "%s must be the name alone, in lower-case letters and digits; a URL goes in endpoint", key);
 }
 
-/* The URL of `api`: its own key, else `endpoint` or the other API's key, else the public cloud's. */
+static gboolean check_onelake_host(const Given *given, const LgYaml *body, GError **error) {
+    gboolean has_endpoint = given->endpoint || given->blob_endpoint || given->dfs_endpoint;
+    if (has_endpoint + (given->region != NULL) + (given->private_link != NULL) > 1)
+        return lg_yaml_fail(body, error, "region, private_link and endpoint each choose the host; keep one");
+    if (given->private_link && !g_uuid_string_is_valid(given->private_link))
+        return lg_yaml_fail(lg_yaml_get(body, "private_link"), error, "private_link must be the workspace's GUID");
+    if (given->cloud != LG_CLOUD_PUBLIC && !has_endpoint)
+        return lg_yaml_fail(lg_yaml_get(body, "cloud"), error, "OneLake outside the public cloud needs an endpoint");
+    return check_label(body, "region", error);
+}
+
+static gboolean complete_onelake_root(LgConnection *connection, const LgYaml *node, GError **error) {
+    g_autofree char *typed = connection->root;
+    connection->root = lg_onelake_complete(typed);
+    const char *flaw = lg_onelake_flaw(connection->root);
+    return !flaw || lg_yaml_fail(node, error, "root: %s", flaw);
+}
+
+/* The URL of `api`: its own key, else `endpoint` or the other API's key, else the cloud's. */
 static char *read_endpoint(const Given *given, const char *api, GError **error) {
     gboolean blob = g_str_equal(api, "blob");
     const LgYaml *own = blob ? given->blob_endpoint : given->dfs_endpoint;
@@ -93,7 +121,7 @@ static char *read_endpoint(const Given *given, const char *api, GError **error) 
     const LgYaml *node = own ? own : given->endpoint ? given->endpoint : other;
     if (!node)
         return given->connection.type == LG_CONNECTION_ONELAKE
-                   ? g_strdup_printf("https://onelake.%s.fabric.microsoft.com", api)
+                   ? lg_onelake_endpoint(api, given->region, given->private_link)
                    : g_strdup_printf("https://%s.%s.%s", given->connection.account, api,
                                      lg_clouds[given->cloud].storage_suffix);
 
@@ -122,11 +150,14 @@ static gboolean read_lake(Given *given, const LgYaml *body, const char *folder, 
     LgConnection *connection = &given->connection;
     connection->authority = lg_clouds[given->cloud].authority;
     if (!read_lake_root(connection, lg_yaml_get(body, "root"), error) || !read_route(given, folder, error) ||
-        !check_account(lg_yaml_get(body, "account"), error) ||
+        !check_label(body, "account", error) ||
         !lg_auth_settings_read(given->auth, connection->account, folder, &connection->auth, error))
         return FALSE;
     if (connection->type == LG_CONNECTION_ONELAKE && connection->auth.method == LG_AUTH_SHARED_KEY)
         return lg_yaml_fail(given->auth, error, "OneLake has no account keys; use method: client_secret");
+    if (connection->type == LG_CONNECTION_ONELAKE &&
+        (!check_onelake_host(given, body, error) || !complete_onelake_root(connection, lg_yaml_get(body, "root"), error)))
+        return FALSE;
     return (connection->blob_endpoint = read_endpoint(given, "blob", error)) &&
            (connection->dfs_endpoint = read_endpoint(given, "dfs", error));
 }

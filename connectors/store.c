@@ -228,6 +228,10 @@ LgUpload *lg_upload_begin(LgStore *store, const char *path, const LgObject *base
     return upload;
 }
 
+void lg_upload_expect_new(LgUpload *upload) {
+    upload->is_new = TRUE;
+}
+
 gboolean lg_upload_block(LgUpload *upload, unsigned index, uint64_t offset, GPtrArray *content, GCancellable *cancel,
                          GError **error) {
     LgStore *store = upload->store;

@@ -73,7 +73,8 @@ gboolean lg_store_read(LgStore *store, const LgObject *object, uint64_t offset, 
 /* A run of GBytes that starts with `first`, which it takes and which may be NULL. */
 GPtrArray *lg_content_new(GBytes *first);
 
-/* Stores a whole file in one atomic step, making missing folders. `content` is a run of GBytes. */
+/* Stores a whole file in one atomic step, making missing folders. `content` is a run of GBytes. A file that it
+ * replaces hands on its ACL, here and in an upload. */
 LgObject *lg_store_put(LgStore *store, const char *path, GPtrArray *content, const LgCommit *commit,
                        GCancellable *cancel, GError **error);
 
@@ -101,6 +102,9 @@ typedef struct LgUpload LgUpload;
 /* With `base`, the new file starts with all of that version and the blocks follow it. That fails with
  * LG_ERROR_UNSUPPORTED where the store cannot reuse it: send the whole file instead. */
 LgUpload *lg_upload_begin(LgStore *store, const char *path, const LgObject *base, GCancellable *cancel, GError **error);
+
+/* Says, before the first block, that no file was at the name, which saves asking about one whose ACL must be kept. */
+void lg_upload_expect_new(LgUpload *upload);
 
 /* Sends block `index` (from 0), a run of GBytes that starts at `offset` in the file. Any order, many at once. */
 gboolean lg_upload_block(LgUpload *upload, unsigned index, uint64_t offset, GPtrArray *content, GCancellable *cancel,

@@ -47,6 +47,7 @@ struct LgStore {
 struct LgUpload {
     LgStore *store;
     char *path;
+    gboolean is_new; /* See lg_upload_expect_new(). */
 };
 
 /* Starts the names of files on their way in. */

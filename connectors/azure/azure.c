@@ -30,6 +30,8 @@ static void lake_destroy(LgStore *store) {
     LgLake *lake = (LgLake *)store;
     lg_auth_free(lake->auth);
     lg_http_free(lake->http);
+    g_hash_table_unref(lake->plain.folders);
+    g_mutex_clear(&lake->plain.lock);
     g_free(lake);
 }
 
@@ -62,5 +64,7 @@ LgStore *lg_azure_open(const LgConnection *connection) {
     lake->http = lg_http_new(connection->connect_timeout, &connection->route);
     lake->auth = lg_auth_new(connection, lake->http);
     lake->namespace = lg_lake_is_onelake(lake) ? LG_NAMESPACE_HIERARCHICAL : LG_NAMESPACE_UNKNOWN;
+    g_mutex_init(&lake->plain.lock);
+    lake->plain.folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return &lake->store;
 }

@@ -1,5 +1,6 @@
 /* Attributes, new folders and removal. */
 #include "connectors/azure/object.h"
+#include "connectors/azure/shortcut.h"
 
 /* Tells one change of attributes from another, as the tag must stay that of the write. */
 #define META_CHANGE LG_META "lakegate_change"
@@ -143,6 +144,8 @@ static gboolean remove_folder(LgLake *lake, const LgObject *folder, GCancellable
 
 gboolean lg_lake_remove(LgStore *store, const LgObject *object, GCancellable *cancel, GError **error) {
     LgLake *lake = (LgLake *)store;
+    if (!lg_shortcuts_check_removal(lake, object, cancel, error))
+        return FALSE;
     return object->kind == LG_OBJECT_FOLDER ? remove_folder(lake, object, cancel, error)
                                             : delete_object(lake, LG_API_BLOB, object, cancel, error);
 }

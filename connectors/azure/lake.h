@@ -4,6 +4,9 @@
 #include "connectors/auth/auth.h"
 #include "connectors/store_ops.h"
 
+#define LG_LAKE_MAX_DEPTH 62       /* The filesystem, and 61 parts below it. */
+#define LG_ONELAKE_MANAGED_DEPTH 3 /* Workspace, item, top folder. */
+
 typedef enum { LG_NAMESPACE_UNKNOWN, LG_NAMESPACE_FLAT, LG_NAMESPACE_HIERARCHICAL } LgNamespace;
 
 typedef struct {
@@ -14,6 +17,12 @@ typedef struct {
     /* What has been learnt about the service. */
     _Atomic LgNamespace namespace;
     _Atomic bool was_reached, wants_md5;
+    _Atomic bool cannot_give_away; /* The identity may not set a file's owner. */
+    struct {
+        GMutex lock;
+        GHashTable *folders;
+        gint64 expires;
+    } plain; /* Locations lately seen not to be shortcuts. */
 } LgLake;
 
 /* names.c */
@@ -23,6 +32,8 @@ unsigned lg_lake_depth(const LgLake *lake, const char *path); /* Of its location
 char *lg_lake_head(const char *location, unsigned depth);     /* Its first `depth` parts. */
 gboolean lg_lake_check_name(const LgLake *lake, const char *path, GError **error); /* The service keeps it as it is. */
 gboolean lg_lake_check_writable(LgStore *store, const char *path, LgObjectKind kind, GError **error);
+unsigned lg_lake_count_parts(const char *location);
+char *lg_lake_temporary_beside(const char *path);
 char *lg_lake_url(LgStore *store, const char *path);
 
 /* stat.c */
@@ -36,9 +47,11 @@ gboolean lg_lake_list(LgStore *store, const char *path, gboolean recursive, LgLi
 /* Whether any name lies below `path`. Fails if its filesystem is missing. */
 gboolean lg_lake_is_occupied(LgLake *lake, const char *path, gboolean *occupied, GCancellable *cancel, GError **error);
 
-/* upload.c */
+/* put.c */
 LgObject *lg_lake_put(LgStore *store, const char *path, GPtrArray *content, const LgCommit *commit,
                       GCancellable *cancel, GError **error);
+
+/* upload.c */
 LgUpload *lg_lake_upload_begin(LgStore *store, const char *path, const LgObject *base, GCancellable *cancel,
                                GError **error);
 gboolean lg_lake_upload_block(LgUpload *upload, unsigned index, uint64_t offset, GPtrArray *content,

@@ -1,4 +1,4 @@
-/* Listings. They go through the Blob API, which alone gives metadata, except for the items of a workspace. */
+/* Listings. They go through the Blob API, which alone gives metadata, except where OneLake needs DFS. */
 #include "connectors/azure/list.h"
 
 #include <jansson.h>
@@ -20,6 +20,7 @@ typedef struct {
     GPtrArray *objects;  /* Of this page. */
     GHashTable *files;   /* Paths in this page. On a flat account a file hides a folder of its name, as in a stat. */
     GHashTable *folders; /* Paths given so far. A flat account shows a folder many times, or only implies it. */
+    GHashTable *filled;  /* Those in which a recursive listing has shown something. */
 } Listing;
 
 static void clear_listing(Listing *listing) {
@@ -28,6 +29,7 @@ static void clear_listing(Listing *listing) {
     g_clear_pointer(&listing->objects, g_ptr_array_unref);
     g_clear_pointer(&listing->files, g_hash_table_unref);
     g_clear_pointer(&listing->folders, g_hash_table_unref);
+    g_clear_pointer(&listing->filled, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, clear_listing)
 
@@ -40,6 +42,8 @@ static void add_object(Listing *listing, LgObject *object) {
         lg_object_unref(object);
         return;
     }
+    if (listing->recursive)
+        g_hash_table_add(listing->filled, lg_store_parent(object->path));
     g_ptr_array_add(listing->objects, object);
 }
 
@@ -125,55 +129,63 @@ static gboolean fetch_blobs(Listing *listing, GCancellable *cancel, GError **err
     return fetch_blob_page(listing, call, "Blobs", cancel, error);
 }
 
-static gboolean fetch_items(Listing *listing, GCancellable *cancel, GError **error) {
+/* The services disagree on the case of keys. */
+static json_t *member(json_t *object, const char *name) {
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        if (g_ascii_strcasecmp(json_object_iter_key(at), name) == 0)
+            return json_object_iter_value(at);
+    return NULL;
+}
+
+/* Numbers and booleans come as strings from one service and as themselves from another. */
+static char *member_text(json_t *object, const char *name) {
+    json_t *value = member(object, name);
+    if (!value || json_is_null(value))
+        return NULL;
+    return json_is_string(value) ? g_strdup(json_string_value(value)) : json_dumps(value, JSON_ENCODE_ANY);
+}
+
+static gboolean add_path(Listing *listing, json_t *path, GError **error) {
+    g_autofree char *name = member_text(path, "name"), *folder = member_text(path, "isDirectory");
+    g_autofree char *etag = member_text(path, "etag"), *size = member_text(path, "contentLength");
+    g_autofree char *modified = member_text(path, "lastModified");
+    if (name && strlen(name) + 1 == strlen(listing->prefix) && g_str_has_prefix(listing->prefix, name))
+        return lg_store_refuse(error, LG_ERROR_NOT_FOLDER); /* A file is listed as itself. */
+    gboolean is_folder = !*listing->prefix || (folder && g_ascii_strcasecmp(folder, "true") == 0);
+    LgXml facts[] = {
+        {"Etag", etag, .next = &facts[1]}, {"Content-Length", size, .next = &facts[2]}, {"Last-Modified", modified}};
+    LgXml properties = {"Properties", .first = facts, .next = &(LgXml){"Name", name}};
+    return add_entry(listing, &(LgXml){.first = &properties}, is_folder ? LG_OBJECT_FOLDER : LG_OBJECT_FILE, error);
+}
+
+/* One level of OneLake through DFS: its workspaces, their items, or a folder. */
+static gboolean fetch_paths(Listing *listing, GCancellable *cancel, GError **error) {
     g_autoptr(LgCall) call = lg_call_new(listing->lake, "GET", LG_API_DFS, listing->path);
-    lg_query_add(call->query, "resource", "filesystem");
-    lg_query_add(call->query, "recursive", "false");
+    gboolean is_top = !*call->location;
+    g_autofree char *directory = *listing->prefix ? lg_store_parent(listing->prefix) : NULL;
+    call->location[strcspn(call->location, "/")] = '\0';
+    lg_query_add(call->query, "resource", is_top ? "account" : "filesystem");
+    lg_query_add(call->query, "recursive", is_top ? NULL : "false");
+    lg_query_add(call->query, "directory", directory);
     lg_query_add(call->query, "continuation", listing->marker);
     if (!lg_call_send(call, cancel, error))
         return FALSE;
     json_auto_t *page = json_loadb(call->reply.body->str, call->reply.body->len, 0, NULL);
-    const json_t *items = json_object_get(page, "paths");
-    if (!json_is_array(items))
-        return lg_fail(error, LG_ERROR_FAILED, "the reply is not a list of items; check the endpoint");
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        const json_t *item = json_array_get(items, i);
-        LgXml name = {"Name", (char *)json_string_value(json_object_get(item, "name"))};
-        LgXml modified = {"Last-Modified", (char *)json_string_value(json_object_get(item, "lastModified"))};
-        LgXml properties = {"Properties", .first = &modified, .next = &name};
-        if (!add_entry(listing, &(LgXml){.first = &properties}, LG_OBJECT_FOLDER, error))
+    const json_t *paths = member(page, is_top ? "filesystems" : "paths");
+    if (!json_is_array(paths))
+        return lg_fail(error, LG_ERROR_FAILED, "the reply is not a listing; check the endpoint");
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (!add_path(listing, json_array_get(paths, i), error))
             return FALSE;
-    }
     g_free(listing->marker);
     listing->marker = g_strdup(lg_call_header(call, "x-ms-continuation"));
     return TRUE;
 }
 
-static gboolean run_listing(Listing *listing, GCancellable *cancel, GError **error);
+typedef gboolean (*Fetch)(Listing *listing, GCancellable *cancel, GError **error);
 
-/* No one request reaches below the account, or below a workspace. */
-static gboolean descend(Listing *listing, GCancellable *cancel, GError **error) {
-    GHashTableIter folders;
-    g_hash_table_iter_init(&folders, listing->folders);
-    for (void *path; !listing->stopped && g_hash_table_iter_next(&folders, &path, NULL);) {
-        g_auto(Listing) inner = {listing->lake, path, TRUE, FALSE, listing->page, listing->data};
-        if (!run_listing(&inner, cancel, error))
-            return FALSE;
-        listing->stopped = inner.stopped;
-    }
-    return TRUE;
-}
-
-static gboolean run_listing(Listing *listing, GCancellable *cancel, GError **error) {
-    unsigned depth = lg_lake_depth(listing->lake, listing->path);
-    gboolean (*fetch)(Listing *, GCancellable *, GError **) = fetch_blobs;
-    if (depth == 0)
-        fetch = fetch_filesystems;
-    else if (depth == 1 && lg_lake_is_onelake(listing->lake))
-        fetch = fetch_items;
-    listing->prefix = blob_prefix(listing->lake, listing->path);
-    listing->files = g_hash_table_new(g_str_hash, g_str_equal);
-    listing->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+static gboolean fetch_pages(Listing *listing, Fetch fetch, GCancellable *cancel, GError **error) {
+    g_clear_pointer(&listing->marker, g_free);
     do { /* A page may be empty and still not be the last. */
         g_hash_table_remove_all(listing->files);
         g_clear_pointer(&listing->objects, g_ptr_array_unref);
@@ -183,7 +195,55 @@ static gboolean run_listing(Listing *listing, GCancellable *cancel, GError **err
         listing->stopped = listing->peek ? listing->occupied
                                          : listing->objects->len && !listing->page(listing->objects, listing->data);
     } while (!listing->stopped && listing->marker && *listing->marker);
-    return fetch == fetch_blobs || !listing->recursive || descend(listing, cancel, error);
+    return TRUE;
+}
+
+static gboolean run_listing(Listing *listing, GCancellable *cancel, GError **error);
+
+static gboolean has_gone(LgLake *lake, const char *path, GCancellable *cancel) {
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(LgObject) there = lg_lake_stat(&lake->store, path, cancel, &failure);
+    return !there && lg_error_is(failure, LG_ERROR_NOT_FOUND);
+}
+
+/* Lists the folders that seemed empty. No request reaches below the account or a workspace, or into a shortcut. */
+static gboolean descend(Listing *listing, GCancellable *cancel, GError **error) {
+    GHashTableIter folders;
+    g_hash_table_iter_init(&folders, listing->folders);
+    for (void *path; !listing->stopped && g_hash_table_iter_next(&folders, &path, NULL);) {
+        if (g_hash_table_contains(listing->filled, path))
+            continue;
+        if (lg_lake_depth(listing->lake, path) > LG_LAKE_MAX_DEPTH)
+            return lg_fail(error, LG_ERROR_TOO_LONG, "folders nest without end; does a shortcut lead back to itself?");
+        g_auto(Listing) inner = {listing->lake, path, TRUE, FALSE, listing->page, listing->data};
+        g_autoptr(GError) failure = NULL;
+        if (!run_listing(&inner, cancel, &failure) &&
+            !(lg_error_is(failure, LG_ERROR_NOT_FOUND) && has_gone(listing->lake, path, cancel))) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+        listing->stopped = inner.stopped;
+    }
+    return TRUE;
+}
+
+static gboolean fetch_from_onelake(Listing *listing, GCancellable *cancel, GError **error) {
+    if (lg_lake_depth(listing->lake, listing->path) <= 1)
+        return fetch_pages(listing, fetch_paths, cancel, error);
+    /* Its Blob API has given empty answers that were wrong. DFS also tells an empty folder from a missing one. */
+    return fetch_pages(listing, fetch_blobs, cancel, error) &&
+           (listing->occupied || listing->peek || fetch_pages(listing, fetch_paths, cancel, error));
+}
+
+static gboolean run_listing(Listing *listing, GCancellable *cancel, GError **error) {
+    gboolean is_onelake = lg_lake_is_onelake(listing->lake), is_top = !lg_lake_depth(listing->lake, listing->path);
+    listing->prefix = blob_prefix(listing->lake, listing->path);
+    listing->files = g_hash_table_new(g_str_hash, g_str_equal);
+    listing->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    listing->filled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    gboolean fetched = is_onelake ? fetch_from_onelake(listing, cancel, error)
+                                  : fetch_pages(listing, is_top ? fetch_filesystems : fetch_blobs, cancel, error);
+    return fetched && (!listing->recursive || !(is_onelake || is_top) || descend(listing, cancel, error));
 }
 
 gboolean lg_lake_is_occupied(LgLake *lake, const char *path, gboolean *occupied, GCancellable *cancel, GError **error) {
@@ -196,9 +256,10 @@ gboolean lg_lake_is_occupied(LgLake *lake, const char *path, gboolean *occupied,
 gboolean lg_lake_list(LgStore *store, const char *path, gboolean recursive, LgListPage page, void *data,
                       GCancellable *cancel, GError **error) {
     g_auto(Listing) listing = {(LgLake *)store, path, recursive, FALSE, page, data};
-    if (lg_lake_check_name(listing.lake, path, NULL) && !run_listing(&listing, cancel, error))
+    gboolean may_exist = lg_lake_check_name(listing.lake, path, NULL);
+    if (may_exist && !run_listing(&listing, cancel, error))
         return FALSE;
-    if (listing.occupied)
+    if (listing.occupied || (may_exist && lg_lake_is_onelake(listing.lake)))
         return TRUE;
     /* To the Blob API an empty folder, a missing one and a file look alike. */
     g_autoptr(LgObject) folder = lg_lake_stat(store, path, cancel, error);

@@ -1,9 +1,8 @@
 /* Where a path lies in the lake, and what may be done there. No requests. */
 #include "connectors/azure/lake.h"
+#include "connectors/onelake.h"
 
 #define MAX_PATH_UNITS 1024
-#define MAX_HIERARCHY_DEPTH 62 /* The filesystem, and 61 parts below it. */
-#define ONELAKE_MANAGED_DEPTH 3
 
 gboolean lg_lake_is_onelake(const LgLake *lake) {
     return lake->connection->type == LG_CONNECTION_ONELAKE;
@@ -13,15 +12,15 @@ char *lg_lake_location(const LgLake *lake, const char *path) {
     return lg_store_join(lake->connection->root, path);
 }
 
-static unsigned count_parts(const char *path) {
-    unsigned parts = *path != '\0';
-    for (; *path; path++)
-        parts += *path == '/';
+unsigned lg_lake_count_parts(const char *location) {
+    unsigned parts = *location != '\0';
+    for (; *location; location++)
+        parts += *location == '/';
     return parts;
 }
 
 unsigned lg_lake_depth(const LgLake *lake, const char *path) {
-    return count_parts(lake->connection->root) + count_parts(path);
+    return lg_lake_count_parts(lake->connection->root) + lg_lake_count_parts(path);
 }
 
 char *lg_lake_head(const char *location, unsigned depth) {
@@ -31,10 +30,18 @@ char *lg_lake_head(const char *location, unsigned depth) {
     return g_strndup(location, end - location);
 }
 
+char *lg_lake_temporary_beside(const char *path) {
+    g_autofree char *folder = lg_store_parent(path), *name = lg_store_temporary_name();
+    return lg_store_join(folder, name);
+}
+
 gboolean lg_lake_check_name(const LgLake *lake, const char *path, GError **error) {
     g_autofree char *location = lg_lake_location(lake, path);
     if (!g_utf8_validate(location, -1, NULL))
         return lg_fail(error, LG_ERROR_INVALID, "a name in a lake must be UTF-8");
+    const char *flaw = lg_lake_is_onelake(lake) ? lg_onelake_flaw(location) : NULL;
+    if (flaw)
+        return lg_fail(error, LG_ERROR_INVALID, "%s", flaw);
     const char *inside = location + strcspn(location, "/");
     unsigned units = 0; /* Of UTF-16, in which the service counts. */
     for (const char *at = location; *at; at = g_utf8_next_char(at)) {
@@ -52,27 +59,27 @@ gboolean lg_lake_check_name(const LgLake *lake, const char *path, GError **error
            lg_fail(error, LG_ERROR_TOO_LONG, "a path in a lake can have at most %d characters", MAX_PATH_UNITS);
 }
 
-static gboolean check_onelake_place(const LgLake *lake, const char *path, GError **error) {
-    if (lg_lake_depth(lake, path) <= ONELAKE_MANAGED_DEPTH)
-        return lg_fail(error, LG_ERROR_FORBIDDEN,
-                       "Fabric manages workspaces, items and their top folders; write below one, such as "
-                       "<workspace>/<item>.Lakehouse/Files/");
+static gboolean check_item_takes_writes(const LgLake *lake, const char *path, GError **error) {
     g_autofree char *location = lg_lake_location(lake, path);
     g_autofree char *item = lg_lake_head(location, 2);
     const char *type = strrchr(strchr(item, '/'), '.');
-    return !type || g_ascii_strcasecmp(type, ".Warehouse") != 0 ||
+    return !type || (g_ascii_strcasecmp(type, ".Warehouse") != 0 && g_ascii_strcasecmp(type, ".DataWarehouse") != 0) ||
            lg_fail(error, LG_ERROR_READ_ONLY, "a Warehouse takes writes only through SQL");
 }
 
 gboolean lg_lake_check_writable(LgStore *store, const char *path, LgObjectKind kind, GError **error) {
     LgLake *lake = (LgLake *)store;
     unsigned depth = lg_lake_depth(lake, path);
+    if (lg_lake_is_onelake(lake) && depth <= LG_ONELAKE_MANAGED_DEPTH)
+        return lg_fail(error, LG_ERROR_FORBIDDEN,
+                       "Fabric manages workspaces, items and their top folders; write below one, such as "
+                       "<workspace>/<item>.Lakehouse/Files/");
     if (!lg_lake_check_name(lake, path, error))
         return FALSE;
-    if (depth > MAX_HIERARCHY_DEPTH)
-        return lg_fail(error, LG_ERROR_TOO_LONG, "a path in a lake can have at most %d parts", MAX_HIERARCHY_DEPTH);
+    if (depth > LG_LAKE_MAX_DEPTH)
+        return lg_fail(error, LG_ERROR_TOO_LONG, "a path in a lake can have at most %d parts", LG_LAKE_MAX_DEPTH);
     if (lg_lake_is_onelake(lake))
-        return check_onelake_place(lake, path, error);
+        return check_item_takes_writes(lake, path, error);
     return depth > 1 || lg_fail(error, LG_ERROR_FORBIDDEN,
                                 "only filesystems are at this level, and they are made and removed in Azure; "
                                 "write inside one");

@@ -1,5 +1,6 @@
 /* Renames: one atomic request in a hierarchy; a copy and a delete on a flat account. */
 #include "connectors/azure/object.h"
+#include "connectors/azure/shortcut.h"
 
 #define META_COPY LG_META "lakegate_copy"
 #define COPY_POLL_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
@@ -44,6 +45,17 @@ static LgCall *new_move(LgLake *lake, LgApi api, const LgObject *from, const cha
     return call;
 }
 
+/* Now and then the service misses a folder that is there, and finds it once it has been asked about the source. */
+static gboolean send_rename(LgCall *call, const LgObject *from, GCancellable *cancel, GError **error) {
+    if (lg_call_send(call, cancel, error))
+        return TRUE;
+    if (!lg_call_refused(call, "RenameDestinationParentPathNotFound"))
+        return FALSE;
+    g_autoptr(LgCall) head = lg_call_head(call->lake, from->path, cancel, NULL);
+    g_clear_error(error);
+    return lg_call_send(call, cancel, error);
+}
+
 static LgObject *rename_in_hierarchy(LgLake *lake, const LgObject *from, const char *to, LgCondition condition,
                                      GCancellable *cancel, GError **error) {
     g_autoptr(LgCall) call = new_move(lake, LG_API_DFS, from, to, condition);
@@ -51,7 +63,7 @@ static LgObject *rename_in_hierarchy(LgLake *lake, const LgObject *from, const c
     g_autofree char *source = lg_url_encode(location);
     lg_query_add(call->query, "mode", "legacy"); /* The default would move a folder into an existing one. */
     lg_headers_add(call->headers, "x-ms-rename-source", "/%s", source);
-    if (!lg_call_send(call, cancel, error)) {
+    if (!send_rename(call, from, cancel, error)) {
         gboolean may_be_done = call->reply_lost && call->reply.status / 100 == 4;
         LgObject *moved = may_be_done ? find_moved(&lake->store, from, to, cancel) : NULL;
         if (moved)
@@ -172,6 +184,9 @@ static gboolean in_one_item(const LgLake *lake, const char *from, const char *to
 LgObject *lg_lake_rename(LgStore *store, const LgObject *from, const char *to, LgCondition condition,
                          GCancellable *cancel, GError **error) {
     LgLake *lake = (LgLake *)store;
+    /* First, because `mv` answers LG_ERROR_CROSS_DEVICE with a copy and a delete. */
+    if (!lg_shortcuts_check_move(lake, from, to, cancel, error))
+        return NULL;
     if (lg_lake_is_onelake(lake) && !in_one_item(lake, from->path, to)) {
         g_set_error(error, LG_ERROR, LG_ERROR_CROSS_DEVICE, "OneLake renames only within one item");
         return NULL;
@@ -179,6 +194,10 @@ LgObject *lg_lake_rename(LgStore *store, const LgObject *from, const char *to, L
     LgNamespace namespace = lg_lake_namespace(lake, from->path, cancel, error);
     if (!namespace)
         return NULL;
-    return namespace == LG_NAMESPACE_FLAT ? rename_by_copy(lake, from, to, condition, cancel, error)
-                                          : rename_in_hierarchy(lake, from, to, condition, cancel, error);
+    if (namespace == LG_NAMESPACE_FLAT)
+        return rename_by_copy(lake, from, to, condition, cancel, error);
+    LgObject *moved = rename_in_hierarchy(lake, from, to, condition, cancel, error);
+    if (from->kind == LG_OBJECT_FOLDER)
+        lg_shortcuts_forget(lake);
+    return moved;
 }

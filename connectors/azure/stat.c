@@ -53,8 +53,9 @@ static LgObject *stat_top(LgLake *lake, const char *path, GCancellable *cancel, 
 LgObject *lg_lake_stat(LgStore *store, const char *path, GCancellable *cancel, GError **error) {
     LgLake *lake = (LgLake *)store;
     /* Asking would be wrong as well as useless: the service answers for "a" when asked about "a.". */
-    if (!lg_lake_check_name(lake, path, NULL)) {
-        lg_store_refuse(error, LG_ERROR_NOT_FOUND);
+    g_autoptr(GError) flaw = NULL;
+    if (!lg_lake_check_name(lake, path, &flaw)) {
+        g_set_error(error, LG_ERROR, LG_ERROR_NOT_FOUND, "not found: %s", flaw->message);
         return NULL;
     }
     if (lg_lake_depth(lake, path) <= 1)

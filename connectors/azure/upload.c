@@ -1,7 +1,8 @@
-/* Writing files: one Put Blob, or blocks and a block list. Where the service refuses blocks over an existing file (one
- * that Spark wrote, for instance), they go to a temporary name that is then renamed. */
+/* Writing a file in blocks. Where the service refuses blocks over an existing file (one that Spark wrote, for
+ * instance), or that file has an ACL of its own, they go to a temporary name that is then renamed. */
 #include "common/units.h"
 #include "connectors/azure/object.h"
+#include "connectors/azure/put.h"
 
 #define BLOCK_ID_BYTES 16
 #define MIN_BLOCK_ID_BYTES 12 /* Eight random bytes and the index. */
@@ -18,38 +19,9 @@ typedef struct {
 
     GMutex lock; /* Over what follows. */
     uint64_t staged_bytes;
-    char *temporary; /* Set once, if blocks are refused. */
+    char *temporary; /* Set once. */
+    gboolean placed, sheltered;
 } Upload;
-
-/* Sends `call`, which makes a file of `size` bytes, with all that `commit` asks for. */
-static LgObject *publish(LgCall *call, const char *path, uint64_t size, const LgCommit *commit, GCancellable *cancel,
-                         GError **error) {
-    call->condition = commit->condition;
-    call->proof.header = LG_META_TAG;
-    call->proof.value = commit->tag;
-    lg_headers_add(call->headers, LG_META_TAG, "%s", commit->tag);
-    if (commit->symlink)
-        lg_headers_add(call->headers, LG_META_SYMLINK, "true");
-    lg_lake_add_attributes(call->headers, &commit->attributes);
-    if (!lg_call_send(call, cancel, error)) {
-        if (commit->condition.etag)
-            lg_store_gone_is_stale(error);
-        return NULL;
-    }
-    LgObject like = {.kind = commit->symlink ? LG_OBJECT_SYMLINK : LG_OBJECT_FILE,
-                     .size = size,
-                     .tag = (char *)commit->tag,
-                     .attributes = commit->attributes};
-    return lg_lake_object_made(call, path, &like, error);
-}
-
-LgObject *lg_lake_put(LgStore *store, const char *path, GPtrArray *content, const LgCommit *commit,
-                      GCancellable *cancel, GError **error) {
-    g_autoptr(LgCall) call = lg_call_new((LgLake *)store, "PUT", LG_API_BLOB, path);
-    lg_headers_add(call->headers, "x-ms-blob-type", "BlockBlob");
-    call->body = content;
-    return publish(call, path, lg_content_size(content), commit, cancel, error);
-}
 
 static gboolean cannot_reuse(GError **error) {
     g_clear_error(error);
@@ -109,6 +81,21 @@ static char *block_id(const Upload *self, uint32_t index) {
     return g_base64_encode(id, self->id_size);
 }
 
+/* Blocks cannot move to another name, so whether they need a private folder is settled before the first. */
+static gboolean choose_place(Upload *self, GCancellable *cancel, GError **error) {
+    LgLake *lake = (LgLake *)self->upload.store;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    if (self->placed || self->upload.is_new || lg_lake_is_onelake(lake) || lake->namespace == LG_NAMESPACE_FLAT)
+        return TRUE;
+    g_auto(LgLegacy) legacy = {0};
+    if (!lg_legacy_read(lake, self->upload.path, &legacy, cancel, error) ||
+        (legacy.acl && !(self->temporary = lg_shelter_make(lake, self->upload.path, cancel, error))))
+        return FALSE;
+    self->sheltered = legacy.acl != NULL;
+    self->placed = TRUE;
+    return TRUE;
+}
+
 static const char *staging_path(Upload *self) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     return self->temporary ? self->temporary : self->upload.path;
@@ -126,9 +113,7 @@ static gboolean change_to_temporary(Upload *self, const LgCall *call, const char
         return TRUE;
     if (self->staged_bytes) /* Blocks were taken until now, so the file has just been replaced. */
         return lg_store_refuse(error, LG_ERROR_STALE);
-    g_autofree char *folder = lg_store_parent(path);
-    g_autofree char *name = lg_store_temporary_name();
-    self->temporary = lg_store_join(folder, name);
+    self->temporary = lg_lake_temporary_beside(path);
     return TRUE;
 }
 
@@ -144,6 +129,8 @@ static gboolean count_staged(Upload *self, const char *path, uint64_t size) {
 gboolean lg_lake_upload_block(LgUpload *upload, unsigned index, uint64_t offset, GPtrArray *content,
                               GCancellable *cancel, GError **error) {
     Upload *self = (Upload *)upload;
+    if (!choose_place(self, cancel, error))
+        return FALSE;
     g_autofree char *id = block_id(self, index);
     for (;;) {
         const char *path = staging_path(self);
@@ -183,53 +170,59 @@ static gboolean restage_base(Upload *self, GCancellable *cancel, GError **error)
     return TRUE;
 }
 
-static LgObject *commit_blocks(Upload *self, LgCall *call, const char *path, unsigned n_blocks, const LgCommit *commit,
-                               GCancellable *cancel, GError **error) {
+static GPtrArray *block_list(const Upload *self, unsigned n_blocks) {
     GString *list = g_string_new("<?xml version=\"1.0\" encoding=\"utf-8\"?><BlockList>");
     g_string_append(list, self->base_blocks->str);
     for (unsigned i = 0; i < n_blocks; i++)
         list_block(self, i, list);
-    g_autoptr(GPtrArray) body = lg_content_new(g_string_free_to_bytes(g_string_append(list, "</BlockList>")));
-    lg_query_add(call->query, "comp", "blocklist");
-    call->body = body;
-    return publish(call, path, (self->base ? self->base->size : 0) + self->staged_bytes, commit, cancel, error);
+    return lg_content_new(g_string_free_to_bytes(g_string_append(list, "</BlockList>")));
 }
 
-static LgObject *commit_by_rename(Upload *self, unsigned n_blocks, const LgCommit *commit, GCancellable *cancel,
-                                  GError **error) {
-    LgStore *store = self->upload.store;
-    if (!restage_base(self, cancel, error))
-        return NULL;
-    LgCommit anyhow = *commit;
-    anyhow.condition = (LgCondition){0};
-    g_autoptr(LgCall) call = lg_call_new((LgLake *)store, "PUT", LG_API_BLOB, self->temporary);
-    g_autoptr(LgObject) staged = commit_blocks(self, call, self->temporary, n_blocks, &anyhow, cancel, error);
-    LgObject *moved =
-        staged ? lg_lake_rename(store, staged, self->upload.path, commit->condition, cancel, error) : NULL;
-    if (staged && !moved)
-        lg_lake_remove(store, staged, NULL, NULL);
-    return moved;
+static LgObject *commit_blocks(Upload *self, unsigned n_blocks, LgWrite write, GCancellable *cancel, GError **error) {
+    const char *path = self->upload.path;
+    for (;;) {
+        if (self->temporary && !restage_base(self, cancel, error))
+            return NULL;
+        g_autoptr(GPtrArray) body = block_list(self, n_blocks);
+        g_autoptr(LgCall) call = lg_call_new((LgLake *)self->upload.store, "PUT", LG_API_BLOB, staging_path(self));
+        lg_query_add(call->query, "comp", "blocklist");
+        call->body = body;
+        write.size = (self->base ? self->base->size : 0) + self->staged_bytes;
+        if (self->temporary)
+            return lg_write_by_rename(&write, call, self->temporary, path, cancel, error);
+        LgObject *file = lg_write_in_place(&write, call, path, cancel, error);
+        if (file || !change_to_temporary(self, call, path, error))
+            return file;
+    }
 }
 
 LgObject *lg_lake_upload_commit(LgUpload *upload, unsigned n_blocks, const LgCommit *commit, GCancellable *cancel,
                                 GError **error) {
     Upload *self = (Upload *)upload;
+    LgLake *lake = (LgLake *)upload->store;
     g_autoptr(LgObject) base = self->base ? lg_object_ref(self->base) : NULL;
     LgCommit guarded = *commit;
     if (base && !commit->condition.etag && !commit->condition.absent)
         guarded.condition.etag = base->etag;
-    if (!self->temporary) {
-        g_autoptr(LgCall) call = lg_call_new((LgLake *)upload->store, "PUT", LG_API_BLOB, upload->path);
-        LgObject *object = commit_blocks(self, call, upload->path, n_blocks, &guarded, cancel, error);
-        if (object || !change_to_temporary(self, call, upload->path, error))
-            return object;
+    gboolean replaces = guarded.condition.etag || (!guarded.condition.absent && (!upload->is_new || self->temporary));
+    g_auto(LgLegacy) legacy = {0}; /* Read afresh, since the blocks may have taken hours. */
+    if (!choose_place(self, cancel, error) ||
+        !lg_write_check_name_is_no_folder(lake, upload->path, &guarded, cancel, error) ||
+        (replaces && !lg_legacy_read(lake, upload->path, &legacy, cancel, error)))
+        return NULL;
+    LgObject *file = commit_blocks(self, n_blocks, (LgWrite){0, &guarded, &legacy}, cancel, error);
+    if (file && self->sheltered) {
+        lg_shelter_remove(lake, self->temporary);
+        self->sheltered = FALSE;
     }
-    return commit_by_rename(self, n_blocks, &guarded, cancel, error);
+    return file;
 }
 
 /* There is no call that drops staged blocks. They are invisible, and the service clears them after a week. */
 void lg_lake_upload_free(LgUpload *upload) {
     Upload *self = (Upload *)upload;
+    if (self->sheltered)
+        lg_shelter_remove((LgLake *)upload->store, self->temporary);
     lg_object_unref(self->base);
     g_string_free(self->base_blocks, TRUE);
     g_mutex_clear(&self->lock);
