@@ -55,7 +55,8 @@ static gboolean describe(const char *url, const char *endpoint, json_t **body, G
     g_autofree char *host = g_ascii_strdown(typed_host, -1);
     if (!(*body = describe_host(host)))
         return lg_fail(error, LG_ERROR_USAGE,
-                       "%s is not a host of ADLS or OneLake; give the lake's usual URL, and this host as --endpoint", host);
+                       "%s is not a host of ADLS or OneLake; give the lake's usual URL, and this host as --endpoint",
+                       host);
     g_autofree char *own_endpoint = g_strconcat("https://", host, NULL);
     if (json_object_set_new(*body, "endpoint", json_string(endpoint ? endpoint : own_endpoint)) != 0)
         return lg_fail(error, LG_ERROR_USAGE, "the endpoint is not UTF-8");

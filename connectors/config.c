@@ -3,6 +3,7 @@
 #include "common/keys.h"
 #include "common/suggest.h"
 #include "common/units.h"
+#include "connectors/address.h"
 
 typedef struct {
     LgConfig config;
@@ -61,15 +62,36 @@ static gboolean read_file(LgConfig *config, GError **error) {
     return read_connections(config, given.connections, folder, error);
 }
 
-LgConfig *lg_config_load(const char *path, GError **error) {
-    g_autoptr(LgConfig) config = g_new(LgConfig, 1);
+static LgConfig *new_config(char *path) {
+    LgConfig *config = g_new(LgConfig, 1);
     *config = (LgConfig){
-        .path = find_file(path),
+        .path = path,
         .freshness = 2 * G_TIME_SPAN_SECOND,
         .memory = 256 * LG_MIB,
         .jobs = {.parallel = 2, .keep_runs = 100},
         .connections = g_ptr_array_new_with_free_func((GDestroyNotify)lg_connection_free),
     };
+    return config;
+}
+
+LgConfig *lg_config_for_location(const char *url, const char *endpoint, const char *directory, GError **error) {
+    g_autoptr(LgConfig) config = new_config(NULL);
+    config->is_location = TRUE;
+    const LgYaml *body = config->document = lg_address_to_connection(url, endpoint, error);
+    LgConnection *connection = body ? lg_connection_read(lg_yaml_get(body, "type"), body, "/", error) : NULL;
+    if (!connection)
+        return NULL;
+    g_ptr_array_add(config->connections, connection);
+    /* Its own, so that a write that a crash cut short is never finished in another lake. */
+    g_autofree char *identity = g_strjoin("\n", connection->dfs_endpoint, connection->root, directory, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
+    g_autofree char *folder = g_strdup_printf("lakegate/locations/%.16s", hash);
+    config->state_dir = lg_setting_path(folder, g_get_user_state_dir());
+    return g_steal_pointer(&config);
+}
+
+LgConfig *lg_config_load(const char *path, GError **error) {
+    g_autoptr(LgConfig) config = new_config(find_file(path));
     if (config->path && !read_file(config, error))
         return NULL;
     if (!config->state_dir)

@@ -12,11 +12,15 @@ typedef struct {
     } jobs;
     GPtrArray *connections; /* LgConnection, in the file's order. */
     LgYaml *document;       /* Owns the text that the members borrow. */
+    gboolean is_location;   /* Made from a URL: the mount shows its one connection and nothing else. */
 } LgConfig;
 
 /* Reads `path` or, if that is NULL, $LAKEGATE_CONFIG or lakegate/config.yaml in the XDG config folder. Only the last
  * may be missing, which gives the defaults and no connections. Reads no secret and makes no request. */
 LgConfig *lg_config_load(const char *path, GError **error);
+
+/* The defaults and one connection, to `url`, for a mount on `directory`. See address.h. Makes no request. */
+LgConfig *lg_config_for_location(const char *url, const char *endpoint, const char *directory, GError **error);
 
 /* The connection of that name. Fails with a suggestion. */
 const LgConnection *lg_config_connection(const LgConfig *config, const char *name, GError **error);

@@ -12,6 +12,7 @@ typedef struct {
     LgConnection connection;
     const char *root, *ca_file;
     const LgYaml *proxy;
+    const char *region, *private_link;
     LgCloudId cloud;
     const LgYaml *endpoint, *blob_endpoint, *dfs_endpoint, *auth;
 } Given;
@@ -156,7 +157,8 @@ static gboolean read_lake(Given *given, const LgYaml *body, const char *folder, 
     if (connection->type == LG_CONNECTION_ONELAKE && connection->auth.method == LG_AUTH_SHARED_KEY)
         return lg_yaml_fail(given->auth, error, "OneLake has no account keys; use method: client_secret");
     if (connection->type == LG_CONNECTION_ONELAKE &&
-        (!check_onelake_host(given, body, error) || !complete_onelake_root(connection, lg_yaml_get(body, "root"), error)))
+        (!check_onelake_host(given, body, error) ||
+         !complete_onelake_root(connection, lg_yaml_get(body, "root"), error)))
         return FALSE;
     return (connection->blob_endpoint = read_endpoint(given, "blob", error)) &&
            (connection->dfs_endpoint = read_endpoint(given, "dfs", error));

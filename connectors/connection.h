@@ -15,7 +15,7 @@ typedef struct {
 
     /* Lakes only. */
     const char *account;
-    const char *authority;              /* The URL of the sign-in service of the connection's cloud. */
+    const char *authority; /* The URL of the sign-in service of the connection's cloud. */
     gboolean delete_through_shortcuts;
     char *blob_endpoint, *dfs_endpoint; /* With no slash at the end. */
     GTimeSpan connect_timeout;

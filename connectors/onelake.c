@@ -2,7 +2,8 @@
 
 char *lg_onelake_endpoint(const char *api, const char *region, const char *workspace_id) {
     if (!workspace_id)
-        return g_strdup_printf("https://%s%sonelake.%s." LG_ONELAKE_DOMAIN, region ? region : "", region ? "-" : "", api);
+        return g_strdup_printf("https://%s%sonelake.%s." LG_ONELAKE_DOMAIN, region ? region : "", region ? "-" : "",
+                               api);
     g_autoptr(GString) id = g_string_ascii_down(g_string_new(workspace_id));
     g_string_replace(id, "-", "", 0);
     return g_strdup_printf("https://%s.z%.2s.%s." LG_ONELAKE_DOMAIN, id->str, id->str, api);

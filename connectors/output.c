@@ -18,6 +18,7 @@ struct LgOutput {
     char *path;
     GCancellable *cancel;
     uint64_t block_size;
+    bool is_new;
     unsigned concurrency;
     LgObject *base; /* Until it has been reused or copied. */
 
@@ -51,6 +52,7 @@ LgOutput *lg_output_new(LgStore *store, const char *path, const LgOutputOptions 
         output->concurrency = MIN(output->concurrency, LOCAL_CONCURRENCY);
     output->base = given.base ? lg_object_ref(given.base) : NULL;
     output->pending = lg_content_new(NULL);
+    output->is_new = options->is_new;
     g_mutex_init(&output->lock);
     g_cond_init(&output->sent);
     return output;
@@ -94,6 +96,8 @@ static gboolean send_pending(LgOutput *output, GError **error) {
         return FALSE;
     if (!await_blocks(output, output->concurrency - 1, error))
         return FALSE;
+    if (!output->senders && output->is_new)
+        lg_upload_expect_new(output->upload);
     if (!output->senders)
         output->senders = g_thread_pool_new(send_block, output, (int)output->concurrency, FALSE, NULL);
 

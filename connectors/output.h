@@ -9,6 +9,7 @@ typedef struct {
     uint64_t block_size;  /* Grows as needed to stay under LG_UPLOAD_MAX_BLOCKS. */
     unsigned concurrency; /* Blocks in flight. */
     const LgObject *base; /* The version to append to, or NULL. It is reused if the store can, else copied. */
+    bool is_new;          /* See lg_upload_expect_new(). */
 } LgOutputOptions;
 
 /* Sends nothing yet. */

@@ -62,8 +62,9 @@ gboolean lg_mount_attach(LgMount *mount, const char *directory, const char *opti
     g_autofree char *real = realpath(directory, NULL);
     if (!real)
         return lg_fail_errno(error, errno, "cannot mount on %s", directory);
+    const LgVolume *shown = mount->config->is_location ? mount->lakes->pdata[0] : mount->top;
     return check_directory(mount->config, real, error) &&
-           (mount->session = lg_fuse_new(mount->top->root, real, options, error));
+           (mount->session = lg_fuse_new(shown->root, real, options, error));
 }
 
 gboolean lg_mount_serve(LgMount *mount, GError **error) {

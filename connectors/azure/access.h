@@ -1,6 +1,7 @@
 /* Inside the Azure connector: what a file hands on to the one that replaces it.
  * Every write makes a new file, with the ACL that its folder gives to new files. Where the old file has another, the
- * new one is written in a private folder, given the old ACL and then renamed, so that nobody else can read it meanwhile.
+ * new one is written in a private folder, given the old ACL and then renamed, so that nobody else can read it
+ * meanwhile.
  */
 #pragma once
 #include "connectors/azure/call.h"

@@ -88,7 +88,7 @@ static void set_method(LgTransfer *transfer) {
     CURL *easy = transfer->easy;
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(easy, CURLOPT_NOBODY, (long)g_str_equal(request->method, "HEAD"));
-    if (!request->body && !g_str_equal(request->method, "PUT"))
+    if (!request->body && !g_str_equal(request->method, "PUT") && !g_str_equal(request->method, "PATCH"))
         return;
     curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)(request->body ? lg_content_size(request->body) : 0));

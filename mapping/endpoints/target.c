@@ -67,7 +67,8 @@ LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSes
         g_prefix_error(error, "%s: ", location->shown);
         return NULL;
     }
-    LgOutputOptions options = {spec->block_size, spec->concurrency, follows ? target->existing : NULL};
+    LgOutputOptions options = {spec->block_size, spec->concurrency, follows ? target->existing : NULL,
+                               !target->existing};
     target->output = lg_output_new(store, location->path, &options, session->cancel);
     return g_steal_pointer(&target);
 }

@@ -5,6 +5,7 @@
 typedef struct {
     const char *config_path; /* --config, or NULL. */
     const char *operand;     /* NULL only if the command's operand is optional. */
+    const char *location;    /* What came before the operand, or NULL. */
 } LgInvocation;
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     const GOptionEntry *options; /* Besides --config. */
     /* The error decides the exit status, and is printed. */
     gboolean (*run)(const LgInvocation *invocation, GError **error);
+    gboolean takes_location; /* A URL may come before the operand. */
 } LgCommand;
 
 extern const LgCommand lg_command_mount, lg_command_unmount, lg_command_run, lg_command_check, lg_command_preview;

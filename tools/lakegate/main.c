@@ -68,6 +68,8 @@ static gboolean invoke(const LgCommand *command, GStrv *arguments, GError **erro
         return wrong_call(command, problem->message, error);
     if (!operands && command->operand[0] != '[')
         return wrong_call(command, "an argument is missing", error);
+    if (command->takes_location && operands && operands[1] && !operands[2] && strstr(operands[0], "://"))
+        return command->run(&(LgInvocation){config_path, operands[1], operands[0]}, error);
     if (operands && operands[1])
         return wrong_call(command, "too many arguments", error);
     return command->run(&(LgInvocation){config_path, operands ? operands[0] : NULL}, error);

@@ -14,10 +14,12 @@
 
 static gboolean foreground;
 static GStrv fuse_options;
+static char *endpoint;
 
 static const GOptionEntry options[] = {
     {"foreground", 'f', 0, G_OPTION_ARG_NONE, &foreground, "Stay in front, logging to standard error"},
     {"options", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &fuse_options, "FUSE options, such as allow_other", "OPTS"},
+    {"endpoint", 0, 0, G_OPTION_ARG_FILENAME, &endpoint, "With a location: the URL to reach its lake at", "URL"},
     {0},
 };
 
@@ -82,7 +84,12 @@ static gboolean detach(const LgConfig *config, int ready, GError **error) {
 
 static gboolean serve(LgMount *mount, const LgConfig *config, const char *directory, int ready, GError **error) {
     g_autofree char *joined = fuse_options ? g_strjoinv(",", fuse_options) : NULL;
-    if (!lg_control_add(mount, config, error) || !lg_mount_attach(mount, directory, joined, error))
+    if (config->is_location) {
+        g_autofree char *given = joined, *source = lg_outcome_source(config->state_dir);
+        joined = g_strconcat(given ? given : "", given ? "," : "", "fsname=", source, NULL);
+    }
+    if ((!config->is_location && !lg_control_add(mount, config, error)) ||
+        !lg_mount_attach(mount, directory, joined, error))
         return FALSE;
     if (ready != IN_FOREGROUND && !detach(config, ready, error))
         return FALSE;
@@ -120,8 +127,19 @@ static gboolean await_daemon(pid_t daemon, int ready, GError **error) {
     return lg_fail(error, LG_ERROR_FAILED, "the mount's process died while starting");
 }
 
+static LgConfig *configure(const LgInvocation *invocation, GError **error) {
+    if (invocation->location ? invocation->config_path != NULL : endpoint != NULL) {
+        g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "--endpoint goes only with a location, and --config only without");
+        return NULL;
+    }
+    if (!invocation->location)
+        return lg_config_load(invocation->config_path, error);
+    g_autofree char *directory = g_canonicalize_filename(invocation->operand, NULL);
+    return lg_config_for_location(invocation->location, endpoint, directory, error);
+}
+
 static gboolean mount_directory(const LgInvocation *invocation, GError **error) {
-    g_autoptr(LgConfig) config = lg_config_load(invocation->config_path, error);
+    g_autoptr(LgConfig) config = configure(invocation, error);
     if (!config || !lg_require_connections(config, error))
         return FALSE;
     g_autofree char *directory = resolve_directory(invocation->operand, error);
@@ -143,7 +161,8 @@ const LgCommand lg_command_mount = {
     .name = "mount",
     .operand = "DIR",
     .summary = "Show each connection, and the control folder, under DIR",
-    .example = "lakegate mount ~/lake",
+    .example = "lakegate mount ~/lake\n  lakegate mount abfss://raw@contoso.dfs.core.windows.net/in ~/in",
+    .takes_location = TRUE,
     .options = options,
     .run = mount_directory,
 };

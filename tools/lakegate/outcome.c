@@ -39,6 +39,18 @@ LgOutcome *lg_outcome_watch(const char *state_dir, int64_t pid, GError **error) 
     return outcome_open(state_dir, pid, O_RDONLY, error);
 }
 
+char *lg_outcome_source(const char *state_dir) {
+    g_autofree char *escaped = g_uri_escape_string(state_dir, "/", FALSE);
+    return g_strdup_printf(LG_OUTCOME_SOURCE "%d%s", getpid(), escaped);
+}
+
+LgOutcome *lg_outcome_watch_source(const char *source, GError **error) {
+    char *escaped;
+    int64_t pid = g_ascii_strtoll(source + strlen(LG_OUTCOME_SOURCE), &escaped, 10);
+    g_autofree char *state_dir = g_uri_unescape_string(escaped, NULL);
+    return lg_outcome_watch(state_dir ? state_dir : escaped, pid, error);
+}
+
 gboolean lg_outcome_await(LgOutcome *outcome, GError **error) {
     flock(outcome->fd, LOCK_SH);
     char word[16384] = "";

@@ -14,6 +14,11 @@ void lg_outcome_report(LgOutcome *outcome, const GError *failure);
 /* For its watcher, while the daemon `pid` lives. */
 LgOutcome *lg_outcome_watch(const char *state_dir, int64_t pid, GError **error);
 
+/* A mount with no control folder says where its outcome is in its source, as the table of mounts shows it. */
+#define LG_OUTCOME_SOURCE "lakegate:"
+char *lg_outcome_source(const char *state_dir);
+LgOutcome *lg_outcome_watch_source(const char *source, GError **error);
+
 /* Waits for the daemon to finish, and fails as it did. */
 gboolean lg_outcome_await(LgOutcome *outcome, GError **error);
 

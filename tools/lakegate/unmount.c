@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <gio/gunixmounts.h>
 #include <jansson.h>
 #include <sys/mount.h>
 #include <sys/vfs.h>
@@ -39,6 +40,9 @@ static gboolean detach(const char *directory, gboolean lazily, GError **error) {
 
 /* The mount itself says where its state is, so this needs no configuration. */
 static LgOutcome *watch_daemon(const char *directory, GError **error) {
+    g_autoptr(GUnixMountEntry) entry = g_unix_mount_at(directory, NULL);
+    if (entry && g_str_has_prefix(g_unix_mount_get_device_path(entry), LG_OUTCOME_SOURCE))
+        return lg_outcome_watch_source(g_unix_mount_get_device_path(entry), error);
     g_autofree char *path = g_build_filename(directory, LG_CONTROL_FOLDER, LG_CONTROL_STATS, NULL);
     json_error_t problem;
     json_t *stats = json_load_file(path, 0, &problem);

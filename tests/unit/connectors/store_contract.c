@@ -1,5 +1,6 @@
 /* The promises of store.h and output.h, for any store.
  *   store_contract CONFIG CONNECTION           runs them in the connection's root, which must be empty
+ *   store_contract CONFIG CONNECTION mkdir F   makes a folder to run them in
  *   store_contract CONFIG CONNECTION list      prints all that is below the root, or why it cannot be used */
 #include "connectors/config.h"
 #include "connectors/output.h"
@@ -165,6 +166,7 @@ static void listings_show_each_name_once(void) {
     assert_lists("tree", FALSE, "a/ a.txt empty/ z/");
     assert_lists("tree", TRUE, "a/ a.txt a/b/ a/b/c empty/ z/ z/y");
     assert_lists("tree/empty", FALSE, "");
+    assert_fails(put("tree/z", "x", (LgCommit){0}), LG_ERROR_IS_FOLDER);
     assert_fails(lg_store_list(store, "tree/none", FALSE, collect, NULL, NULL, &error), LG_ERROR_NOT_FOUND);
     assert_fails(lg_store_list(store, "tree/a.txt", FALSE, collect, NULL, NULL, &error), LG_ERROR_NOT_FOLDER);
     assert_fails(lg_store_make_folder(store, "tree/z", NULL, NULL, &error), LG_ERROR_EXISTS);
@@ -257,5 +259,7 @@ int main(int argc, char **argv) {
         g_printerr("%s\n", error->message);
         return 1;
     }
+    if (argc > 4)
+        return !must(lg_store_make_folder(store, argv[4], NULL, NULL, &error));
     return argc > 3 ? !lg_store_list(store, "", TRUE, print_paths, NULL, NULL, NULL) : run_contract();
 }
