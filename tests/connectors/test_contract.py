@@ -13,14 +13,14 @@ from harness.lakesim import OPEN_POINTS, Lakesim
 from harness.paths import BUILD
 
 
-def run_in_scratch(config, name, scratch, env):
+def run_in_scratch(config, name, scratch, env, *options):
     """Runs the contract in a new folder below `scratch`, which stays."""
     document = yaml.load(config.read_text(), yaml.BaseLoader)
     connection = document["connections"][name]
     connection["root"] = "/".join(filter(None, [connection.get("root", "").strip("/"), scratch.strip("/")]))
     folder = f"lakegate-contract-{uuid.uuid4().hex[:8]}"
     program = BUILD / "tests/unit/connectors/store_contract"
-    for arguments in (["mkdir", folder], []):
+    for arguments in (["mkdir", folder], options):
         # Beside the original, so that its relative paths hold.
         copy = config.with_name(f".{folder}.yaml")
         copy.touch(0o600)
@@ -42,7 +42,9 @@ def test_the_contract_holds_either_way(lakegate, tmp_path, mode, point):
         if point:
             server.set(**{point: True})
         lakegate.configure(lake=server.connection())
-        run_in_scratch(lakegate.config, "lake", scratch, lakegate.env)
+        # No call drops staged blocks, so a service that lists their names shows an abandoned file.
+        options = ["-s", "/an-abandoned-file-leaves-nothing"] if point == "staged_names_listed" else []
+        run_in_scratch(lakegate.config, "lake", scratch, lakegate.env, *options)
 
 
 def test_the_contract_holds_on_a_live_lake():
@@ -51,3 +53,12 @@ def test_the_contract_holds_on_a_live_lake():
     if not all(values):
         pytest.skip(f"set {', '.join(names)} to test a lake of your own")
     run_in_scratch(Path(config).resolve(), name, scratch, os.environ)
+
+
+def test_the_live_suite_works_on_lakesim(lakegate, lakesim, monkeypatch):
+    (lakesim.root / "raw").mkdir()
+    lakegate.configure(lake=lakesim.connection())
+    settings = {"LAKEGATE_LIVE_CONFIG": str(lakegate.config), "LAKEGATE_LIVE_CONNECTION": "lake"}
+    monkeypatch.setattr(os, "environ", lakegate.env | settings | {"LAKEGATE_LIVE_SCRATCH": "raw"})
+    test_the_contract_holds_on_a_live_lake()
+    assert list(lakesim.root.glob("raw/lakegate-contract-*/append/f"))
