@@ -7,6 +7,8 @@ static gboolean lake_probe(LgStore *store, GCancellable *cancel, GError **error)
     gboolean occupied;
     if (!lg_lake_check_name(lake, "", error) || !lg_lake_is_occupied(lake, "", &occupied, cancel, error))
         return FALSE;
+    if (!lake->store.read_only) /* Now, rather than in the way of the first write, which reports any failure. */
+        lg_lake_namespace(lake, "", cancel, NULL);
     if (occupied)
         return TRUE;
     g_autoptr(LgObject) root = lg_lake_stat(store, "", cancel, error);
