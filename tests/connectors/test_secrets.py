@@ -36,3 +36,12 @@ def test_a_slip_in_the_configuration_does_not_quote_the_secret(lakegate, auth):
     lakegate.config.write_text("connections: {lake: {" + connection + "}}")
     done = lakegate.run("check", status=2)
     assert WRONG not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("method", SignIn.METHODS)
+def test_a_run_that_is_refused_keeps_no_secret_in_its_status_or_log(sign_in, lakegate, method):
+    sign_in.configure(sign_in.auth(method, wrong=True))
+    sign_in.copy(works=False)
+    kept = {path.name: path.read_bytes() for path in lakegate.state_dir.rglob("*") if path.is_file()}
+    assert b'"failed"' in kept["status.json"]
+    sign_in.assert_no_secret(b"\n".join(kept.values()).decode(errors="replace"))

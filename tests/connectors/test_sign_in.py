@@ -151,3 +151,32 @@ def test_azurite_takes_a_sas_also_for_the_source_of_a_copy(azurite, lakegate):
     with lakegate.mount() as point:
         (point / "lake/a").rename(point / "lake/b")
     assert azurite.container.download_blob("b").readall() == b"text"
+
+
+def test_many_requests_at_once_share_one_token(sign_in, lakegate):
+    sign_in.configure(sign_in.auth("client_secret"))
+    with lakegate.mount() as point:
+        sign_in.server.reset_stats()
+        copies = [subprocess.Popen(["cp", sign_in.raw / "in.csv", point / f"lake/{n}.csv"]) for n in range(16)]
+        assert [copy.wait() for copy in copies] == [0] * 16
+    assert sign_in.server.stats()["operations"].get("token", 0) == 0
+
+
+def test_arc_is_not_sent_a_file_from_outside_its_key_folder(sign_in, tmp_path):
+    (tmp_path / "private.key").write_text(PASSWORD)
+    sent = []
+
+    class Arc(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            sent.append(self.headers["Authorization"])
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", f"Basic realm={tmp_path / 'private.key'}")
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Arc) as host:
+        threading.Thread(target=host.serve_forever, args=[0.01], daemon=True).start()
+        sign_in.env |= dict.fromkeys(["IDENTITY_ENDPOINT", "IMDS_ENDPOINT"], f"http://127.0.0.1:{host.server_port}/")
+        sign_in.configure({"method": "managed_identity"})
+        assert "not a key in /var/opt/azcmagent/tokens" in sign_in.copy(works=False)
+        host.shutdown()
+    assert sent == [None]
