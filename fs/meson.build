@@ -1,11 +1,11 @@
 fs_sources = files(
   'mount.c', 'node.c', 'top.c', 'volume.c',
-  'fuse/files.c', 'fuse/folders.c', 'fuse/names.c', 'fuse/requests.c', 'fuse/session.c',
+  'fuse/attributes.c', 'fuse/files.c', 'fuse/folders.c', 'fuse/names.c', 'fuse/requests.c', 'fuse/session.c',
   'lake/attributes.c', 'lake/catalog.c', 'lake/claim.c', 'lake/commit.c', 'lake/draft.c', 'lake/files.c',
-  'lake/folders.c', 'lake/lake.c', 'lake/names.c', 'lake/reader.c', 'lake/resources.c', 'lake/sender.c',
+  'lake/folders.c', 'lake/lake.c', 'lake/link.c', 'lake/names.c', 'lake/reader.c', 'lake/resources.c', 'lake/sender.c',
   'lake/staging.c', 'lake/versions.c',
 )
-fs_dependencies = [common, dependency('fuse3', version: '>=3.12'), connectors]
+fs_dependencies = [common, dependency('fuse3', version: '>=3.14'), connectors]
 
 subdir('control') # Adds to both lists.
 

@@ -60,11 +60,15 @@ typedef struct {
     /* Adds all but "." and ".." to `entries`. */
     gboolean (*list)(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error);
     char *(*read_link)(LgNode *node, const LgCall *call, GError **error);
+    /* The value of a read-only extended attribute, such as "etag". NULL, like a NULL operation, if there is none. */
+    char *(*property)(LgNode *node, const char *name);
 
     LgNode *(*make_folder)(LgNode *parent, const char *name, mode_t mode, LgStat *stat, const LgCall *call,
                            GError **error);
     LgNode *(*make_link)(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,
                          GError **error);
+    /* Serves link(2) with a copy of `source`, which is in this volume. */
+    LgNode *(*copy)(LgNode *source, LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error);
     /* Serves unlink and rmdir. On success the volume calls lg_node_detach() on the name's node, if it has one. */
     gboolean (*remove)(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error);
     /* Both parents are in this volume. On success the volume calls lg_node_move(). */

@@ -1,6 +1,7 @@
 /* Requests on open files. */
 #include "fs/fuse/private.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 static void release(LgFuse *session, LgOpenFile *file) {
@@ -121,6 +122,23 @@ static void on_fsync(fuse_req_t fuse, fuse_ino_t inode, int data_only, struct fu
     lg_request_reply(&request);
 }
 
+/* There is no room to reserve in a store, so this only makes a file longer. The kernel keeps writers out meanwhile. */
+static void on_fallocate(fuse_req_t fuse, fuse_ino_t inode, int mode, off_t offset, off_t length,
+                         struct fuse_file_info *info) {
+    if (mode != 0) {
+        fuse_reply_err(fuse, EOPNOTSUPP);
+        return;
+    }
+    LgRequest request;
+    LgStat stat = {0};
+    LgChange change = {.has_size = true, .size = offset + length};
+    lg_request_begin(&request, fuse, inode, LG_STORING);
+    if (request.ops->stat(request.node, &stat, &request.call, &request.error) && stat.size < change.size &&
+        lg_request_allow(&request, request.ops->change))
+        request.ops->change(request.node, lg_handle_of(info), &change, &stat, &request.call, &request.error);
+    lg_request_reply(&request);
+}
+
 static void on_release(fuse_req_t fuse, fuse_ino_t inode, struct fuse_file_info *info) {
     release(fuse_req_userdata(fuse), (LgOpenFile *)(uintptr_t)info->fh);
     fuse_reply_err(fuse, 0);
@@ -133,5 +151,6 @@ void lg_add_file_operations(struct fuse_lowlevel_ops *ops) {
     ops->write = on_write;
     ops->flush = on_flush;
     ops->fsync = on_fsync;
+    ops->fallocate = on_fallocate;
     ops->release = on_release;
 }

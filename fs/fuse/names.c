@@ -150,11 +150,20 @@ static void on_rename(fuse_req_t fuse, fuse_ino_t parent, const char *name, fuse
     lg_request_reply(&request);
 }
 
-/* EPERM is what programs expect of a filesystem without hard links or special files. */
-static void on_link(fuse_req_t fuse, fuse_ino_t inode, fuse_ino_t new_parent, const char *new_name) {
-    fuse_reply_err(fuse, EPERM);
+static void on_link(fuse_req_t fuse, fuse_ino_t inode, fuse_ino_t parent, const char *name) {
+    LgRequest request;
+    LgStat stat = {0};
+    LgNode *node = NULL;
+    lg_request_begin(&request, fuse, parent, LG_STORING);
+    LgNode *source = lg_fuse_node(request.session, inode);
+    if (source->volume != request.node->volume)
+        g_set_error(&request.error, LG_ERROR, LG_ERROR_CROSS_DEVICE, "%s: cannot link between connections", name);
+    else if (lg_request_allow(&request, request.ops->copy))
+        node = request.ops->copy(source, request.node, name, &stat, &request.call, &request.error);
+    reply_entry(&request, node, &stat);
 }
 
+/* EPERM is what programs expect of a filesystem without special files. */
 static void on_mknod(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode_t mode, dev_t device) {
     fuse_reply_err(fuse, EPERM);
 }

@@ -11,6 +11,7 @@ struct LgFuse {
     uid_t uid;
     gid_t gid;
     atomic_bool serving;
+    atomic_bool greeting; /* The next reply is to the kernel's first request. */
 
     GMutex lock;
     GCond ended;
@@ -58,9 +59,10 @@ void lg_request_reply(LgRequest *request);
  * Call with the session's lock. */
 void lg_fuse_cancel_requests(LgFuse *session, bool stopping);
 
-/* names.c, folders.c and files.c each fill in their operations. */
+/* names.c, attributes.c, folders.c and files.c each fill in their operations. */
 
 void lg_add_name_operations(struct fuse_lowlevel_ops *ops);
+void lg_add_attribute_operations(struct fuse_lowlevel_ops *ops);
 void lg_add_folder_operations(struct fuse_lowlevel_ops *ops);
 void lg_add_file_operations(struct fuse_lowlevel_ops *ops);
 

@@ -1,5 +1,6 @@
 #include "fs/fuse/private.h"
 
+#include <linux/fuse.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -21,11 +22,34 @@ static void on_init(void *data, struct fuse_conn_info *connection) {
     connection->max_write = MAX_TRANSFER;
     connection->max_background = MAX_BACKGROUND;
     connection->congestion_threshold = MAX_BACKGROUND * 3 / 4;
+    ((LgFuse *)data)->greeting = true;
+}
+
+/* Unless the volumes promise to clear set-id bits themselves, the kernel asks for security.capability before every
+ * write. libfuse 3.14 has no name for that promise, so it is added to the reply on its way out. */
+static ssize_t send_reply(int fd, struct iovec *parts, int n_parts, void *data) {
+    LgFuse *session = data;
+    if (session->greeting && n_parts > 1) {
+        session->greeting = false;
+        ((struct fuse_init_out *)parts[1].iov_base)->flags |= FUSE_HANDLE_KILLPRIV_V2;
+    }
+    return writev(fd, parts, n_parts);
+}
+
+static ssize_t receive_request(int fd, void *buffer, size_t size, void *data) {
+    return read(fd, buffer, size);
+}
+
+static bool attach(struct fuse_session *fuse, const char *directory) {
+    static const struct fuse_custom_io io = {.writev = send_reply, .read = receive_request};
+    return fuse_set_signal_handlers(fuse) == 0 && fuse_session_mount(fuse, directory) == 0 &&
+           fuse_session_custom_io(fuse, &io, fuse_session_fd(fuse)) == 0;
 }
 
 static struct fuse_session *new_fuse(LgFuse *session, const char *options) {
     struct fuse_lowlevel_ops ops = {.init = on_init};
     lg_add_name_operations(&ops);
+    lg_add_attribute_operations(&ops);
     lg_add_folder_operations(&ops);
     lg_add_file_operations(&ops);
 
@@ -59,7 +83,7 @@ LgFuse *lg_fuse_new(LgNode *root, const char *directory, const char *options, GE
     if (!(session->fuse = new_fuse(session, options)))
         g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "-o %s: not a list of FUSE's mount options; see mount.fuse3(8)",
                     options);
-    else if (fuse_set_signal_handlers(session->fuse) != 0 || fuse_session_mount(session->fuse, directory) != 0)
+    else if (!attach(session->fuse, directory))
         g_set_error(error, LG_ERROR, LG_ERROR_FAILED,
                     "cannot mount on %s: that needs a folder that you may write to, /dev/fuse and fusermount3",
                     directory);

@@ -1,4 +1,4 @@
-/* truncate, chmod and utimens. */
+/* truncate, chmod, utimens and extended attributes. */
 #include "fs/lake/private.h"
 
 static LgAttributes changed_attributes(LgAttributes attributes, const LgChange *change) {
@@ -13,10 +13,21 @@ static LgAttributes changed_attributes(LgAttributes attributes, const LgChange *
     return attributes;
 }
 
+/* A filesystem, or a folder that Fabric manages. `cp -a` and rsync set the attributes of the folder that they fill. */
+static bool has_fixed_attributes(const LgLakefsNode *node) {
+    g_autoptr(GError) refusal = NULL;
+    return lg_lakefs_is_folder(node) &&
+           !lg_store_check_writable(lg_lakefs_of(node)->channel.store, node->version->path, LG_OBJECT_FOLDER,
+                                    &refusal) &&
+           lg_error_is(refusal, LG_ERROR_FORBIDDEN);
+}
+
 static gboolean store_attributes(LgLakefsNode *node, const LgChange *change, const LgCall *call, GError **error) {
     LgStat now;
     if (!lg_lakefs_stat(&node->node, &now, call, error))
         return FALSE;
+    if (has_fixed_attributes(node))
+        return TRUE;
     if ((!change->has_mode || (change->mode & 07777) == (now.mode & 07777)) &&
         (!change->has_mtime || change->mtime == now.mtime))
         return TRUE;
@@ -64,4 +75,14 @@ gboolean lg_lakefs_change(LgNode *base, LgHandle *handle, const LgChange *change
     gboolean done = apply(node, change, call, error) && lg_lakefs_stat(base, stat, call, error);
     lg_lakefs_settle(node);
     return done;
+}
+
+char *lg_lakefs_property(LgNode *base, const char *name) {
+    LgLakefsNode *node = lg_lakefs_node(base);
+    LgLakefs *lake = lg_lakefs_of(node);
+    g_autofree char *path = lg_node_path(base);
+    if (g_str_equal(name, "url"))
+        return lg_store_url(lake->channel.store, path);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    return g_str_equal(name, "etag") && node->version && !node->dirty ? g_strdup(node->version->etag) : NULL;
 }

@@ -22,6 +22,7 @@ void lg_lakefs_mark_changed(LgLakefsNode *node) {
     node->dirty = true;
     node->failed = false;
     node->size = lg_draft_size(node->draft);
+    node->attributes.mode &= ~(S_ISUID | S_ISGID);
     node->attributes.has_mtime = true;
     node->attributes.mtime = g_get_real_time() * 1000;
 }

@@ -2,6 +2,7 @@
 #include "fs/lake/private.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 typedef struct {
     bool writer;
@@ -34,6 +35,26 @@ gboolean lg_lakefs_resize(LgLakefsNode *node, uint64_t size, GError **error) {
     return TRUE;
 }
 
+/* delta-rs, and all else built on Rust's object_store, writes to the first of "name#1", "name#2"... that it can create
+ * with O_EXCL. Rivals pick the same name, and can move on to the next only if they hear of it at the create. */
+static bool is_contested(const char *name) {
+    const char *mark = strrchr(name, '#');
+    return mark && g_ascii_string_to_unsigned(mark + 1, 10, 1, G_MAXUINT, NULL, NULL);
+}
+
+static gboolean reserve(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
+    g_autofree char *path = lg_node_path(&node->node);
+    g_autoptr(GPtrArray) nothing = lg_content_new(NULL);
+    LgCommit commit = {.condition.absent = true, .attributes = node->attributes};
+    g_autoptr(LgObject) version = lg_store_put(lake->channel.store, path, nothing, &commit, cancel, error);
+    if (version)
+        lg_lakefs_adopt(node, version);
+    else
+        lg_catalog_forget(lake->catalog, path);
+    return version != NULL;
+}
+
 LgNode *lg_lakefs_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
                          const LgCall *call, GError **error) {
     g_autoptr(LgLakefsNode) node = lg_lakefs_new_node(parent, name);
@@ -42,7 +63,8 @@ LgNode *lg_lakefs_create(LgNode *parent, const char *name, mode_t mode, LgHandle
     node->exclusive = handle->flags & O_EXCL;
     if (!lg_claim(&claim, node, NULL, call->cancel, error))
         return NULL;
-    if (!lg_lakefs_resize(node, 0, error)) {
+    if (!(node->exclusive && is_contested(name) ? reserve(node, call->cancel, error)
+                                                : lg_lakefs_resize(node, 0, error))) {
         lg_lakefs_settle(node);
         return NULL;
     }
@@ -97,6 +119,15 @@ gboolean lg_lakefs_open(LgNode *base, LgHandle *handle, const LgCall *call, GErr
     return TRUE;
 }
 
+gboolean lg_lakefs_read_claimed(LgLakefsNode *node, uint64_t offset, size_t length, GPtrArray *pieces,
+                                GCancellable *cancel, GError **error) {
+    GError *failure = NULL;
+    g_autoptr(LgReader) reader = stored_reader(node);
+    gboolean done = reader ? lg_reader_read(reader, offset, length, pieces, cancel, &failure)
+                           : lg_draft_read(node->draft, offset, length, pieces, cancel, &failure);
+    return done || lg_lakefs_fail(node, failure, error);
+}
+
 gboolean lg_lakefs_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
                         const LgCall *call, GError **error) {
     LgLakefsNode *node = lg_lakefs_node(base);
@@ -116,19 +147,25 @@ gboolean lg_lakefs_read(LgNode *base, LgHandle *handle, uint64_t offset, size_t 
     g_clear_error(&failure);
     g_ptr_array_set_size(pieces, (int)n_pieces);
     g_auto(LgClaim) claim = {0};
-    if (!lg_claim(&claim, node, NULL, call->cancel, error))
-        return FALSE;
-    g_autoptr(LgReader) current = stored_reader(node);
-    gboolean done = current ? lg_reader_read(current, offset, length, pieces, call->cancel, &failure)
-                            : lg_draft_read(node->draft, offset, length, pieces, call->cancel, &failure);
-    return done || lg_lakefs_fail(node, failure, error);
+    return lg_claim(&claim, node, NULL, call->cancel, error) &&
+           lg_lakefs_read_claimed(node, offset, length, pieces, call->cancel, error);
+}
+
+/* After link and unlink, a writer believes that it is writing to the new name. */
+static gboolean check_not_left_behind(const LgLakefsNode *node, GError **error) {
+    if (!node->linked || node->standing != LG_UNLINKED)
+        return TRUE;
+    g_autofree char *path = lg_node_path(&node->node);
+    return lg_fail(error, LG_ERROR_FORBIDDEN, "%s/%s: a link is a copy, which this write would miss; open the new name",
+                   lg_lakefs_of(node)->name, path);
 }
 
 gboolean lg_lakefs_write(LgNode *base, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
                          const LgCall *call, GError **error) {
     LgLakefsNode *node = lg_lakefs_node(base);
     g_auto(LgClaim) claim = {0};
-    if (!lg_claim(&claim, node, NULL, call->cancel, error) || !lg_lakefs_begin_draft(node, error))
+    if (!lg_claim(&claim, node, NULL, call->cancel, error) || !check_not_left_behind(node, error) ||
+        !lg_lakefs_begin_draft(node, error))
         return FALSE;
     GError *failure = NULL;
     if (!lg_draft_write(node->draft, handle->flags & O_APPEND ? node->size : offset, bytes, length, call->cancel,
@@ -167,6 +204,7 @@ void lg_lakefs_release(LgNode *base, LgHandle *handle) {
 
     g_auto(LgClaim) claim = {0};
     lg_claim(&claim, node, NULL, NULL, NULL);
+    node->linked &= node->n_writers > 0;
     if (handle->abandoned && open->writer)
         lg_lakefs_give_up(node, "the mount was stopped while it was open");
     lg_lakefs_settle(node);

@@ -47,6 +47,22 @@ static gboolean remove_stored(LgLakefsNode *node, GCancellable *cancel, GError *
     return lg_lakefs_fail(node, failure, error);
 }
 
+/* On a flat account, a folder that only its names imply has no time of its own, and would go with the last of them. */
+static void keep_folder(LgNode *base, GCancellable *cancel) {
+    LgLakefsNode *folder = lg_lakefs_node(base);
+    LgLakefs *lake = lg_lakefs_of(folder);
+    g_mutex_lock(&lake->lock);
+    bool implied = !folder->version->modified;
+    g_mutex_unlock(&lake->lock);
+    if (!implied)
+        return;
+    /* The store refuses while names remain. Whatever the answer, the call that took the name away has succeeded. */
+    g_autofree char *path = lg_node_path(base);
+    g_autoptr(LgObject) marker = lg_store_make_folder(lake->channel.store, path, NULL, cancel, NULL);
+    if (marker)
+        lg_catalog_record(lake->catalog, path, marker);
+}
+
 gboolean lg_lakefs_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error) {
     g_autoptr(LgLakefsNode) node = resolve(parent, name, call, error);
     g_auto(LgClaim) claim = {0};
@@ -57,6 +73,7 @@ gboolean lg_lakefs_remove(LgNode *parent, const char *name, bool folder, const L
     g_autofree char *path = lg_node_path(&node->node);
     lg_catalog_record(lg_lakefs_of(node)->catalog, path, NULL);
     lg_lakefs_retire(node, LG_UNLINKED);
+    keep_folder(parent, call->cancel);
     return TRUE;
 }
 
@@ -113,8 +130,9 @@ static gboolean move(LgLakefsNode *node, LgLakefsNode *target, LgNode *parent, c
                                  error) ||
         (target && !prepare_to_unlink(target, cancel, error)))
         return FALSE;
-    /* A file replaces a stored one with the content that it has now. To a free name it can move unsent. */
-    if (((target && target->version) || node->doubtful_tag) && !lg_lakefs_commit(node, cancel, error))
+    /* A file replaces a stored one with the content that it has now. To a free name it can move unsent, unless the
+     * caller relies on the name being free, which only the store can tell. */
+    if (((target && target->version) || !replace || node->doubtful_tag) && !lg_lakefs_commit(node, cancel, error))
         return FALSE;
 
     g_autoptr(GPtrArray) nodes = subtree(node);
@@ -165,5 +183,9 @@ gboolean lg_lakefs_rename(LgNode *parent, const char *name, LgNode *new_parent, 
         return FALSE;
     if (node->standing != LG_NAMED)
         return lg_lakefs_fail_stale(node, error);
-    return move(node, target, new_parent, new_name, replace, call->cancel, error);
+    if (!move(node, target, new_parent, new_name, replace, call->cancel, error))
+        return FALSE;
+    if (new_parent != parent)
+        keep_folder(parent, call->cancel);
+    return TRUE;
 }

@@ -49,6 +49,7 @@ typedef struct {
 
     /* Under a claim. */
     bool exclusive;     /* Made with O_EXCL. */
+    bool linked;        /* Copied by link(2) while it had a writer. */
     bool failed;        /* The draft, as it stands, could not be committed. */
     char *doubtful_tag; /* Of a commit that failed in such a way that the store may have taken it. */
 } LgLakefsNode;
@@ -128,7 +129,7 @@ void lg_lakefs_give_up(LgLakefsNode *node, const char *reason);
 /* Commits what remains once there is no writer, and drops the draft once there is no handle. */
 void lg_lakefs_settle(LgLakefsNode *node);
 
-/* files.c, attributes.c, folders.c and names.c: the operations of LgVolumeOps. */
+/* files.c, attributes.c, folders.c, link.c and names.c: the operations of LgVolumeOps. */
 
 LgNode *lg_lakefs_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
                          const LgCall *call, GError **error);
@@ -149,6 +150,9 @@ LgNode *lg_lakefs_make_folder(LgNode *parent, const char *name, mode_t mode, LgS
                               GError **error);
 LgNode *lg_lakefs_make_link(LgNode *parent, const char *name, const char *target, LgStat *stat, const LgCall *call,
                             GError **error);
+char *lg_lakefs_property(LgNode *base, const char *name);
+LgNode *lg_lakefs_copy(LgNode *base, LgNode *parent, const char *name, LgStat *stat, const LgCall *call,
+                       GError **error);
 gboolean lg_lakefs_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error);
 gboolean lg_lakefs_rename(LgNode *parent, const char *name, LgNode *new_parent, const char *new_name, bool replace,
                           const LgCall *call, GError **error);
@@ -156,5 +160,7 @@ gboolean lg_lakefs_rename(LgNode *parent, const char *name, LgNode *new_parent, 
 /* The set of names in `folder` whose content the store has yet to get. */
 GHashTable *lg_lakefs_uncommitted_names(LgNode *folder);
 
-/* Needs a claim. */
+/* These need a claim. */
+gboolean lg_lakefs_read_claimed(LgLakefsNode *node, uint64_t offset, size_t length, GPtrArray *pieces,
+                                GCancellable *cancel, GError **error);
 gboolean lg_lakefs_resize(LgLakefsNode *node, uint64_t size, GError **error);
