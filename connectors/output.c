@@ -52,7 +52,7 @@ LgOutput *lg_output_new(LgStore *store, const char *path, const LgOutputOptions 
         output->concurrency = MIN(output->concurrency, LOCAL_CONCURRENCY);
     output->base = given.base ? lg_object_ref(given.base) : NULL;
     output->pending = lg_content_new(NULL);
-    output->is_new = options->is_new;
+    output->is_new = given.is_new;
     g_mutex_init(&output->lock);
     g_cond_init(&output->sent);
     return output;

@@ -67,7 +67,7 @@ static char *read_acl(const LgCall *head, const char *path, GCancellable *cancel
     return g_strdup(acl);
 }
 
-/* An identity that may not read the folder's ACL takes it to have no default entries. */
+/* If the identity may not read the folder's ACL, a new file could get any ACL and group, so both are handed on. */
 static gboolean read_access(const LgCall *head, const char *path, Aside *folder, LgLegacy *legacy, GError **error) {
     if (folder->failure && !lg_error_is(folder->failure, LG_ERROR_DENIED)) {
         g_propagate_error(error, g_error_copy(folder->failure));
@@ -78,9 +78,9 @@ static gboolean read_access(const LgCall *head, const char *path, Aside *folder,
         return FALSE;
     g_autofree char *inherited = inherited_acl(lg_call_header(folder->call, "x-ms-acl"));
     const char *group = lg_call_header(head, "x-ms-group");
-    if (!folder->failure && g_strcmp0(group, lg_call_header(folder->call, "x-ms-group")) != 0)
+    if (folder->failure || g_strcmp0(group, lg_call_header(folder->call, "x-ms-group")) != 0)
         legacy->group = g_strdup(group);
-    if (legacy->group || !grant_the_same(acl, inherited))
+    if (folder->failure || legacy->group || !grant_the_same(acl, inherited))
         legacy->acl = g_steal_pointer(&acl);
     const char *owner = lg_call_header(head, "x-ms-owner");
     legacy->owner = g_strcmp0(owner, KEY_HOLDER) == 0 ? NULL : g_strdup(owner);
@@ -126,9 +126,10 @@ gboolean lg_legacy_read(LgLake *lake, const char *path, LgLegacy *legacy, GCance
     return read;
 }
 
-static gboolean set_access(LgLake *lake, const LgLegacy *legacy, const char *owner, const LgObject *file,
-                           GCancellable *cancel, GError **error) {
-    const char *const values[][2] = {{"x-ms-owner", owner}, {"x-ms-group", legacy->group}, {"x-ms-acl", legacy->acl}};
+static gboolean set_access(LgLake *lake, const LgLegacy *legacy, const LgObject *file, GCancellable *cancel,
+                           GError **error) {
+    const char *const values[][2] = {
+        {"x-ms-owner", legacy->owner}, {"x-ms-group", legacy->group}, {"x-ms-acl", legacy->acl}};
     g_autoptr(LgCall) call = new_access_call(lake, "PATCH", "setAccessControl", file->path);
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         if (values[i][1])
@@ -137,16 +138,26 @@ static gboolean set_access(LgLake *lake, const LgLegacy *legacy, const char *own
     return lg_call_send(call, cancel, error);
 }
 
+static gboolean has_group(LgLake *lake, const LgObject *file, const char *group, GCancellable *cancel) {
+    g_autoptr(LgCall) head = lg_call_head(lake, file->path, cancel, NULL);
+    return head && g_strcmp0(lg_call_header(head, "x-ms-group"), group) == 0;
+}
+
 gboolean lg_legacy_apply(LgLake *lake, const LgLegacy *legacy, const LgObject *file, GCancellable *cancel,
                          GError **error) {
-    if (legacy->owner && !lake->cannot_give_away) {
+    LgLegacy wanted = *legacy;
+    /* Only a member may set a group, so one that the file has anyway is left out. */
+    if (wanted.group && has_group(lake, file, wanted.group, cancel))
+        wanted.group = NULL;
+    if (wanted.owner && !lake->cannot_give_away) {
         g_autoptr(GError) failure = NULL;
-        if (set_access(lake, legacy, legacy->owner, file, cancel, &failure))
+        if (set_access(lake, &wanted, file, cancel, &failure))
             return TRUE;
-        if (!legacy->acl && lg_error_is(failure, LG_ERROR_DENIED))
+        if (!wanted.acl && lg_error_is(failure, LG_ERROR_DENIED))
             lake->cannot_give_away = true;
     }
-    if (!legacy->acl || set_access(lake, legacy, NULL, file, cancel, error))
+    wanted.owner = NULL;
+    if (!wanted.acl || set_access(lake, &wanted, file, cancel, error))
         return TRUE;
     g_prefix_error(error, "cannot give the new content the file's ACL and group: ");
     return FALSE;

@@ -9,8 +9,8 @@
 typedef struct {
     GPtrArray *headers; /* Its content type and the like, as a write sends them. */
     char *owner;        /* NULL where files have none. */
-    char *acl;          /* NULL if a new file gets the same ACL and group anyway. */
-    char *group;        /* NULL if a new file gets the same. */
+    char *acl;          /* NULL if a new file is known to get the same ACL and group. */
+    char *group;        /* NULL if a new file is known to get the same. */
 } LgLegacy;
 
 /* Reads what the file at `path` hands on, which is nothing if there is none. Fails if a folder is there. */

@@ -47,18 +47,11 @@ static const Meaning meanings[] = {
     {"KeyBasedAuthenticationNotPermitted", LG_ERROR_DENIED, "the account takes no keys; use method: client_secret"},
 };
 
-static unsigned count_parts(const char *location) {
-    unsigned parts = *location != '\0';
-    for (; *location; location++)
-        parts += *location == '/';
-    return parts;
-}
-
 /* A missing filesystem or item is "not found" only to one who asks for just that. For a file in it, or a root in it, it
  * may mean the wrong tenant, and says nothing about the file. */
 static Meaning weigh_absence(const LgCall *call, Meaning meaning) {
     if (meaning.depth &&
-        (count_parts(call->location) > meaning.depth || lg_lake_depth(call->lake, "") >= meaning.depth))
+        (lg_lake_count_parts(call->location) > meaning.depth || lg_lake_depth(call->lake, "") >= meaning.depth))
         meaning.code = LG_ERROR_FAILED;
     return meaning;
 }
@@ -79,10 +72,6 @@ static const char *explain_denial(const LgCall *call) {
         return lg_call_refused(call, "AuthenticationFailed")
                    ? "the account key was refused: it is wrong or has been rotated"
                    : "access was refused: the account key is wrong, or the account's firewall keeps this machine out";
-    if (call->lake->connection->auth.method == LG_AUTH_ANONYMOUS)
-        return "the lake does not allow this without signing in; choose another method under auth";
-    if (call->lake->connection->auth.method == LG_AUTH_SAS && !lg_call_refused(call, "AuthorizationFailure"))
-        return "the SAS was refused: it is wrong, has expired, or does not grant this; have a new one made";
     if (call->reply.status == 401 || lg_call_refused(call, "AuthenticationFailed"))
         return "the token was refused; check that tenant_id is the tenant that owns the lake";
     if (lg_lake_is_onelake(call->lake))
