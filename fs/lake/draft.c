@@ -149,8 +149,12 @@ static gboolean start_sending(LgDraft *draft, const char *path, GCancellable *ca
             return FALSE;
         }
     }
-    return lg_draft_fetch(draft, NULL, cancel, error) &&
-           (draft->sender = lg_sender_new(draft->channel, path, draft->staged, NULL, cancel, error));
+    if (!lg_draft_fetch(draft, NULL, cancel, error) ||
+        !(draft->sender = lg_sender_new(draft->channel, path, draft->staged, NULL, cancel, error)))
+        return FALSE;
+    if (!draft->base)
+        lg_sender_expect_new(draft->sender);
+    return TRUE;
 }
 
 void lg_draft_send_ahead(LgDraft *draft, const char *path, GCancellable *cancel) {

@@ -102,6 +102,10 @@ static void add_block(LgSender *sender, uint64_t size) {
     }
 }
 
+void lg_sender_expect_new(LgSender *sender) {
+    lg_upload_expect_new(sender->upload);
+}
+
 void lg_sender_advance(LgSender *sender, uint64_t size) {
     while (step(sender, sender->end, UINT64_MAX).offset <= size)
         add_block(sender, size);

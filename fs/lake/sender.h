@@ -10,6 +10,9 @@ typedef struct LgSender LgSender;
 LgSender *lg_sender_new(LgChannel *channel, const char *path, const LgStaged *staged, const LgObject *base,
                         GCancellable *cancel, GError **error);
 
+/* As lg_upload_expect_new(). Call it before anything is sent. */
+void lg_sender_expect_new(LgSender *sender);
+
 /* Starts on the whole blocks within the first `size` bytes, and does not wait. */
 void lg_sender_advance(LgSender *sender, uint64_t size);
 
