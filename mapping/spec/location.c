@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "connectors/onelake.h"
+
 enum { FILESYSTEM = 0, WORKSPACE = 0, ITEM = 1, ITEM_FOLDER = 2 };
 
 /* A full location while it is being rewritten. */
@@ -86,12 +88,10 @@ static gboolean apply(Parts *parts, LgConnectionType type, const LgOverride *ove
     return TRUE;
 }
 
-static void complete_item_name(GPtrArray *segments) {
-    char *item = segments->len > ITEM ? segments->pdata[ITEM] : NULL;
-    if (item && !strchr(item, '.') && !g_uuid_string_is_valid(item)) {
-        segments->pdata[ITEM] = g_strconcat(item, ".Lakehouse", NULL);
-        g_free(item);
-    }
+static gboolean complete_item(GPtrArray *segments, GError **error) {
+    g_autofree char *typed = join(segments, 0), *complete = lg_onelake_complete(typed);
+    g_ptr_array_set_size(segments, 0);
+    return add_segments(segments, complete, error);
 }
 
 static gboolean check_inside_item(const GPtrArray *segments, GError **error) {
@@ -129,8 +129,6 @@ static gboolean resolve_in_connection(const LgConnection *connection, const char
     g_autoptr(GPtrArray) root = g_ptr_array_new_with_free_func(g_free);
     if (!is_local && !add_segments(root, connection->root, error))
         return FALSE;
-    if (is_onelake)
-        complete_item_name(root);
 
     g_auto(Parts) parts = {g_ptr_array_copy(root, (GCopyFunc)(GCallback)g_strdup, NULL),
                            .top = is_onelake ? 2 : !is_local};
@@ -140,9 +138,7 @@ static gboolean resolve_in_connection(const LgConnection *connection, const char
         split_off_file(&parts, path);
     if (!apply(&parts, connection->type, override, error))
         return FALSE;
-    if (is_onelake)
-        complete_item_name(parts.folders);
-    if ((is_onelake && !check_inside_item(parts.folders, error)) ||
+    if ((is_onelake && (!complete_item(parts.folders, error) || !check_inside_item(parts.folders, error))) ||
         !check_inside_root(parts.folders, root, connection, error))
         return FALSE;
 
