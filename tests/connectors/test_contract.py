@@ -12,15 +12,17 @@ from harness.lakegate import as_yaml
 from harness.lakesim import OPEN_POINTS, Lakesim
 from harness.paths import BUILD
 
+STAGED_NAMES = {"STAGED_NAMES_MAY_BE_LISTED": "1"}
 
-def run_in_scratch(config, name, scratch, env, *options):
+
+def run_in_scratch(config, name, scratch, env):
     """Runs the contract in a new folder below `scratch`, which stays."""
     document = yaml.load(config.read_text(), yaml.BaseLoader)
     connection = document["connections"][name]
     connection["root"] = "/".join(filter(None, [connection.get("root", "").strip("/"), scratch.strip("/")]))
     folder = f"lakegate-contract-{uuid.uuid4().hex[:8]}"
     program = BUILD / "tests/unit/connectors/store_contract"
-    for arguments in (["mkdir", folder], options):
+    for arguments in (["mkdir", folder], []):
         # Beside the original, so that its relative paths hold.
         copy = config.with_name(f".{folder}.yaml")
         copy.touch(0o600)
@@ -42,9 +44,8 @@ def test_the_contract_holds_either_way(lakegate, tmp_path, mode, point):
         if point:
             server.set(**{point: True})
         lakegate.configure(lake=server.connection())
-        # No call drops staged blocks, so a service that lists their names shows an abandoned file.
-        options = ["-s", "/an-abandoned-file-leaves-nothing"] if point == "staged_names_listed" else []
-        run_in_scratch(lakegate.config, "lake", scratch, lakegate.env, *options)
+        env = lakegate.env | (STAGED_NAMES if point == "staged_names_listed" else {})
+        run_in_scratch(lakegate.config, "lake", scratch, env)
 
 
 def test_the_contract_holds_on_a_live_lake():
@@ -52,7 +53,7 @@ def test_the_contract_holds_on_a_live_lake():
     config, name, scratch = values = [os.environ.get(name) for name in names]
     if not all(values):
         pytest.skip(f"set {', '.join(names)} to test a lake of your own")
-    run_in_scratch(Path(config).resolve(), name, scratch, os.environ)
+    run_in_scratch(Path(config).resolve(), name, scratch, os.environ | STAGED_NAMES)
 
 
 def test_the_live_suite_works_on_lakesim(lakegate, lakesim, monkeypatch):

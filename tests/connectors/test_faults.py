@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.driver import Driver
+from harness.driver import Driver, drive
 from harness.lakes import simulated_lake
 from harness.stranger import Stranger
 
@@ -25,11 +25,6 @@ def mode():
 def sim(tmp_path, mode):
     with simulated_lake(tmp_path, mode) as lake:
         yield lake
-
-
-def drive(lakegate, lake, **changes):
-    lakegate.configure(lake=lake.connection() | {"root": lake.base} | changes)
-    return Driver(lakegate)
 
 
 def follow_model(store, lake, top, steps):
@@ -85,7 +80,7 @@ def test_a_thousand_operations_end_right_with_a_fault_in_every_fifth_request(lak
 
 
 @MODES
-def test_each_change_is_recognised_when_its_reply_is_lost(lakegate, sim, mode):
+def test_trap_7_each_change_is_recognised_when_its_reply_is_lost(lakegate, sim, mode):
     flat = mode == "flat"
     sim.put("theirs", "untagged")
     changes = [
@@ -179,7 +174,7 @@ def test_nothing_is_sent_before_the_time_that_the_service_asks_for(lakegate, sim
     ],
     ids=str,
 )
-def test_a_failure_is_never_a_missing_file_or_an_empty_folder(lakegate, sim, answer):
+def test_trap_18_a_failure_is_never_a_missing_file_or_an_empty_folder(lakegate, sim, answer):
     changes = {"root": "raw/folder", "deadline": "200ms"}
     with Stranger(*answer) as server, drive(lakegate, sim, endpoint=server.url, **changes) as store:
         for words in (["read", "f"], ["list", "d"], ["write", "f", "x"], ["remove", "f"]):

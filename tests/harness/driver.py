@@ -38,3 +38,9 @@ class Driver:
         outcome, rest = self.attempt(*words)
         assert outcome == "ok", f"{' '.join(words):.60}: {rest}"
         return rest
+
+
+def drive(lakegate, lake, **changes):
+    """A Driver whose root is the base of `lake`, with `changes` to its connection."""
+    lakegate.configure(lake=lake.connection() | {"root": lake.base} | changes)
+    return Driver(lakegate)

@@ -147,14 +147,34 @@ static void appending_keeps_what_was_there(void) {
     assert_fails(stream("append/f", text, old, (LgCommit){{.etag = old->etag}}), LG_ERROR_STALE);
 }
 
+/* No call drops staged blocks, and a service may list their name just as it lists an empty file. */
+static void assert_at_most_an_empty_name_is_added(const char *folder, const char *real, const char *staged) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_assert_true(lg_store_list(store, folder, TRUE, collect, all, NULL, &error));
+    g_ptr_array_sort(all, by_path);
+    g_assert_true(all->len == 1 || all->len == 2);
+    g_assert_cmpstr(((LgObject *)all->pdata[all->len - 1])->path, ==, real);
+    if (all->len == 2) {
+        const LgObject *listed = all->pdata[0];
+        g_assert_cmpstr(listed->path, ==, staged);
+        g_assert_cmpuint(listed->size, ==, 0);
+        g_assert_null(listed->tag);
+    }
+}
+
 static void an_abandoned_file_leaves_nothing(void) {
     file("abandoned/kept", "x");
     LgOutput *output = lg_output_new(store, "abandoned/f", &(LgOutputOptions){BLOCK, 2}, NULL);
     g_autoptr(GBytes) bytes = g_bytes_new_take(g_malloc0(5 * BLOCK), 5 * BLOCK);
     g_assert_true(lg_output_write(output, bytes, &error));
     lg_output_free(output);
-    assert_lists("abandoned", TRUE, "kept");
+    if (g_getenv("STAGED_NAMES_MAY_BE_LISTED"))
+        assert_at_most_an_empty_name_is_added("abandoned", "abandoned/kept", "abandoned/f");
+    else
+        assert_lists("abandoned", TRUE, "kept");
     assert_fails(look("abandoned/f"), LG_ERROR_NOT_FOUND);
+    assert_holds(must(put("abandoned/f", "new", (LgCommit){{.absent = true}})), "new");
+    assert_lists("abandoned", TRUE, "f kept");
 }
 
 static void listings_show_each_name_once(void) {

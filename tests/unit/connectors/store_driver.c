@@ -1,5 +1,6 @@
 /* store_driver CONFIG: carries out each line of its input, "OPERATION PATH [ARGUMENT]", on the connection `lake`, and
  * answers with a line: "ok [RESULT]", "missing MESSAGE", "cancelled MESSAGE" or "failed MESSAGE". SIGUSR1 cancels.
+ * An object in a result is "PATH,SIZE,ETAG,MODIFIED ", with a slash after a folder's path.
  * Every change is conditional, so that one made twice would fail. tests/harness/driver.py runs it. */
 #include <signal.h>
 #include <stdio.h>
@@ -42,6 +43,18 @@ static gboolean add_paths(GPtrArray *objects, void *unused) {
     return TRUE;
 }
 
+static void describe(const LgObject *object) {
+    g_string_append_printf(result, "%s%s,%" G_GUINT64_FORMAT ",%s,%" G_GINT64_FORMAT " ", object->path,
+                           object->kind == LG_OBJECT_FOLDER ? "/" : "", object->size, object->etag ? object->etag : "",
+                           object->modified);
+}
+
+static gboolean describe_all(GPtrArray *objects, void *unused) {
+    for (unsigned i = 0; i < objects->len; i++)
+        describe(objects->pdata[i]);
+    return TRUE;
+}
+
 static LgObject *use_object(const char *operation, const LgObject *object, const char *argument) {
     if (g_str_equal(operation, "read")) {
         g_string_set_size(result, object->size);
@@ -70,6 +83,12 @@ static LgObject *carry_out(const char *operation, const char *path, const char *
         (void)lg_store_list(store, path, TRUE, add_paths, NULL, cancel, &error);
         return NULL;
     }
+    if (g_str_equal(operation, "entries")) {
+        (void)lg_store_list(store, path, FALSE, describe_all, NULL, cancel, &error);
+        return NULL;
+    }
+    if (g_str_equal(operation, "stat"))
+        return lg_store_stat(store, path, cancel, &error);
     g_autoptr(LgObject) object = lg_store_stat(store, path, cancel, &error);
     return object ? use_object(operation, object, argument) : NULL;
 }
@@ -107,8 +126,9 @@ int main(int argc, char **argv) {
     g_autofree char *line = NULL;
     for (size_t size = 0; getline(&line, &size, stdin) > 0; answer()) {
         g_auto(GStrv) words = g_strsplit(g_strchomp(line), " ", 3);
-        LgObject *made = carry_out(words[0], words[1], words[2]);
-        g_clear_pointer(&made, lg_object_unref);
+        g_autoptr(LgObject) object = carry_out(words[0], words[1], words[2]);
+        if (object)
+            describe(object);
     }
     return 0;
 }
