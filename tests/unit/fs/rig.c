@@ -27,12 +27,25 @@ static gboolean faulty_block(LgUpload *upload, unsigned index, uint64_t offset, 
     return real->upload_block(upload, index, offset, content, cancel, error);
 }
 
-void rig_set_up(Rig *rig, const void *unused) {
-    static LgStoreOps faulty;
-    rig->folder = g_dir_make_tmp("lakegate-fs-XXXXXX", NULL);
+static void make_resources(Rig *rig, const char *parent) {
+    rig->folder = g_mkdtemp(g_build_filename(parent, "lakegate-fs-XXXXXX", NULL));
     g_autofree char *state_dir = g_build_filename(rig->folder, ".state", NULL);
     LgConfig config = {.state_dir = state_dir, .freshness = G_TIME_SPAN_HOUR, .memory = 8 << 20};
     rig->resources = lg_resources_new(&config, NULL);
+}
+
+/* The state folder is in memory too, so that fsync costs nothing. */
+void rig_set_up_in_memory(Rig *rig, const void *unused) {
+    make_resources(rig, "/dev/shm");
+    rig->memory = memory_new();
+    rig->store = &rig->memory->store;
+    rig->lake = lg_lakefs_new("lake", rig->store, rig->resources);
+    rig->ops = rig->lake->ops;
+}
+
+void rig_set_up(Rig *rig, const void *unused) {
+    static LgStoreOps faulty;
+    make_resources(rig, g_get_tmp_dir());
     rig->store = lg_local_open("lake", rig->folder, FALSE);
     real = rig->store->ops;
     faulty = *real;
@@ -76,16 +89,21 @@ void rig_write(RigFile *file, uint64_t offset, const void *bytes, size_t length)
     g_assert_no_error(error);
 }
 
+bool rig_pieces_are(const GPtrArray *pieces, const void *expected, size_t length) {
+    bool same = lg_content_size(pieces) == length;
+    for (gsize i = 0, at = 0, size = 0; same && i < pieces->len; i++, at += size) {
+        const void *bytes = g_bytes_get_data(pieces->pdata[i], &size);
+        same = !size || !memcmp(bytes, (const char *)expected + at, size);
+    }
+    return same;
+}
+
 void rig_assert_reads(RigFile *file, uint64_t offset, const void *expected, size_t length) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     file->node->volume->ops->read(file->node, &file->handle, offset, length, pieces, &call, &error);
     g_assert_no_error(error);
-    g_assert_cmpuint(lg_content_size(pieces), ==, length);
-    for (gsize i = 0, at = 0, size; i < pieces->len; i++, at += size) {
-        const void *bytes = g_bytes_get_data(pieces->pdata[i], &size);
-        g_assert_cmpmem(bytes, size, (const char *)expected + at, size);
-    }
+    g_assert_true(rig_pieces_are(pieces, expected, length));
 }
 
 gboolean rig_flush(RigFile *file, GError **error) {
