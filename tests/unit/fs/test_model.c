@@ -293,12 +293,14 @@ static void step_rename(void) {
     model_note("rename %s to %s%s", from, to, replace ? "" : " unless taken");
     g_autoptr(LgNode) parent = walk_to_parent(from);
     g_autoptr(LgNode) new_parent = walk_to_parent(to);
+    g_autoptr(LgNode) source = walk(from);
+    g_autoptr(LgNode) target = walk(to);
     File *file = model_open_file(&model, from);
     bool commits = file && file->dirty && (file->doubtful || g_hash_table_contains(model.stored, to));
     if (!commits)
         arm(!is_open_within(from) && !is_open_within(to));
     bool done = ops->rename(parent, lg_path_name(from), new_parent, lg_path_name(to), replace, &call, &error);
-    if (!replace && model_visible(&model, to)) {
+    if (!replace && target) {
         EXPECT(lg_error_is(error, LG_ERROR_EXISTS));
         return;
     }

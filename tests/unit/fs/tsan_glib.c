@@ -1,0 +1,100 @@
+/* Tells ThreadSanitizer about the order that GLib's futexes and counts impose, which it cannot see in a library built
+ * without it. These definitions take the place of GLib's for this program's calls. */
+#include <dlfcn.h>
+#include <glib.h>
+#include <sanitizer/tsan_interface.h>
+
+#define REAL(name)                                                                                                     \
+    ({                                                                                                                 \
+        static void *found;                                                                                            \
+        if (!__atomic_load_n(&found, __ATOMIC_RELAXED))                                                                \
+            __atomic_store_n(&found, dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED);                                       \
+        (__typeof__(&(name)))__atomic_load_n(&found, __ATOMIC_RELAXED);                                                \
+    })
+
+/* Leaves out what GLib does to its own memory, under locks of its own. Every access by our code is checked. */
+const char *__tsan_default_suppressions(void); // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const char *__tsan_default_suppressions(void) {
+    return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n";
+}
+
+static void note_locked(GMutex *mutex) {
+    __tsan_mutex_pre_lock(mutex, 0);
+    __tsan_mutex_post_lock(mutex, 0, 0);
+}
+
+static void note_unlocking(GMutex *mutex) {
+    __tsan_mutex_pre_unlock(mutex, 0);
+    __tsan_mutex_post_unlock(mutex, 0);
+}
+
+void g_mutex_lock(GMutex *mutex) {
+    REAL(g_mutex_lock)(mutex);
+    note_locked(mutex);
+}
+
+void g_mutex_unlock(GMutex *mutex) {
+    note_unlocking(mutex);
+    REAL(g_mutex_unlock)(mutex);
+}
+
+void g_mutex_clear(GMutex *mutex) {
+    __tsan_mutex_destroy(mutex, 0);
+    REAL(g_mutex_clear)(mutex);
+}
+
+void g_cond_wait(GCond *cond, GMutex *mutex) {
+    note_unlocking(mutex);
+    REAL(g_cond_wait)(cond, mutex);
+    note_locked(mutex);
+}
+
+gboolean g_cond_wait_until(GCond *cond, GMutex *mutex, gint64 end_time) {
+    note_unlocking(mutex);
+    gboolean signalled = REAL(g_cond_wait_until)(cond, mutex, end_time);
+    note_locked(mutex);
+    return signalled;
+}
+
+typedef struct {
+    GFunc run;
+    void *data;
+} Worker;
+
+static void run_task(void *task, void *data) {
+    Worker *worker = data;
+    __tsan_acquire(task);
+    worker->run(task, worker->data);
+    __tsan_release(worker);
+}
+
+GThreadPool *g_thread_pool_new(GFunc func, void *user_data, int max_threads, gboolean exclusive, GError **error) {
+    Worker *worker = g_new(Worker, 1);
+    *worker = (Worker){func, user_data};
+    return REAL(g_thread_pool_new)(run_task, worker, max_threads, exclusive, error);
+}
+
+gboolean g_thread_pool_push(GThreadPool *pool, void *data, GError **error) {
+    __tsan_release(data);
+    return REAL(g_thread_pool_push)(pool, data, error);
+}
+
+void g_thread_pool_free(GThreadPool *pool, gboolean immediate, gboolean wait_) {
+    Worker *worker = pool->user_data;
+    REAL(g_thread_pool_free)(pool, immediate, wait_);
+    __tsan_acquire(worker);
+    g_free(worker);
+}
+
+static _Thread_local GDestroyNotify clear_box;
+
+static void acquire_and_clear(void *box) {
+    __tsan_acquire(box);
+    clear_box(box);
+}
+
+void g_atomic_rc_box_release_full(void *mem_block, GDestroyNotify clear_func) {
+    __tsan_release(mem_block);
+    clear_box = clear_func;
+    REAL(g_atomic_rc_box_release_full)(mem_block, acquire_and_clear);
+}
