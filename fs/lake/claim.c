@@ -45,3 +45,40 @@ bool lg_is_claimed(const LgLakefsNode *node) {
             return true;
     return false;
 }
+
+void lg_claim_begin_move(LgClaim *claim) {
+    LgLakefs *lake = lg_lakefs_of(claim->nodes[0]);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    claim->moving = claim->folders;
+    for (const GList *link = lake->inquiries.head; link; link = link->next) {
+        LgInquiry *inquiry = link->data;
+        inquiry->crossed |= covers(claim, inquiry->folder);
+    }
+}
+
+static bool is_moving(const LgLakefsNode *folder) {
+    for (const GList *link = lg_lakefs_of(folder)->claims.head; link; link = link->next)
+        if (((const LgClaim *)link->data)->moving && covers(link->data, folder))
+            return true;
+    return false;
+}
+
+gboolean lg_inquire(LgInquiry *inquiry, LgNode *folder, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = (LgLakefs *)folder->volume;
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    while (is_moving(lg_lakefs_node(folder)))
+        if (!lg_wait(&lake->claim_ended, &lake->lock, cancel, error))
+            return FALSE;
+    *inquiry = (LgInquiry){.link = {.data = inquiry}, .folder = lg_lakefs_node(folder)};
+    g_queue_push_tail_link(&lake->inquiries, &inquiry->link);
+    return TRUE;
+}
+
+void lg_inquiry_end(LgInquiry *inquiry) {
+    if (!inquiry->link.data)
+        return;
+    LgLakefs *lake = lg_lakefs_of(inquiry->folder);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    g_queue_unlink(&lake->inquiries, &inquiry->link);
+    inquiry->link.data = NULL;
+}

@@ -105,9 +105,11 @@ gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **err
 }
 
 void lg_lakefs_settle(LgLakefsNode *node) {
+    /* Read first: a release lowers both counts without a claim, and its changes must not be dropped uncommitted. */
+    bool in_use = node->n_handles > 0;
     if (!node->n_writers && !node->failed)
         lg_lakefs_commit(node, NULL, NULL);
-    if (node->n_handles)
+    if (in_use)
         return;
     LgLakefs *lake = lg_lakefs_of(node);
     if (owes_commit(node)) {

@@ -58,6 +58,10 @@ uint64_t lg_draft_size(const LgDraft *draft) {
     return draft->size;
 }
 
+bool lg_draft_is_staged_from(const LgDraft *draft, uint64_t offset) {
+    return offset >= draft->remote;
+}
+
 gboolean lg_draft_read(LgDraft *draft, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
                        GError **error) {
     uint64_t end = MIN(offset + length, draft->size);

@@ -12,6 +12,9 @@ void lg_draft_free(LgDraft *draft);
 
 uint64_t lg_draft_size(const LgDraft *draft);
 
+/* Whether the bytes from `offset` on can be read and written without the base. */
+bool lg_draft_is_staged_from(const LgDraft *draft, uint64_t offset);
+
 /* Adds the range, cut short at the end of the file, to `pieces` as GBytes. */
 gboolean lg_draft_read(LgDraft *draft, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
                        GError **error);

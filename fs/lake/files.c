@@ -119,8 +119,15 @@ gboolean lg_lakefs_open(LgNode *base, LgHandle *handle, const LgCall *call, GErr
     return TRUE;
 }
 
+/* Call before using the bytes at `offset`. The version that holds them is gone if a doubtful commit went through. */
+static gboolean learn_base(LgLakefsNode *node, uint64_t offset, GCancellable *cancel, GError **error) {
+    return !node->draft || lg_draft_is_staged_from(node->draft, offset) || lg_lakefs_resolve_doubt(node, cancel, error);
+}
+
 gboolean lg_lakefs_read_claimed(LgLakefsNode *node, uint64_t offset, size_t length, GPtrArray *pieces,
                                 GCancellable *cancel, GError **error) {
+    if (!learn_base(node, offset, cancel, error))
+        return FALSE;
     GError *failure = NULL;
     g_autoptr(LgReader) reader = stored_reader(node);
     gboolean done = reader ? lg_reader_read(reader, offset, length, pieces, cancel, &failure)
@@ -168,8 +175,11 @@ gboolean lg_lakefs_write(LgNode *base, LgHandle *handle, uint64_t offset, const 
         !lg_lakefs_begin_draft(node, error))
         return FALSE;
     GError *failure = NULL;
-    if (!lg_draft_write(node->draft, handle->flags & O_APPEND ? node->size : offset, bytes, length, call->cancel,
-                        &failure))
+    if (handle->flags & O_APPEND)
+        offset = node->size;
+    if (!learn_base(node, offset, call->cancel, error))
+        return FALSE;
+    if (!lg_draft_write(node->draft, offset, bytes, length, call->cancel, &failure))
         return lg_lakefs_fail(node, failure, error);
     lg_lakefs_mark_changed(node);
     ((Open *)handle->data)->wrote = true;

@@ -183,6 +183,7 @@ gboolean lg_lakefs_rename(LgNode *parent, const char *name, LgNode *new_parent, 
         return FALSE;
     if (node->standing != LG_NAMED)
         return lg_lakefs_fail_stale(node, error);
+    lg_claim_begin_move(&claim);
     if (!move(node, target, new_parent, new_name, replace, call->cancel, error))
         return FALSE;
     if (new_parent != parent)

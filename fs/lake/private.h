@@ -24,6 +24,7 @@ typedef struct {
     GMutex lock;
     GCond claim_ended;
     GQueue claims;          /* LgClaim, held or waiting, oldest first. */
+    GQueue inquiries;       /* LgInquiry. */
     GHashTable *drafted;    /* The nodes that have a draft, each with a reference. */
     atomic_uint n_unstored; /* Files whose bytes are only under recovered/. */
 } LgLakefs;
@@ -73,6 +74,7 @@ typedef struct {
     GList link;
     LgLakefsNode *nodes[2];
     bool folders;
+    bool moving; /* Its folder is being renamed. */
 } LgClaim;
 
 /* Waits for the earlier claims that overlap this one. `other` may be NULL. */
@@ -82,6 +84,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgClaim, lg_claim_end)
 
 /* Call with the lake's lock. */
 bool lg_is_claimed(const LgLakefsNode *node);
+
+/* A question to the store about what is in a folder. It names a path, so a rename of the folder, or of one above it,
+ * makes the answer worthless. */
+typedef struct {
+    GList link;
+    LgLakefsNode *folder;
+    bool crossed; /* By such a rename: ask again. Under the lake's lock. */
+} LgInquiry;
+
+/* Waits for such a rename, if one is under way. Needs no claim, and must not be called with one. */
+gboolean lg_inquire(LgInquiry *inquiry, LgNode *folder, GCancellable *cancel, GError **error);
+void lg_inquiry_end(LgInquiry *inquiry);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgInquiry, lg_inquiry_end)
+
+/* Says that the claim's first node is about to be renamed. */
+void lg_claim_begin_move(LgClaim *claim);
 
 /* versions.c */
 

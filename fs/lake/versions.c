@@ -80,7 +80,9 @@ static LgNode *find_uncommitted(LgLakefs *lake, LgNode *parent, const char *name
     return g_steal_pointer(&node);
 }
 
-LgNode *lg_lakefs_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error) {
+/* NULL without an error if the inquiry was crossed. */
+static LgNode *look_up(const LgInquiry *inquiry, const char *name, LgStat *stat, const LgCall *call, GError **error) {
+    LgNode *parent = &inquiry->folder->node;
     LgLakefs *lake = (LgLakefs *)parent->volume;
     LgNode *uncommitted = find_uncommitted(lake, parent, name, stat);
     if (uncommitted)
@@ -93,6 +95,8 @@ LgNode *lg_lakefs_lookup(LgNode *parent, const char *name, LgStat *stat, const L
         return NULL;
 
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    if (inquiry->crossed)
+        return NULL;
     LgLakefsNode *node = reconcile(parent, name, &answer);
     if (!node) {
         g_set_error(error, LG_ERROR, LG_ERROR_NOT_FOUND, "%s/%s: not found", lake->name, path);
@@ -100,6 +104,19 @@ LgNode *lg_lakefs_lookup(LgNode *parent, const char *name, LgStat *stat, const L
     }
     describe(node, stat);
     return &node->node;
+}
+
+LgNode *lg_lakefs_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error) {
+    LgNode *node = NULL;
+    GError *failure = NULL;
+    while (!node && !failure) {
+        g_auto(LgInquiry) inquiry = {0};
+        if (lg_inquire(&inquiry, parent, call->cancel, &failure))
+            node = look_up(&inquiry, name, stat, call, &failure);
+    }
+    if (failure)
+        g_propagate_error(error, failure);
+    return node;
 }
 
 /* Makes no request. A name expires with its attributes, so a path is looked up afresh, and a descriptor stays with the

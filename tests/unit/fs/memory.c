@@ -49,6 +49,7 @@ static gboolean may_change(Memory *memory, const char *path, LgCondition conditi
 static LgObject *place(Memory *memory, const char *path, LgObject like, GBytes *content) {
     LgObject *object = lg_object_new(path, like.kind);
     object->size = content ? g_bytes_get_size(content) : 0;
+    object->modified = 1;
     object->attributes = like.attributes;
     object->tag = g_strdup(like.tag);
     if (like.kind != LG_OBJECT_FOLDER)
@@ -235,10 +236,21 @@ static void destroy(LgStore *store) {
 
 Memory *memory_new(void) {
     static const LgStoreOps ops = {
-        .check_writable = check_writable, .stat = stat_path, .list = list, .read = read_range, .put = put,
-        .set_attributes = set_attributes, .make_folder = make_folder, .rename = rename_path, .remove = remove_path,
-        .upload_begin = upload_begin, .upload_block = upload_block, .upload_commit = upload_commit,
-        .upload_free = upload_free, .url = url, .destroy = destroy,
+        .check_writable = check_writable,
+        .stat = stat_path,
+        .list = list,
+        .read = read_range,
+        .put = put,
+        .set_attributes = set_attributes,
+        .make_folder = make_folder,
+        .rename = rename_path,
+        .remove = remove_path,
+        .upload_begin = upload_begin,
+        .upload_block = upload_block,
+        .upload_commit = upload_commit,
+        .upload_free = upload_free,
+        .url = url,
+        .destroy = destroy,
     };
     Memory *memory = g_new0(Memory, 1);
     memory->store = (LgStore){.ops = &ops, .name = "lake", .remote = TRUE};

@@ -78,6 +78,48 @@ static void a_commit_whose_reply_was_lost_is_not_a_rival(Rig *rig, const void *u
     g_assert_true(rig->ops->drain(rig->lake, NULL));
 }
 
+static void an_append_whose_reply_was_lost_can_still_be_read(Rig *rig, const void *unused) {
+    rig->resources->block_size = 100;
+    g_autoptr(GBytes) start = g_bytes_new_static(data, 200);
+    memory_set(rig->memory, "f", start);
+    RigFile file = rig_open(rig, "f", O_RDWR);
+    rig_write(&file, 200, data + 200, 10);
+    rig->memory->fault = MEMORY_LOSE_REPLY;
+    g_assert_false(rig_flush(&file, NULL));
+    rig_assert_reads(&file, 0, data, 210);
+    rig_close(&file);
+}
+
+static LgNode *moving_root;
+
+static void move_folder(void) {
+    g_assert_true(moving_root->volume->ops->rename(moving_root, "d", moving_root, "e", true, &call, NULL));
+}
+
+/* A folder that holds "f", and is renamed as the next question about it reaches the store. */
+static LgNode *folder_about_to_move(Rig *rig) {
+    moving_root = rig->lake->root;
+    LgNode *folder = rig->ops->make_folder(moving_root, "d", 0755, &(LgStat){0}, &call, NULL);
+    g_autoptr(GBytes) content = g_bytes_new_static("abc", 3);
+    memory_set(rig->memory, "d/f", content);
+    rig->ops->forget(rig->lake, "d");
+    rig->memory->before_answer = move_folder;
+    return folder;
+}
+
+static void a_lookup_finds_a_file_whose_folder_is_being_renamed(Rig *rig, const void *unused) {
+    g_autoptr(LgNode) folder = folder_about_to_move(rig);
+    g_autoptr(LgNode) file = rig->ops->lookup(folder, "f", &(LgStat){0}, &call, NULL);
+    g_assert_nonnull(file);
+}
+
+static void a_folder_can_be_listed_while_it_is_renamed(Rig *rig, const void *unused) {
+    g_autoptr(LgNode) folder = folder_about_to_move(rig);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    g_assert_true(rig->ops->list(folder, entries, &call, NULL));
+    g_assert_cmpuint(entries->len, ==, 1);
+}
+
 static void a_cancelled_close_leaves_the_commit_to_the_release(Rig *rig, const void *unused) {
     g_autoptr(GCancellable) cancel = g_cancellable_new();
     g_autoptr(GError) error = NULL;
@@ -174,6 +216,7 @@ static void threads_that_edit_rename_and_list_store_what_they_wrote(Rig *rig, co
 }
 
 #define ADD(test) g_test_add("/fs/" #test, Rig, NULL, rig_set_up, test, rig_tear_down)
+#define ADD_IN_MEMORY(test) g_test_add("/fs/" #test, Rig, NULL, rig_set_up_in_memory, test, rig_tear_down)
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
@@ -190,5 +233,8 @@ int main(int argc, char **argv) {
     ADD(a_cancelled_close_leaves_the_commit_to_the_release);
     ADD(forgetting_shows_a_change_made_elsewhere);
     ADD(threads_that_edit_rename_and_list_store_what_they_wrote);
+    ADD_IN_MEMORY(an_append_whose_reply_was_lost_can_still_be_read);
+    ADD_IN_MEMORY(a_lookup_finds_a_file_whose_folder_is_being_renamed);
+    ADD_IN_MEMORY(a_folder_can_be_listed_while_it_is_renamed);
     return g_test_run();
 }

@@ -204,7 +204,8 @@ static void step_open(void) {
     Handle *handle = &model.handles[roll(MODEL_HANDLES)];
     g_autofree char *path = pick_path("abc");
     if (!handle->file)
-        open_path(handle, path, flags[roll(G_N_ELEMENTS(flags))] | (model_visible(&model, path) ? 0 : roll(2) * O_EXCL));
+        open_path(handle, path,
+                  flags[roll(G_N_ELEMENTS(flags))] | (model_visible(&model, path) ? 0 : roll(2) * O_EXCL));
 }
 
 static void step_use(void) {
@@ -260,6 +261,23 @@ static void step_make(void) {
         model_store(&model, path, *name == 's' ? &(Content){S_IFLNK | 0777, 2, "to"} : &(Content){S_IFDIR | 0755});
 }
 
+/* A link is a copy. Writes through a source that is open when it is linked have rules of their own. */
+static void step_link(void) {
+    g_autofree char *from = pick_path("abc");
+    g_autofree char *to = pick_path("abc");
+    g_autoptr(LgNode) source = walk(from);
+    g_autoptr(LgNode) target = walk(to);
+    g_autoptr(LgNode) parent = walk_to_parent(to);
+    const File *file = model_open_file(&model, from);
+    if (!source || target || (file && file->n_writers))
+        return;
+    model_note("link %s to %s", from, to);
+    arm(true);
+    g_autoptr(LgNode) copy = ops->copy(source, parent, lg_path_name(to), &seen, &call, &error);
+    if (took_effect(copy, NULL))
+        model_store(&model, to, model_visible(&model, from));
+}
+
 static bool has_children(const char *path) {
     g_autoptr(GPtrArray) paths = model_paths(&model);
     unsigned n = 0;
@@ -283,6 +301,13 @@ static void step_remove(void) {
         model_unlink(&model, path);
 }
 
+static Handle *handle_of(const File *file) {
+    Handle *handle = model.handles;
+    while (handle->file != file)
+        handle++;
+    return handle;
+}
+
 static void step_rename(void) {
     const char *names = roll(3) ? "abc" : "de";
     g_autofree char *from = pick_path(names);
@@ -296,7 +321,13 @@ static void step_rename(void) {
     g_autoptr(LgNode) source = walk(from);
     g_autoptr(LgNode) target = walk(to);
     File *file = model_open_file(&model, from);
-    bool commits = file && file->dirty && (file->doubtful || g_hash_table_contains(model.stored, to));
+    if (file && file->doubtful) { /* Whether the rename would commit it depends on what the volume has found out. */
+        note_commit(file, ops->sync(source, &handle_of(file)->real.handle, &call, &error));
+        handle_of(file)->wrote &= file->dirty;
+        if (file->dirty)
+            return;
+    }
+    bool commits = file && file->dirty && (!replace || g_hash_table_contains(model.stored, to));
     if (!commits)
         arm(!is_open_within(from) && !is_open_within(to));
     bool done = ops->rename(parent, lg_path_name(from), new_parent, lg_path_name(to), replace, &call, &error);
@@ -353,7 +384,8 @@ static void lose_race(File *file) {
 static void step_rival(void) {
     g_autofree char *path = pick_path("abc");
     File *file = model_open_file(&model, path);
-    bool existed = g_hash_table_contains(model.stored, path), removes = existed && !(file && file->doubtful) && !roll(3);
+    bool existed = g_hash_table_contains(model.stored, path),
+         removes = existed && !(file && file->doubtful) && !roll(3);
     model_note("someone else %s %s", removes ? "removes" : "writes", path);
     Content content = {S_IFREG | 0644, roll(MODEL_MAX_SIZE / 2)};
     randomise(content.bytes, content.size);
@@ -389,7 +421,7 @@ static void end_step(void) {
 static void run(guint32 seed) {
     static void (*const steps[])(void) = {step_use,  step_use,    step_use,    step_use,    step_use,    step_use,
                                           step_use,  step_use,    step_use,    step_look,   step_change, step_make,
-                                          step_open, step_remove, step_rename, step_rename, step_rival};
+                                          step_open, step_remove, step_rename, step_rename, step_rival,  step_link};
     dice = g_rand_new_with_seed(seed);
     model = (Model){.stored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     model_begin_notes(seed);
