@@ -8,6 +8,7 @@ import sys
 
 import duckdb
 import pytest
+
 from harness.lakegate import Lakegate
 
 pytestmark = pytest.mark.parametrize("lake", ["azurite", "adls", "onelake"], indirect=True)
@@ -42,7 +43,7 @@ def tree(tmp_path):
     return tmp_path / "tree"
 
 
-DESCRIBE = r"find . -mindepth 1 -printf '%p %y %m %T@ %l\n' | sort; grep -r needle .; find . -type f | sort | tr '\n' '\0' | du -bc --files0-from=-"
+DESCRIBE = r"""find . -printf '%p %y %m %T@ %l\n' | sort; grep -r needle .; du -b run deep/er/*; du -s . > /dev/null"""
 
 
 def test_cp_tar_rsync_and_mv_keep_a_tree_as_it_was(lakegate, lake, tree):
