@@ -193,6 +193,11 @@ LgObject *lg_store_make_folder(LgStore *store, const char *path, const LgAttribu
     return blame_unless(folder, store, path, error);
 }
 
+void lg_store_keep_folder(LgStore *store, const char *path, GCancellable *cancel) {
+    if (store->ops->keep_folder && !store->read_only && check_path(store, path, cancel, NULL))
+        store->ops->keep_folder(store, path, cancel);
+}
+
 LgObject *lg_store_rename(LgStore *store, const LgObject *from, const char *to, LgCondition condition,
                           GCancellable *cancel, GError **error) {
     if (!check_change(store, from->path, from->kind, cancel, error) ||

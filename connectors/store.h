@@ -86,6 +86,10 @@ LgObject *lg_store_set_attributes(LgStore *store, const LgObject *object, const 
 LgObject *lg_store_make_folder(LgStore *store, const char *path, const LgAttributes *attributes, GCancellable *cancel,
                                GError **error);
 
+/* Call after taking a name out of the folder `path`, which may be the root. Where a folder would go with its last name,
+ * this tries to keep it. */
+void lg_store_keep_folder(LgStore *store, const char *path, GCancellable *cancel);
+
 /* As rename(2), with `condition` on what is at `to`. A file moves only if it is still that version. Gives the object
  * under its new name. LG_ERROR_CROSS_DEVICE where the store cannot do it. */
 LgObject *lg_store_rename(LgStore *store, const LgObject *from, const char *to, LgCondition condition,

@@ -20,6 +20,7 @@ typedef struct {
                                 GCancellable *cancel, GError **error);
     LgObject *(*make_folder)(LgStore *self, const char *path, const LgAttributes *attributes, GCancellable *cancel,
                              GError **error);
+    void (*keep_folder)(LgStore *self, const char *path, GCancellable *cancel); /* May be NULL. */
     LgObject *(*rename)(LgStore *self, const LgObject *from, const char *to, LgCondition condition,
                         GCancellable *cancel, GError **error);
     gboolean (*remove)(LgStore *self, const LgObject *object, GCancellable *cancel, GError **error);

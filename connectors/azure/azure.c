@@ -46,6 +46,7 @@ static const LgStoreOps lake_ops = {
     .put = lg_lake_put,
     .set_attributes = lg_lake_set_attributes,
     .make_folder = lg_lake_make_folder,
+    .keep_folder = lg_lake_keep_folder,
     .rename = lg_lake_rename,
     .remove = lg_lake_remove,
     .upload_begin = lg_lake_upload_begin,

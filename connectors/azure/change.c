@@ -50,6 +50,16 @@ LgObject *lg_lake_make_folder(LgStore *store, const char *path, const LgAttribut
     return create_folder(lake, flat ? LG_API_BLOB : LG_API_DFS, path, attributes, cancel, error);
 }
 
+void lg_lake_keep_folder(LgStore *store, const char *path, GCancellable *cancel) {
+    LgLake *lake = (LgLake *)store;
+    g_autoptr(GError) failure = NULL;
+    if (lg_lake_depth(lake, path) <= 1 || lg_lake_namespace(lake, path, cancel, &failure) != LG_NAMESPACE_FLAT)
+        return;
+    /* This is refused while names remain, or if the folder is marked already. */
+    LgObject *marker = lg_lake_make_folder(store, path, &(LgAttributes){0}, cancel, &failure);
+    g_clear_pointer(&marker, lg_object_unref);
+}
+
 /* Setting metadata replaces all of it, so what is not ours to change is sent back as it came. */
 static void keep_other_metadata(const LgCall *head, LgCall *call) {
     for (unsigned i = 0; i < head->reply.headers->len; i++) {

@@ -65,6 +65,7 @@ LgObject *lg_lake_set_attributes(LgStore *store, const LgObject *object, const L
                                  GCancellable *cancel, GError **error);
 LgObject *lg_lake_make_folder(LgStore *store, const char *path, const LgAttributes *attributes, GCancellable *cancel,
                               GError **error);
+void lg_lake_keep_folder(LgStore *store, const char *path, GCancellable *cancel);
 gboolean lg_lake_remove(LgStore *store, const LgObject *object, GCancellable *cancel, GError **error);
 
 /* rename.c */

@@ -13,7 +13,7 @@ static LgAttributes changed_attributes(LgAttributes attributes, const LgChange *
     return attributes;
 }
 
-/* A filesystem, or a folder that Fabric manages. `cp -a` and rsync set the attributes of the folder that they fill. */
+/* The root, a filesystem or a folder that Fabric manages. `cp -a` and rsync set those of the folder that they fill. */
 static bool has_fixed_attributes(const LgLakefsNode *node) {
     g_autoptr(GError) refusal = NULL;
     return lg_lakefs_is_folder(node) &&

@@ -54,13 +54,9 @@ static void keep_folder(LgNode *base, GCancellable *cancel) {
     g_mutex_lock(&lake->lock);
     bool implied = !folder->version->modified;
     g_mutex_unlock(&lake->lock);
-    if (!implied)
-        return;
-    /* The store refuses while names remain. Whatever the answer, the call that took the name away has succeeded. */
     g_autofree char *path = lg_node_path(base);
-    g_autoptr(LgObject) marker = lg_store_make_folder(lake->channel.store, path, NULL, cancel, NULL);
-    if (marker)
-        lg_catalog_record(lake->catalog, path, marker);
+    if (implied || !*path) /* The root may be one, too. */
+        lg_store_keep_folder(lake->channel.store, path, cancel);
 }
 
 gboolean lg_lakefs_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error) {
