@@ -5,6 +5,7 @@ fs_sources = files(
   'lake/folders.c', 'lake/lake.c', 'lake/link.c', 'lake/names.c', 'lake/reader.c', 'lake/resources.c', 'lake/sender.c',
   'lake/staging.c', 'lake/versions.c',
 )
+fs_sources += files('fuse/surplus.c', 'lake/container.c')
 fs_dependencies = [common, dependency('fuse3', version: '>=3.14'), connectors]
 
 subdir('control') # Adds to both lists.

@@ -106,25 +106,40 @@ void lg_mount_forget(LgMount *mount, const char *path) {
         expire_files(mount->session, parent, node);
 }
 
-LgMountCounts lg_mount_counts(LgMount *mount) {
-    const LgResources *resources = mount->resources;
-    LgMountCounts counts = {
-        .cache_hits = resources->cache_hits,
-        .cache_misses = resources->cache_misses,
-        .memory_bytes = lg_pool_lent(resources->pool),
-        .staged_files = resources->staged_files,
-        .staged_bytes = resources->staged_bytes,
-        .commits = resources->commits,
-        .failed_commits = resources->failed_commits,
-    };
+static void add_number(json_t *object, const char *name, uint64_t n) {
+    json_object_set_new(object, name, json_integer(json_integer_value(json_object_get(object, name)) + (json_int_t)n));
+}
+
+static json_t *add_counts(json_t *object, const LgChannel *channel) {
+    LgStoreCounts store = lg_store_counts(channel->store);
+    add_number(object, "requests", store.requests);
+    add_number(object, "retries", store.retries);
+    add_number(object, "bytes_read", store.bytes_read);
+    add_number(object, "bytes_written", store.bytes_written);
+    add_number(object, "cache_hits", channel->cache_hits);
+    add_number(object, "cache_misses", channel->cache_misses);
+    add_number(object, "staged_files", channel->staged_files);
+    add_number(object, "staged_bytes", channel->staged_bytes);
+    add_number(object, "commits", channel->commits);
+    add_number(object, "failed_commits", channel->failed_commits);
+    return object;
+}
+
+json_t *lg_mount_stats(LgMount *mount) {
+    json_t *stats = json_object(), *connections = json_object();
     for (guint i = 0; i < mount->lakes->len; i++) {
-        LgStoreCounts store = lg_lakefs_counts(mount->lakes->pdata[i]);
-        counts.store.requests += store.requests;
-        counts.store.retries += store.retries;
-        counts.store.bytes_read += store.bytes_read;
-        counts.store.bytes_written += store.bytes_written;
+        const LgConnection *connection = mount->config->connections->pdata[i];
+        const LgChannel *channel = lg_lakefs_channel(mount->lakes->pdata[i]);
+        add_counts(stats, channel);
+        json_object_set_new(connections, connection->name, add_counts(json_object(), channel));
     }
-    return counts;
+    const LgResources *resources = mount->resources;
+    size_t names = resources->names_bytes + lg_node_bytes() + lg_entries_bytes();
+    add_number(stats, "memory_limit", resources->memory);
+    add_number(stats, "memory_bytes", lg_pool_lent(resources->pool) + names);
+    add_number(stats, "names_bytes", names);
+    json_object_set_new(stats, "connections", connections);
+    return stats;
 }
 
 void lg_mount_free(LgMount *mount) {

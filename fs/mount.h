@@ -1,9 +1,11 @@
 /* The filesystem: a folder for each connection and each added volume, served through FUSE.
  * Use:     new, add_volume, attach, serve, drain, free. It starts threads from the first of these, so fork before.
- * Threads: forget, counts and drain may be called from any thread while it serves. */
+ * Threads: forget, stats and drain may be called from any thread while it serves. */
 #pragma once
 #include "connectors/config.h"
 #include "fs/volume.h"
+
+#include <jansson.h>
 
 typedef struct LgMount LgMount;
 
@@ -29,15 +31,8 @@ gboolean lg_mount_drain(LgMount *mount, GError **error);
  * in the kernel too, so do not call it from a connection's operation, or holding a lock that one may want. */
 void lg_mount_forget(LgMount *mount, const char *path);
 
-typedef struct {
-    LgStoreCounts store;                 /* Summed over the connections. */
-    uint64_t cache_hits, cache_misses;   /* Questions about names, answered without and with a request. */
-    uint64_t memory_bytes;               /* Buffers in use. */
-    uint64_t staged_files, staged_bytes; /* Files with a local copy under `state_dir`. */
-    uint64_t commits, failed_commits;
-} LgMountCounts;
-
-LgMountCounts lg_mount_counts(LgMount *mount);
+/* The counts and the memory in use, as docs/operating.md lists them: a new JSON object. */
+json_t *lg_mount_stats(LgMount *mount);
 
 /* Unmounts, if that is still to do, and frees the volumes, last added first. */
 void lg_mount_free(LgMount *mount);

@@ -7,9 +7,33 @@ static GMutex lock;
 static uint64_t last_number;
 static GHashTable *detached; /* Nodes with no name, which lg_node_free_tree() could not otherwise reach. */
 
+static GQueue named; /* All but the roots and the detached, least recently used first. */
+static size_t named_bytes, limit = SIZE_MAX;
+static unsigned n_new; /* Since the last surplus. */
+
+enum { NODE_OVERHEAD = 80 /* In its parent's table and the heap. */, SURPLUS_BATCH = 64 };
+
+static size_t size_of(const LgVolume *volume) {
+    return MAX(volume->ops->node_size, sizeof(LgNode));
+}
+
+static size_t cost_of(const LgNode *node) {
+    return size_of(node->volume) + strlen(node->name) + NODE_OVERHEAD;
+}
+
+static void uncount(LgNode *node) {
+    g_queue_unlink(&named, &node->use);
+    named_bytes -= cost_of(node);
+}
+
+static void touch(LgNode *node) {
+    g_queue_unlink(&named, &node->use);
+    g_queue_push_tail_link(&named, &node->use);
+}
+
 static LgNode *allocate(LgVolume *volume) {
-    LgNode *node = g_malloc0(MAX(volume->ops->node_size, sizeof(LgNode)));
-    *node = (LgNode){.volume = volume, .number = ++last_number, .references = 1};
+    LgNode *node = g_malloc0(size_of(volume));
+    *node = (LgNode){.volume = volume, .number = ++last_number, .references = 1, .use.data = node};
     return node;
 }
 
@@ -22,7 +46,10 @@ static void destroy(LgNode *node) {
 }
 
 static LgNode *find(const LgNode *parent, const char *name) {
-    return parent->children ? g_hash_table_lookup(parent->children, name) : NULL;
+    LgNode *node = parent->children ? g_hash_table_lookup(parent->children, name) : NULL;
+    if (node)
+        touch(node);
+    return node;
 }
 
 static void attach(LgNode *node, LgNode *parent, const char *name) {
@@ -32,11 +59,18 @@ static void attach(LgNode *node, LgNode *parent, const char *name) {
     node->name = g_strdup(name);
     parent->references++;
     g_hash_table_insert(parent->children, node->name, node);
+    g_queue_push_tail_link(&named, &node->use);
+    named_bytes += cost_of(node);
+    n_new++;
 }
 
 static void unlist(LgNode *node) {
-    if (!g_hash_table_remove(detached, node))
-        g_hash_table_remove(node->parent->children, node->name);
+    if (g_hash_table_remove(detached, node))
+        return;
+    uncount(node);
+    g_hash_table_remove(node->parent->children, node->name);
+    if (!g_hash_table_size(node->parent->children))
+        g_clear_pointer(&node->parent->children, g_hash_table_unref);
 }
 
 static void detach(LgNode *node) {
@@ -148,6 +182,44 @@ void lg_node_unref(LgNode *node) {
     lg_node_drop(node, 1);
 }
 
+LgNode *lg_node_parent(LgNode *node, char **name) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    *name = g_strdup(node->name);
+    node->parent->references++;
+    return node->parent;
+}
+
+void lg_node_set_limit(size_t bytes) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    limit = bytes;
+}
+
+size_t lg_node_bytes(void) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    return named_bytes;
+}
+
+/* Two for each new node: enough to gain ground, and little work when the old ones are all in use. */
+GPtrArray *lg_node_surplus(void) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    if (named_bytes <= limit)
+        n_new = 0;
+    if (n_new < SURPLUS_BATCH)
+        return NULL;
+
+    GPtrArray *nodes = g_ptr_array_new_with_free_func((GDestroyNotify)lg_node_unref);
+    for (unsigned n = MIN(2 * n_new, named.length / 2); n > 0; n--) {
+        LgNode *node = named.head->data;
+        touch(node);
+        if (node->children)
+            continue;
+        node->references++;
+        g_ptr_array_add(nodes, node);
+    }
+    n_new = 0;
+    return nodes;
+}
+
 static gboolean take_if_in_volume(void *node, void *value, void *nodes) {
     if (((LgNode *)node)->volume != ((LgNode *)g_ptr_array_index((GPtrArray *)nodes, 0))->volume)
         return FALSE;
@@ -156,15 +228,15 @@ static gboolean take_if_in_volume(void *node, void *value, void *nodes) {
 }
 
 static void take_child(void *name, void *node, void *nodes) {
+    uncount(node);
     g_ptr_array_add(nodes, node);
 }
 
 void lg_node_free_tree(LgNode *root) {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func((GDestroyNotify)destroy);
     g_ptr_array_add(nodes, root);
-    g_mutex_lock(&lock);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock); /* Released before the nodes are destroyed. */
     g_hash_table_foreach_remove(detached, take_if_in_volume, nodes);
-    g_mutex_unlock(&lock);
     for (guint i = 0; i < nodes->len; i++) {
         const LgNode *node = nodes->pdata[i];
         if (node->children)

@@ -16,6 +16,7 @@ typedef struct LgNode {
     char *name;
     GHashTable *children;
     uint64_t references;
+    GList use;
 } LgNode;
 
 LgNode *lg_node_new_root(LgVolume *volume);
@@ -46,6 +47,17 @@ LgNode *lg_node_ref(LgNode *node);
 void lg_node_unref(LgNode *node);
 void lg_node_drop(LgNode *node, uint64_t n_references);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgNode, lg_node_unref)
+
+/* A new reference to the folder that holds a node other than a root, and a copy of the node's name in it. */
+LgNode *lg_node_parent(LgNode *node, char **name);
+
+/* The memory that the nodes of all trees may take, and what they do take. */
+void lg_node_set_limit(size_t bytes);
+size_t lg_node_bytes(void);
+
+/* Past the limit, references to the least recently used nodes without children, whose holders should be asked to let
+ * go. NULL if there is nothing to do. */
+GPtrArray *lg_node_surplus(void);
 
 /* Frees a whole tree, whoever holds it: the kernel does not give its references back at unmount. */
 void lg_node_free_tree(LgNode *root);

@@ -13,6 +13,7 @@ typedef struct {
     uid_t uid;
     gid_t gid;
     GCancellable *cancel; /* Fires when the caller is interrupted, or the mount is stopping. May be NULL. */
+    pid_t thread;         /* The caller, or 0 if it is not known. */
     bool listing;         /* A lookup that only adds detail to a listing: fail rather than make a request. */
 } LgCall;
 
@@ -44,6 +45,12 @@ typedef struct {
     mode_t type; /* S_IFREG, S_IFDIR or S_IFLNK. */
     char name[];
 } LgEntry;
+
+/* An empty listing. */
+GPtrArray *lg_entries_new(void);
+
+/* The memory that all listings take. */
+size_t lg_entries_bytes(void);
 
 /* Adds an LgEntry to a listing. */
 void lg_entries_add(GPtrArray *entries, const char *name, mode_t type);

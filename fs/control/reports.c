@@ -93,21 +93,8 @@ static char *decimal(uint64_t number) {
 }
 
 static char *render_stats(const LgControl *control) {
-    LgMountCounts counts = lg_mount_counts(control->mount);
-    const struct {
-        const char *name;
-        uint64_t value;
-    } members[] = {
-        {"requests", counts.store.requests},       {"retries", counts.store.retries},
-        {"bytes_read", counts.store.bytes_read},   {"bytes_written", counts.store.bytes_written},
-        {"cache_hits", counts.cache_hits},         {"cache_misses", counts.cache_misses},
-        {"memory_bytes", counts.memory_bytes},     {"staged_files", counts.staged_files},
-        {"staged_bytes", counts.staged_bytes},     {"commits", counts.commits},
-        {"failed_commits", counts.failed_commits}, {"pid", getpid()},
-    };
-    json_t *stats = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-        json_object_set_new(stats, members[i].name, json_integer((json_int_t)members[i].value));
+    json_t *stats = lg_mount_stats(control->mount);
+    json_object_set_new(stats, "pid", json_integer(getpid()));
     json_object_set_new(stats, "state_dir", json_string(control->config->state_dir));
     g_autofree char *json = json_dumps(stats, JSON_INDENT(2));
     json_decref(stats);

@@ -64,6 +64,7 @@ static void on_create(fuse_req_t fuse, fuse_ino_t parent, const char *name, mode
     if (lg_request_allow(&request, request.ops->create))
         node = request.ops->create(request.node, name, mode, &file->handle, &stat, &request.call, &request.error);
     reply_open(&request, file, node, &stat, info);
+    lg_fuse_shed_nodes(request.session);
 }
 
 static void on_open(fuse_req_t fuse, fuse_ino_t inode, struct fuse_file_info *info) {

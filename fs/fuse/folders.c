@@ -11,7 +11,7 @@ static void close_folder(LgFuse *session, GPtrArray *entries) {
 
 static void on_opendir(fuse_req_t fuse, fuse_ino_t inode, struct fuse_file_info *info) {
     LgFuse *session = fuse_req_userdata(fuse);
-    GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *entries = lg_entries_new();
     g_mutex_lock(&session->lock);
     g_hash_table_add(session->folders, entries);
     g_mutex_unlock(&session->lock);
@@ -28,7 +28,7 @@ static void on_releasedir(fuse_req_t fuse, fuse_ino_t inode, struct fuse_file_in
 enum { N_DOTS = 2 };
 
 static void load(LgRequest *request, GPtrArray *entries) {
-    g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) listed = lg_entries_new();
     g_ptr_array_set_size(entries, 0);
     if (!request->ops->list(request->node, listed, &request->call, &request->error))
         return;
@@ -69,6 +69,7 @@ static void on_readdirplus(fuse_req_t fuse, fuse_ino_t inode, size_t size, off_t
     }
     if (lg_request_end(&request) && fuse_reply_buf(fuse, buffer, used) != 0)
         g_ptr_array_set_free_func(nodes, (GDestroyNotify)lg_node_unref);
+    lg_fuse_shed_nodes(request.session);
 }
 
 void lg_add_folder_operations(struct fuse_lowlevel_ops *ops) {

@@ -38,6 +38,7 @@ static void reply_entry(LgRequest *request, LgNode *node, const LgStat *stat) {
     struct fuse_entry_param entry = lg_entry_param(request->session, node, stat);
     if (fuse_reply_entry(request->fuse, &entry) != 0)
         lg_node_unref(node);
+    lg_fuse_shed_nodes(request->session);
 }
 
 static void reply_attributes(LgRequest *request, const LgStat *stat) {

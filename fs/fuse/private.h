@@ -79,3 +79,6 @@ static inline LgHandle *lg_handle_of(const struct fuse_file_info *info) {
 
 /* Releases the files that the kernel did not. */
 void lg_fuse_release_files(LgFuse *session, bool abandoned);
+
+/* surplus.c: asks the kernel to forget the nodes that are over the budget. Call only after replying. */
+void lg_fuse_shed_nodes(LgFuse *session);

@@ -54,7 +54,7 @@ void lg_request_begin(LgRequest *request, fuse_req_t fuse, fuse_ino_t inode, LgP
         .session = session,
         .node = node,
         .ops = node->volume->ops,
-        .call = {.uid = caller->uid, .gid = caller->gid, .cancel = g_cancellable_new()},
+        .call = {.uid = caller->uid, .gid = caller->gid, .thread = caller->pid, .cancel = g_cancellable_new()},
         .patience = patience,
         .thread = caller->pid,
     };

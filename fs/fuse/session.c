@@ -10,7 +10,7 @@
 enum {
     MAX_THREADS = 20000, /* Made on demand, one for each request that waits. */
     IDLE_THREADS = 32,
-    MAX_BACKGROUND = 256,
+    MAX_BACKGROUND = 16000, /* Shared by all connections, so the reads that hang on one must not fill it. */
     MAX_TRANSFER = 1 << 20,
 };
 

@@ -3,25 +3,37 @@
 #include <string.h>
 
 enum {
-    NAME_COST = 400,        /* Bytes, roughly, for a name with its object. */
-    NAMES_PER_REQUEST = 250 /* Listing this many names takes about as long as asking for one. */
+    FOLDER_COST = 500,
+    NAME_COST = 100,
+    OBJECT_COST = 160,       /* Bytes, roughly, beside the text of names and paths. */
+    NAMES_PER_REQUEST = 250, /* Listing this many names takes about as long as asking for one. */
+    TIME_PER_ENTRY = 500,    /* Microseconds in which a program may look at one entry of a slow listing. */
 };
-#define FOLDER_MEMORY G_TIME_SPAN_MINUTE
+
+/* What is owed to one thread in one folder. */
+typedef struct {
+    int64_t ends;    /* Unless the thread comes back before. */
+    int64_t limit;   /* Of its use of a slow listing. */
+    GError *failure; /* For its retry. */
+} Visit;
 
 typedef struct {
-    GHashTable *names; /* Name to LgAnswer. */
-    LgAnswer listing;  /* Times of the last whole listing, if there has been one. */
+    GList use;
+    LgCatalog *catalog;
+    char *path;
+    GHashTable *names;  /* Name to LgAnswer. */
+    GHashTable *visits; /* Thread to Visit. */
+    LgAnswer listing;   /* Times of the last whole listing, if there has been one. */
     int64_t used, forgotten;
-    unsigned n_listed, misses; /* Names in that listing, and requests for single names since. */
-    unsigned requests;         /* Under way. They pin the folder and its names. */
+    size_t bytes, listed_bytes; /* Now, and just after that listing. */
+    unsigned n_listed, misses;  /* Names in that listing, and requests for single names since. */
+    unsigned requests;          /* Under way. They pin the folder and its names. */
 } Folder;
 
 struct LgCatalog {
     LgChannel *channel;
-    GMutex lock;
-    GHashTable *folders; /* Path to Folder. */
-    int64_t swept;
-    size_t bytes; /* This catalog's part of `names_bytes`: exact after a sweep, and too high until the next. */
+    LgResources *resources;
+    GHashTable *folders; /* Path to Folder. All catalogs share one lock, so that any can make room in another. */
 };
 
 const char *lg_path_name(const char *path) {
@@ -47,182 +59,272 @@ static void free_answer(void *answer) {
     g_free(answer);
 }
 
-static void free_folder(void *folder) {
-    g_hash_table_unref(((Folder *)folder)->names);
+static void free_visit(void *visit) {
+    g_clear_error(&((Visit *)visit)->failure);
+    g_free(visit);
+}
+
+static void charge(Folder *folder, size_t added, size_t removed) {
+    folder->bytes += added - removed;
+    folder->catalog->resources->names_bytes += added - removed;
+}
+
+static size_t cost_of(const char *name, const LgAnswer *answer) {
+    return NAME_COST + strlen(name) + (answer->object ? OBJECT_COST + strlen(answer->object->path) : 0);
+}
+
+static void free_folder(void *data) {
+    Folder *folder = data;
+    charge(folder, 0, folder->bytes);
+    g_queue_unlink(&folder->catalog->resources->folders, &folder->use);
+    g_hash_table_unref(folder->names);
+    g_hash_table_unref(folder->visits);
+    g_free(folder->path);
     g_free(folder);
 }
 
-static void charge(LgCatalog *catalog, size_t bytes) {
-    catalog->bytes += bytes;
-    catalog->channel->resources->names_bytes += bytes;
-}
-
-static gboolean expired_by(void *name, void *answer, void *time) {
-    return ((LgAnswer *)answer)->expires <= *(int64_t *)time;
-}
-
-static gboolean asked_before(void *name, void *answer, void *time) {
-    return ((LgAnswer *)answer)->asked < *(int64_t *)time;
-}
-
-/* Drops expired names. Past the budget it drops fresh ones too, but for the folders in use. */
-static void sweep(LgCatalog *catalog, int64_t now) {
-    LgResources *resources = catalog->channel->resources;
-    if (now - catalog->swept < G_TIME_SPAN_SECOND)
-        return;
-    bool full = resources->names_bytes > resources->names_limit;
-    resources->names_bytes -= catalog->bytes;
-    catalog->bytes = 0;
-
+static void drop_names_before(Folder *folder, int64_t time) {
     GHashTableIter at;
-    Folder *folder;
-    for (g_hash_table_iter_init(&at, catalog->folders); g_hash_table_iter_next(&at, NULL, (void **)&folder);) {
-        bool idle = folder->used < (full ? catalog->swept : now - resources->freshness - FOLDER_MEMORY);
-        if (!folder->requests && idle) {
+    const char *name;
+    const LgAnswer *answer;
+    for (g_hash_table_iter_init(&at, folder->names); g_hash_table_iter_next(&at, (void **)&name, (void **)&answer);)
+        if (answer->asked < time) {
+            charge(folder, 0, cost_of(name, answer));
             g_hash_table_iter_remove(&at);
-            continue;
         }
-        if (!folder->requests && folder->listing.expires <= now)
-            g_hash_table_foreach_remove(folder->names, expired_by, &now);
-        charge(catalog, (g_hash_table_size(folder->names) + 1) * (size_t)NAME_COST);
-    }
-    catalog->swept = now;
 }
 
-static Folder *use_folder(LgCatalog *catalog, const char *path) {
-    int64_t now = g_get_monotonic_time();
-    sweep(catalog, now);
-    Folder *folder = g_hash_table_lookup(catalog->folders, path);
-    if (!folder) {
-        folder = g_new0(Folder, 1);
-        folder->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_answer);
-        g_hash_table_insert(catalog->folders, g_strdup(path), folder);
+/* Drops the least recently used folders until the rest fit. A huge one in use stays, or each step through it would
+ * need a request. */
+static void make_room(LgResources *resources, const Folder *current) {
+    int64_t lately = g_get_monotonic_time() - G_TIME_SPAN_SECOND;
+    for (GList *link = resources->folders.head; link && resources->names_bytes > resources->names_limit;) {
+        Folder *folder = link->data;
+        link = link->next;
+        bool huge = folder->listed_bytes > resources->names_limit / 2;
+        if (folder != current && !folder->requests && !(huge && folder->used > lately))
+            g_hash_table_remove(folder->catalog->folders, folder->path);
     }
-    folder->used = now;
+}
+
+static Folder *add_folder(LgCatalog *catalog, const char *path) {
+    Folder *folder = g_new(Folder, 1);
+    *folder = (Folder){.use.data = folder,
+                       .catalog = catalog,
+                       .path = g_strdup(path),
+                       .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_answer),
+                       .visits = g_hash_table_new_full(NULL, NULL, NULL, free_visit)};
+    g_hash_table_insert(catalog->folders, folder->path, folder);
+    charge(folder, FOLDER_COST + strlen(path), 0);
     return folder;
 }
 
-/* An answer that has just come, to a request made at `asked`. */
-static LgAnswer answered(LgCatalog *catalog, const Folder *folder, int64_t asked) {
-    int64_t expires = g_get_monotonic_time() + catalog->channel->resources->freshness;
-    return (LgAnswer){.asked = asked, .expires = asked < folder->forgotten ? 0 : expires};
+static Folder *use_folder(LgCatalog *catalog, const char *path) {
+    LgResources *resources = catalog->resources;
+    Folder *folder = g_hash_table_lookup(catalog->folders, path);
+    if (folder)
+        g_queue_unlink(&resources->folders, &folder->use);
+    else
+        folder = add_folder(catalog, path);
+    g_queue_push_tail_link(&resources->folders, &folder->use);
+    folder->used = g_get_monotonic_time();
+
+    /* Single names must not pile up in a folder that is always in use. */
+    if (!folder->requests && folder->bytes > folder->listed_bytes + resources->names_limit) {
+        drop_names_before(folder, INT64_MAX);
+        folder->listing = (LgAnswer){0};
+        folder->listed_bytes = 0;
+    }
+    make_room(resources, folder);
+    return folder;
+}
+
+/* An answer to a request made at `asked`. It ages from then, because the store may have changed at any time since. */
+static LgAnswer answered(const Folder *folder, int64_t asked) {
+    return (LgAnswer){.asked = asked,
+                      .expires = asked < folder->forgotten ? 0 : asked + folder->catalog->resources->freshness};
 }
 
 /* Keeps `answer` unless a later one is known, and gives the one that stands. */
-static const LgAnswer *learn(LgCatalog *catalog, Folder *folder, const char *name, LgAnswer answer) {
+static const LgAnswer *learn(Folder *folder, const char *name, LgAnswer answer) {
     LgAnswer *known = g_hash_table_lookup(folder->names, name);
-    if (known && known->asked > answer.asked)
-        return known;
-    if (known) {
+    const LgAnswer *standing = known ? known : &folder->listing;
+    if (standing->asked > answer.asked)
+        return standing;
+    charge(folder, cost_of(name, &answer), known ? cost_of(name, known) : 0);
+    if (known)
         lg_answer_clear(known);
-    } else {
+    else
         g_hash_table_insert(folder->names, g_strdup(name), known = g_new(LgAnswer, 1));
-        charge(catalog, NAME_COST);
-    }
     *known = copy_answer(answer);
     return known;
 }
 
-static bool recall(const Folder *folder, const char *name, LgAnswer *answer) {
+static gboolean has_ended(void *thread, void *visit, void *now) {
+    return ((Visit *)visit)->ends <= *(int64_t *)now;
+}
+
+static void begin_visit(Folder *folder, LgAsker asker, Visit visit) {
+    int64_t now = g_get_monotonic_time();
+    g_hash_table_foreach_remove(folder->visits, has_ended, &now);
+    g_hash_table_insert(folder->visits, GINT_TO_POINTER(asker.thread), g_memdup2(&visit, sizeof visit));
+}
+
+static Visit *find_visit(const Folder *folder, LgAsker asker) {
+    Visit *visit = asker.thread ? g_hash_table_lookup(folder->visits, GINT_TO_POINTER(asker.thread)) : NULL;
+    return visit && visit->ends > g_get_monotonic_time() ? visit : NULL;
+}
+
+static bool recall(const Folder *folder, LgAsker asker, const char *name, LgAnswer *answer) {
     const LgAnswer *known = g_hash_table_lookup(folder->names, name);
     if (!known)
         known = &folder->listing;
-    if (known->expires <= g_get_monotonic_time())
+    int64_t now = g_get_monotonic_time();
+    Visit *visit = find_visit(folder, asker);
+    bool walking = visit && !visit->failure && known->object && known->expires;
+    if (walking)
+        visit->ends = MIN(now + folder->catalog->resources->freshness, visit->limit);
+    else if (known->expires <= now)
         return false;
     *answer = copy_answer(*known);
     return true;
 }
 
-static int64_t begin_request(LgCatalog *catalog, Folder *folder) {
-    catalog->channel->resources->cache_misses++;
+static int64_t begin_request(Folder *folder) {
+    LG_COUNT(folder->catalog->channel, cache_misses, 1);
     folder->requests++;
-    g_mutex_unlock(&catalog->lock);
+    g_mutex_unlock(&folder->catalog->resources->names_lock);
     return g_get_monotonic_time();
 }
 
-static void end_request(LgCatalog *catalog, Folder *folder) {
-    g_mutex_lock(&catalog->lock);
+static void end_request(Folder *folder) {
+    g_mutex_lock(&folder->catalog->resources->names_lock);
     folder->requests--;
+    folder->used = g_get_monotonic_time();
 }
 
-static gboolean collect(GPtrArray *page, void *objects) {
-    for (guint i = 0; i < page->len; i++)
-        g_ptr_array_add(objects, lg_object_ref(page->pdata[i]));
-    return TRUE;
-}
+typedef struct {
+    Folder *folder;
+    int64_t asked;
+} Listing;
 
-static gboolean ask_for_listing(LgCatalog *catalog, Folder *folder, const char *path, GCancellable *cancel,
-                                GError **error) {
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)lg_object_unref);
-    folder->misses = 0;
-    int64_t asked = begin_request(catalog, folder);
-    gboolean listed = lg_store_list(catalog->channel->store, path, FALSE, collect, objects, cancel, error);
-    end_request(catalog, folder);
-    if (!listed || asked < folder->listing.asked)
-        return listed;
-
-    LgAnswer answer = folder->listing = answered(catalog, folder, asked);
-    folder->n_listed = objects->len;
-    for (guint i = 0; i < objects->len; i++) {
-        answer.object = objects->pdata[i];
-        learn(catalog, folder, lg_path_name(answer.object->path), answer);
+/* Page by page, so that listing a folder again, or many times at once, takes no more memory. */
+static gboolean learn_page(GPtrArray *page, void *data) {
+    const Listing *listing = data;
+    LgResources *resources = listing->folder->catalog->resources;
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&resources->names_lock);
+    LgAnswer answer = answered(listing->folder, listing->asked);
+    for (guint i = 0; i < page->len; i++) {
+        answer.object = page->pdata[i];
+        learn(listing->folder, lg_path_name(answer.object->path), answer);
     }
-    g_hash_table_foreach_remove(folder->names, asked_before, &asked);
+    make_room(resources, listing->folder);
     return TRUE;
 }
 
-static gboolean ask_for_name(LgCatalog *catalog, Folder *folder, const char *path, LgAnswer *answer,
-                             GCancellable *cancel, GError **error) {
+/* Every name that the folder held at `asked` has been learnt, so there are no others. */
+static void complete(Folder *folder, int64_t asked) {
+    if (asked < folder->listing.asked)
+        return;
+    drop_names_before(folder, asked);
+    folder->listing = answered(folder, asked);
+    folder->n_listed = g_hash_table_size(folder->names);
+    folder->listed_bytes = folder->bytes;
+}
+
+static gboolean ask_for_listing(Folder *folder, LgAsker asker, GCancellable *cancel, GError **error) {
+    folder->misses = 0;
+    Listing listing = {folder, begin_request(folder)};
+    gboolean listed =
+        lg_store_list(folder->catalog->channel->store, folder->path, FALSE, learn_page, &listing, cancel, error);
+    end_request(folder);
+    if (!listed)
+        return FALSE;
+    complete(folder, listing.asked);
+
+    GTimeSpan freshness = folder->catalog->resources->freshness;
+    int64_t ends = folder->used + freshness;
+    if (folder->used - listing.asked > freshness / 2)
+        begin_visit(folder, asker, (Visit){.ends = ends, .limit = ends + (int64_t)folder->n_listed * TIME_PER_ENTRY});
+    else
+        g_hash_table_remove(folder->visits, GINT_TO_POINTER(asker.thread));
+    return TRUE;
+}
+
+static gboolean ask_for_name(Folder *folder, const char *path, LgAnswer *answer, GCancellable *cancel, GError **error) {
     g_autoptr(GError) failure = NULL;
-    int64_t asked = begin_request(catalog, folder);
-    g_autoptr(LgObject) object = lg_store_stat(catalog->channel->store, path, cancel, &failure);
-    end_request(catalog, folder);
+    int64_t asked = begin_request(folder);
+    g_autoptr(LgObject) object = lg_store_stat(folder->catalog->channel->store, path, cancel, &failure);
+    end_request(folder);
     if (!object && !lg_error_is(failure, LG_ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return FALSE;
     }
-    LgAnswer fresh = answered(catalog, folder, asked);
+    LgAnswer fresh = answered(folder, asked);
     fresh.object = object;
-    *answer = copy_answer(*learn(catalog, folder, lg_path_name(path), fresh));
+    *answer = copy_answer(*learn(folder, lg_path_name(path), fresh));
     return TRUE;
 }
 
 /* `ls -l` and `cp -r` outlast a listing. Once single names have cost as much as a new one would, get a new one. */
-static bool worth_listing_again(LgCatalog *catalog, Folder *folder) {
-    return folder->listing.asked && catalog->channel->resources->freshness &&
+static bool worth_listing_again(Folder *folder) {
+    return folder->listing.asked && folder->catalog->resources->freshness &&
            ++folder->misses > 2 + folder->n_listed / NAMES_PER_REQUEST;
 }
 
-gboolean lg_catalog_find(LgCatalog *catalog, const char *path, LgAsk ask, LgAnswer *answer, GCancellable *cancel,
-                         GError **error) {
-    g_autofree char *parent = parent_of(path);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->lock);
-    Folder *folder = use_folder(catalog, parent);
-    if (ask != LG_ASK_ALWAYS && recall(folder, lg_path_name(path), answer)) {
-        catalog->channel->resources->cache_hits++;
-        return TRUE;
-    }
-    if (ask == LG_ASK_NEVER)
-        return lg_fail(error, LG_ERROR_STALE, "%s: its listing has expired", path);
-
-    if (ask == LG_ASK_IF_UNKNOWN && worth_listing_again(catalog, folder)) {
+static gboolean ask_store(Folder *folder, LgAsker asker, const char *path, LgAsk ask, LgAnswer *answer,
+                          GCancellable *cancel, GError **error) {
+    if (ask == LG_ASK_IF_UNKNOWN && worth_listing_again(folder)) {
         g_autoptr(GError) failure = NULL;
-        if (ask_for_listing(catalog, folder, parent, cancel, &failure) && recall(folder, lg_path_name(path), answer))
+        if (ask_for_listing(folder, asker, cancel, &failure) && recall(folder, asker, lg_path_name(path), answer))
             return TRUE;
         if (lg_error_is(failure, LG_ERROR_UNAVAILABLE)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
         }
     }
-    return ask_for_name(catalog, folder, path, answer, cancel, error);
+    return ask_for_name(folder, path, answer, cancel, error);
 }
 
-GPtrArray *lg_catalog_list(LgCatalog *catalog, const char *path, GCancellable *cancel, GError **error) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->lock);
+gboolean lg_catalog_find_for(LgCatalog *catalog, LgAsker asker, const char *path, LgAsk ask, LgAnswer *answer,
+                             GCancellable *cancel, GError **error) {
+    g_autofree char *parent = parent_of(path);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
+    Folder *folder = use_folder(catalog, parent);
+    if (ask != LG_ASK_ALWAYS && recall(folder, asker, lg_path_name(path), answer)) {
+        LG_COUNT(catalog->channel, cache_hits, 1);
+        return TRUE;
+    }
+    if (ask == LG_ASK_NEVER)
+        return lg_fail(error, LG_ERROR_STALE, "%s: its listing has expired", path);
+
+    Visit *visit = find_visit(folder, asker);
+    if (visit && visit->failure) {
+        visit->ends = 0;
+        g_propagate_error(error, g_steal_pointer(&visit->failure));
+        return FALSE;
+    }
+    GError *failure = NULL;
+    if (ask_store(folder, asker, path, ask, answer, cancel, &failure))
+        return TRUE;
+    if (asker.retries && lg_error_is(failure, LG_ERROR_UNAVAILABLE))
+        begin_visit(folder, asker, (Visit){.ends = folder->used + LG_KERNEL_RETRY, .failure = g_error_copy(failure)});
+    g_propagate_error(error, failure);
+    return FALSE;
+}
+
+gboolean lg_catalog_find(LgCatalog *catalog, const char *path, LgAsk ask, LgAnswer *answer, GCancellable *cancel,
+                         GError **error) {
+    return lg_catalog_find_for(catalog, (LgAsker){0}, path, ask, answer, cancel, error);
+}
+
+GPtrArray *lg_catalog_list(LgCatalog *catalog, LgAsker asker, const char *path, GCancellable *cancel, GError **error) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     Folder *folder = use_folder(catalog, path);
-    if (folder->listing.expires > g_get_monotonic_time())
-        catalog->channel->resources->cache_hits++;
-    else if (!ask_for_listing(catalog, folder, path, cancel, error))
+    /* Only while half is left, so that there is time to look at the entries too. */
+    if (folder->listing.expires - catalog->resources->freshness / 2 > folder->used)
+        LG_COUNT(catalog->channel, cache_hits, 1);
+    else if (!ask_for_listing(folder, asker, cancel, error))
         return NULL;
 
     GPtrArray *objects = g_ptr_array_new_with_free_func((GDestroyNotify)lg_object_unref);
@@ -236,19 +338,17 @@ GPtrArray *lg_catalog_list(LgCatalog *catalog, const char *path, GCancellable *c
 
 void lg_catalog_record(LgCatalog *catalog, const char *path, const LgObject *object) {
     g_autofree char *parent = parent_of(path);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->lock);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     Folder *folder = use_folder(catalog, parent);
-    LgAnswer answer = answered(catalog, folder, g_get_monotonic_time());
+    LgAnswer answer = answered(folder, g_get_monotonic_time());
     answer.object = (LgObject *)object;
-    learn(catalog, folder, lg_path_name(path), answer);
+    learn(folder, lg_path_name(path), answer);
 }
 
 void lg_catalog_record_empty(LgCatalog *catalog, const char *path) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->lock);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     Folder *folder = use_folder(catalog, path);
-    g_hash_table_remove_all(folder->names);
-    folder->listing = answered(catalog, folder, g_get_monotonic_time());
-    folder->n_listed = 0;
+    complete(folder, g_get_monotonic_time());
 }
 
 bool lg_path_is_within(const char *path, const char *folder) {
@@ -261,7 +361,7 @@ static void expire(void *name, void *answer, void *unused) {
 }
 
 void lg_catalog_forget(LgCatalog *catalog, const char *path) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->lock);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     GHashTableIter at;
     const char *key;
     Folder *folder;
@@ -277,13 +377,13 @@ void lg_catalog_forget(LgCatalog *catalog, const char *path) {
 LgCatalog *lg_catalog_new(LgChannel *channel) {
     LgCatalog *catalog = g_new0(LgCatalog, 1);
     catalog->channel = channel;
-    catalog->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_folder);
-    g_mutex_init(&catalog->lock);
+    catalog->resources = channel->resources;
+    catalog->folders = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_folder);
     return catalog;
 }
 
 void lg_catalog_free(LgCatalog *catalog) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     g_hash_table_unref(catalog->folders);
-    g_mutex_clear(&catalog->lock);
     g_free(catalog);
 }

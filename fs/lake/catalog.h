@@ -17,15 +17,24 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgAnswer, lg_answer_clear)
 
 typedef enum { LG_ASK_NEVER, LG_ASK_IF_UNKNOWN, LG_ASK_ALWAYS } LgAsk;
 
+/* Who asks. A listing that is slow to come has little of its freshness left, so it goes on answering the thread that
+ * waited for it while that looks at its entries, as `ls -l` does. Such answers have expired, and are not to be kept. */
+typedef struct {
+    pid_t thread; /* 0: no one in particular. */
+    bool retries; /* After a failure it will at once ask again, and should get the same failure. */
+} LgAsker;
+
 LgCatalog *lg_catalog_new(LgChannel *channel);
 void lg_catalog_free(LgCatalog *catalog);
 
 /* `path` is not the root. A missing name is an answer, not a failure. */
 gboolean lg_catalog_find(LgCatalog *catalog, const char *path, LgAsk ask, LgAnswer *answer, GCancellable *cancel,
                          GError **error);
+gboolean lg_catalog_find_for(LgCatalog *catalog, LgAsker asker, const char *path, LgAsk ask, LgAnswer *answer,
+                             GCancellable *cancel, GError **error);
 
 /* The LgObjects in the folder `path`. */
-GPtrArray *lg_catalog_list(LgCatalog *catalog, const char *path, GCancellable *cancel, GError **error);
+GPtrArray *lg_catalog_list(LgCatalog *catalog, LgAsker asker, const char *path, GCancellable *cancel, GError **error);
 
 /* Records a change that this mount has made, which no request that was already under way can undo.
  * A NULL `object` says that the name is gone. */

@@ -36,7 +36,7 @@ void lg_lakefs_give_up(LgLakefsNode *node, const char *reason) {
         return;
     LgLakefs *lake = lg_lakefs_of(node);
     node->failed = true;
-    lake->channel.resources->failed_commits++;
+    LG_COUNT(&lake->channel, failed_commits, 1);
     if (!lg_draft_is_kept(node->draft))
         lake->n_unstored++;
 
@@ -79,7 +79,7 @@ static gboolean publish(LgLakefsNode *node, GCancellable *cancel, GError **error
 
     g_clear_pointer(&node->doubtful_tag, g_free);
     lake->n_unstored -= was_kept;
-    lake->channel.resources->commits++;
+    LG_COUNT(&lake->channel, commits, 1);
     lg_lakefs_adopt(node, version);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     node->dirty = node->failed = node->exclusive = false;

@@ -19,7 +19,7 @@ struct LgDraft {
 };
 
 static void set_size(LgDraft *draft, uint64_t size) {
-    draft->channel->resources->staged_bytes += size - draft->size;
+    LG_COUNT(draft->channel, staged_bytes, size - draft->size);
     draft->size = size;
 }
 
@@ -36,7 +36,7 @@ LgDraft *lg_draft_new(LgChannel *channel, const LgObject *base, GError **error) 
         return NULL;
     LgDraft *draft = g_new(LgDraft, 1);
     *draft = (LgDraft){.channel = channel, .staged = staged};
-    channel->resources->staged_files++;
+    LG_COUNT(channel, staged_files, 1);
     if (base) {
         lg_draft_rebase(draft, base);
         set_size(draft, draft->remote = draft->unchanged = base->size);
@@ -47,7 +47,7 @@ LgDraft *lg_draft_new(LgChannel *channel, const LgObject *base, GError **error) 
 void lg_draft_free(LgDraft *draft) {
     lg_draft_stop_sending(draft);
     set_size(draft, 0);
-    draft->channel->resources->staged_files--;
+    LG_COUNT(draft->channel, staged_files, -1);
     g_clear_pointer(&draft->reader, lg_reader_unref);
     g_clear_pointer(&draft->base, lg_object_unref);
     lg_staged_free(draft->staged);

@@ -26,14 +26,14 @@ static int compare_entries(const void *a, const void *b) {
     return strcmp((*(LgEntry *const *)a)->name, (*(LgEntry *const *)b)->name);
 }
 
-static GPtrArray *list_stored(LgNode *folder, GCancellable *cancel, GError **error) {
+static GPtrArray *list_stored(LgNode *folder, const LgCall *call, GError **error) {
     LgLakefs *lake = (LgLakefs *)folder->volume;
     for (;;) {
         g_auto(LgInquiry) inquiry = {0};
-        if (!lg_inquire(&inquiry, folder, cancel, error))
+        if (!lg_inquire(&inquiry, folder, call->cancel, error))
             return NULL;
         g_autofree char *path = lg_node_path(folder);
-        g_autoptr(GPtrArray) objects = lg_catalog_list(lake->catalog, path, cancel, error);
+        g_autoptr(GPtrArray) objects = lg_catalog_list(lake->catalog, (LgAsker){.thread = call->thread}, path, call->cancel, error);
         g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
         if (!inquiry.crossed)
             return g_steal_pointer(&objects);
@@ -44,7 +44,7 @@ static GPtrArray *list_stored(LgNode *folder, GCancellable *cancel, GError **err
 gboolean lg_lakefs_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error) {
     /* First, so that a file committed meanwhile is in one set or the other. */
     g_autoptr(GHashTable) uncommitted = lg_lakefs_uncommitted_names(folder);
-    g_autoptr(GPtrArray) objects = list_stored(folder, call->cancel, error);
+    g_autoptr(GPtrArray) objects = list_stored(folder, call, error);
     if (!objects)
         return FALSE;
 

@@ -89,6 +89,6 @@ LgVolume *lg_lakefs_new(const char *name, LgStore *store, LgResources *resources
     return &lake->volume;
 }
 
-LgStoreCounts lg_lakefs_counts(LgVolume *lake) {
-    return lg_store_counts(((LgLakefs *)lake)->channel.store);
+const LgChannel *lg_lakefs_channel(LgVolume *lake) {
+    return &((LgLakefs *)lake)->channel;
 }

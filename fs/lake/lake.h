@@ -6,4 +6,4 @@
 /* Takes `store`, and borrows `resources`. `name` is the connection's. Makes no request. */
 LgVolume *lg_lakefs_new(const char *name, LgStore *store, LgResources *resources);
 
-LgStoreCounts lg_lakefs_counts(LgVolume *lake);
+const LgChannel *lg_lakefs_channel(LgVolume *lake);

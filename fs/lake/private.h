@@ -8,7 +8,8 @@
  *   1. A claim on one or two nodes, and on all below those that are folders. It is held across requests, waiting for it
  *      can be interrupted, and a thread holds one claim at most. Lookups, stat and reads of stored bytes need none.
  *   2. The lake's lock, never held across a request or disk I/O.
- *   3. The locks inside the node tree, the catalog, readers and senders. None is held while taking another of these. */
+ *   3. The locks inside the node tree, the catalog, readers and senders. None is held while taking another of these,
+ *      but that a reader takes the lock on the list of readers. */
 #pragma once
 #include "fs/lake/catalog.h"
 #include "fs/lake/draft.h"

@@ -7,6 +7,8 @@ enum {
     LARGEST_CHUNK = 4 << 20,
     REMOTE_WINDOW = 48 << 20,
     LOCAL_WINDOW = 4 << 20,
+    TOLERATED_WASTE = 2 << 20,
+    LARGEST_PAGE = 64 << 10,
 };
 
 /* Outlives the reader while chunks are in flight. */
@@ -26,6 +28,7 @@ typedef struct {
     size_t length, consumed;
     bool done;
     GBytes *bytes; /* NULL if it failed. */
+    GError *failure;
 } Chunk;
 
 typedef struct {
@@ -39,7 +42,13 @@ struct LgReader {
     Source *source;
     Run runs[N_RUNS];
     uint64_t clock;
-    size_t held; /* Bytes in the runs' chunks. */
+    size_t held;             /* Bytes in the runs' chunks. */
+    uint64_t useful, wasted; /* Bytes of past chunks. */
+    unsigned n_reading;
+    int64_t last_read;
+    GList use;      /* Among the resources' readers once it has fetched ahead. */
+    GError *outage; /* The last, if a read has met one. */
+    int64_t outage_time;
 };
 
 static void clear_source(void *data) {
@@ -53,6 +62,7 @@ static void clear_chunk(void *data) {
     Chunk *chunk = data;
     chunk->source->channel->resources->read_ahead_bytes -= chunk->length;
     g_bytes_unref(chunk->bytes);
+    g_clear_error(&chunk->failure);
     g_object_unref(chunk->cancel);
     g_atomic_rc_box_release_full(chunk->source, clear_source);
 }
@@ -72,10 +82,9 @@ static GBytes *fetch(Source *source, uint64_t offset, size_t length, GCancellabl
     return g_steal_pointer(&bytes);
 }
 
-/* A failure is not kept: the read that needs these bytes asks again, and reports what it finds. */
 static void fetch_chunk(LgTask *task) {
     g_autoptr(Chunk) chunk = (Chunk *)task;
-    GBytes *bytes = fetch(chunk->source, chunk->offset, chunk->length, chunk->cancel, NULL);
+    GBytes *bytes = fetch(chunk->source, chunk->offset, chunk->length, chunk->cancel, &chunk->failure);
     g_mutex_lock(&chunk->source->lock);
     chunk->bytes = bytes;
     chunk->done = true;
@@ -100,6 +109,9 @@ static Chunk *add_chunk(LgReader *reader, Run *run, size_t length) {
 static void drop_first_chunk(LgReader *reader, Run *run) {
     g_autoptr(Chunk) chunk = g_queue_pop_head(&run->chunks);
     reader->held -= chunk->length;
+    reader->useful += chunk->consumed;
+    if (chunk->offset) /* An open fetches the start in any case. */
+        reader->wasted += chunk->length - MIN(chunk->consumed, chunk->length);
     if (!chunk->done && !chunk->consumed)
         g_cancellable_cancel(chunk->cancel);
 }
@@ -143,30 +155,75 @@ static Run *join_run(LgReader *reader, uint64_t offset, size_t length) {
 }
 
 /* A run from the start of a file is likely to go on to its end. Any other, such as a Parquet column, is given no more
- * than it has read, so that at most half of what is fetched goes to waste. */
+ * than it has read, so that at most half of what is fetched goes to waste. Once most has, only long runs get any. */
 static uint64_t window_of(const LgReader *reader, const Run *run) {
     if (run->reads < 2 || run->bytes < LG_READER_START / 2)
+        return 0;
+    if (reader->wasted > reader->useful + TOLERATED_WASTE && run->bytes < TOLERATED_WASTE)
         return 0;
     uint64_t largest = lg_store_is_remote(reader->source->channel->store) ? REMOTE_WINDOW : LOCAL_WINDOW;
     return MIN(run->bytes * (run->start ? 1 : 8), largest);
 }
 
-/* A reader holds no more than is left for the others, so that files left open cannot take the whole budget. */
-static bool has_room(const LgReader *reader, size_t length) {
+static void drop_runs(LgReader *reader) {
+    for (Run *run = reader->runs; run < reader->runs + N_RUNS; run++)
+        restart_run(reader, run, 0);
+}
+
+/* Call with the readers' lock. */
+static void leave_readers(LgResources *resources, LgReader *reader) {
+    if (reader->use.data)
+        g_queue_unlink(&resources->readers, &reader->use);
+    reader->use.data = NULL;
+}
+
+/* Takes back what was fetched for a file that is no longer being read. Only tries its lock: ours is held. */
+static bool reclaim(LgResources *resources, LgReader *other) {
+    if (!g_mutex_trylock(&other->source->lock))
+        return false;
+    bool idle = !other->n_reading && other->last_read < g_get_monotonic_time() - G_TIME_SPAN_SECOND;
+    if (idle) {
+        drop_runs(other);
+        leave_readers(resources, other);
+    }
+    g_mutex_unlock(&other->source->lock);
+    return idle;
+}
+
+/* The bytes that this reader may hold: an equal share, with one to spare for a newcomer. */
+static size_t take_share(LgReader *reader) {
+    LgResources *resources = reader->source->channel->resources;
+    size_t room = lg_resources_read_ahead_room(resources);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&resources->readers_lock);
+    leave_readers(resources, reader);
+    while (resources->readers.head && room / (resources->readers.length + 2) < REMOTE_WINDOW)
+        if (!reclaim(resources, resources->readers.head->data))
+            break;
+    reader->use.data = reader;
+    g_queue_push_tail_link(&resources->readers, &reader->use);
+    return room / (resources->readers.length + 1);
+}
+
+static bool has_room(const LgReader *reader, size_t length, size_t share) {
     const LgResources *resources = reader->source->channel->resources;
-    return resources->read_ahead_bytes + reader->held + length <= resources->read_ahead_limit;
+    return reader->held + length <= share &&
+           resources->read_ahead_bytes + length <= lg_resources_read_ahead_room(resources);
 }
 
 static void read_ahead(LgReader *reader, Run *run) {
     LgChannel *channel = reader->source->channel;
     uint64_t size = reader->source->version->size;
-    uint64_t window = MIN(window_of(reader, run), channel->resources->read_ahead_limit / 2);
+    uint64_t window = window_of(reader, run);
+    if (!window)
+        return;
+    size_t share = take_share(reader);
+    window = MIN(window, share);
     /* Powers of two, so that the pool can reuse them. */
     uint64_t step = CLAMP((uint64_t)1 << g_bit_storage(window / 16), SMALLEST_CHUNK, LARGEST_CHUNK);
 
     while (run->requested < size) {
         size_t length = MIN(step, size - run->requested);
-        if (run->requested + length > run->next + window || !has_room(reader, length))
+        if (run->requested + length > run->next + window || !has_room(reader, length, share))
             break;
         g_thread_pool_push(channel->downloads, g_atomic_rc_box_acquire(add_chunk(reader, run, length)), NULL);
     }
@@ -195,6 +252,7 @@ static GBytes *read_piece(LgReader *reader, uint64_t offset, uint64_t end, GCanc
     Source *source = reader->source;
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&source->lock);
     g_autoptr(Chunk) chunk = chunk_at(reader, offset, &end);
+    bool waits = chunk && !chunk->done;
     while (chunk && !chunk->done)
         if (!lg_wait(&source->arrived, &source->lock, cancel, error))
             return NULL;
@@ -202,30 +260,55 @@ static GBytes *read_piece(LgReader *reader, uint64_t offset, uint64_t end, GCanc
 
     if (chunk && chunk->bytes)
         return g_bytes_new_from_bytes(chunk->bytes, offset - chunk->offset, end - offset);
+    /* Asking again would take a second deadline. Any other failure may be out of date. */
+    if (waits && lg_error_is(chunk->failure, LG_ERROR_UNAVAILABLE)) {
+        g_propagate_error(error, g_error_copy(chunk->failure));
+        return NULL;
+    }
     return fetch(source, offset, end - offset, cancel, error);
+}
+
+static gboolean begin_read(LgReader *reader, uint64_t offset, size_t length, GError **error) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&reader->source->lock);
+    if (reader->outage && length <= LARGEST_PAGE && g_get_monotonic_time() < reader->outage_time + LG_KERNEL_RETRY) {
+        g_propagate_error(error, g_error_copy(reader->outage));
+        return FALSE;
+    }
+    reader->n_reading++;
+    Run *run = join_run(reader, offset, length);
+    drop_passed_chunks(reader, run);
+    read_ahead(reader, run);
+    return TRUE;
+}
+
+static void end_read(LgReader *reader, const GError *failure) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&reader->source->lock);
+    reader->n_reading--;
+    reader->last_read = g_get_monotonic_time();
+    if (!lg_error_is(failure, LG_ERROR_UNAVAILABLE))
+        return;
+    g_clear_error(&reader->outage);
+    reader->outage = g_error_copy(failure);
+    reader->outage_time = reader->last_read;
 }
 
 gboolean lg_reader_read(LgReader *reader, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
                         GError **error) {
-    Source *source = reader->source;
-    uint64_t end = MIN(offset + length, source->version->size);
+    uint64_t end = MIN(offset + length, reader->source->version->size);
     if (offset >= end)
         return TRUE;
+    if (!begin_read(reader, offset, end - offset, error))
+        return FALSE;
 
-    g_mutex_lock(&source->lock);
-    Run *run = join_run(reader, offset, end - offset);
-    drop_passed_chunks(reader, run);
-    read_ahead(reader, run);
-    g_mutex_unlock(&source->lock);
-
-    while (offset < end) {
-        GBytes *piece = read_piece(reader, offset, end, cancel, error);
-        if (!piece)
-            return FALSE;
+    GError *failure = NULL;
+    for (GBytes *piece; offset < end && (piece = read_piece(reader, offset, end, cancel, &failure));) {
         offset += g_bytes_get_size(piece);
         g_ptr_array_add(pieces, piece);
     }
-    return TRUE;
+    end_read(reader, failure);
+    if (failure)
+        g_propagate_error(error, failure);
+    return offset == end;
 }
 
 gboolean lg_reader_start(LgReader *reader, GCancellable *cancel, GError **error) {
@@ -236,7 +319,8 @@ gboolean lg_reader_start(LgReader *reader, GCancellable *cancel, GError **error)
         return FALSE;
 
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&source->lock);
-    if (has_room(reader, length)) {
+    reader->last_read = g_get_monotonic_time();
+    if (has_room(reader, length, SIZE_MAX)) {
         restart_run(reader, reader->runs, 0);
         Chunk *chunk = add_chunk(reader, reader->runs, length);
         chunk->bytes = g_steal_pointer(&bytes);
@@ -260,10 +344,15 @@ LgReader *lg_reader_ref(LgReader *reader) {
 
 static void clear_reader(void *data) {
     LgReader *reader = data;
+    LgResources *resources = reader->source->channel->resources;
+    g_mutex_lock(&resources->readers_lock);
+    leave_readers(resources, reader);
+    g_mutex_unlock(&resources->readers_lock);
+
     g_mutex_lock(&reader->source->lock);
-    for (Run *run = reader->runs; run < reader->runs + N_RUNS; run++)
-        restart_run(reader, run, 0);
+    drop_runs(reader);
     g_mutex_unlock(&reader->source->lock);
+    g_clear_error(&reader->outage);
     g_atomic_rc_box_release_full(reader->source, clear_source);
 }
 

@@ -1,6 +1,10 @@
 #include "fs/lake/resources.h"
 
 #include "common/units.h"
+#include "fs/lake/container.h"
+#include "fs/volume.h"
+
+#include <malloc.h>
 
 enum { DOWNLOAD_THREADS = 64, UPLOAD_THREADS = 32 };
 
@@ -9,17 +13,25 @@ LgResources *lg_resources_new(const LgConfig *config, GError **error) {
     if (!staging)
         return NULL;
 
-    size_t eighth = config->memory / 8;
+    /* The other half of a container is for the program itself, its jobs and whatever uses the mount. */
+    size_t memory = MIN(config->memory, lg_container_memory("/proc/self/cgroup", "/sys/fs/cgroup") / 2);
+    size_t eighth = memory / 8;
+    lg_node_set_limit(eighth / 2);
+    mallopt(M_ARENA_MAX, 2); /* Memory that one heap has freed is of no use to another. */
+
     LgResources *resources = g_new(LgResources, 1);
     *resources = (LgResources){
         .freshness = config->freshness,
+        .memory = memory,
         .pool = lg_pool_new(6 * eighth),
         .staging = staging,
         .block_size = CLAMP(eighth / 4, 256 * LG_KIB, 8 * LG_MIB),
         .read_ahead_limit = 3 * eighth,
         .upload_limit = 3 * eighth,
-        .names_limit = 2 * eighth,
+        .names_limit = 3 * eighth / 2,
     };
+    g_mutex_init(&resources->names_lock);
+    g_mutex_init(&resources->readers_lock);
     g_mutex_init(&resources->upload_lock);
     g_cond_init(&resources->upload_ended);
     return resources;
@@ -28,9 +40,17 @@ LgResources *lg_resources_new(const LgConfig *config, GError **error) {
 void lg_resources_free(LgResources *resources) {
     lg_pool_free(resources->pool);
     lg_staging_free(resources->staging);
+    g_mutex_clear(&resources->names_lock);
+    g_mutex_clear(&resources->readers_lock);
     g_mutex_clear(&resources->upload_lock);
     g_cond_clear(&resources->upload_ended);
     g_free(resources);
+}
+
+size_t lg_resources_read_ahead_room(const LgResources *resources) {
+    size_t names = resources->names_bytes + lg_entries_bytes();
+    size_t borrowed = names - MIN(names, resources->names_limit);
+    return resources->read_ahead_limit - MIN(borrowed, resources->read_ahead_limit * 7 / 8);
 }
 
 static void run_task(void *task, void *unused) {

@@ -1,5 +1,6 @@
 /* What all of a mount's connections share: one memory budget, the staging folder and the counts.
- * The budget is split so that no use can starve another: 3/8 read-ahead, 3/8 uploads, 1/4 names. */
+ * The budget is split so that no use can starve another: 3/8 read-ahead, 3/8 uploads, 3/16 cached names and 1/16 nodes.
+ * What listings in use need beyond their share comes out of read-ahead. */
 #pragma once
 #include "common/pool.h"
 #include "connectors/config.h"
@@ -9,12 +10,15 @@
 
 typedef struct {
     GTimeSpan freshness;
+    size_t memory;
     LgPool *pool;
     LgStaging *staging;
     size_t block_size; /* Of uploads. A file no larger goes up in one request. */
 
     size_t read_ahead_limit, upload_limit, names_limit;
     atomic_size_t read_ahead_bytes, names_bytes;
+    GMutex names_lock, readers_lock;
+    GQueue folders, readers; /* Every connection's, under those locks, least recently used first. */
     GMutex upload_lock;
     GCond upload_ended;
     size_t upload_bytes;
@@ -26,13 +30,24 @@ LgResources *lg_resources_new(const LgConfig *config, GError **error);
 void lg_resources_free(LgResources *resources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgResources, lg_resources_free)
 
+/* The bytes that read-ahead may hold just now. */
+size_t lg_resources_read_ahead_room(const LgResources *resources);
+
 /* A store with threads of its own, so that a connection that hangs holds up no other. */
 typedef struct {
     LgResources *resources;
     LgStore *store;
     GThreadPool *downloads, *uploads; /* Of LgTask. */
     size_t upload_bytes;              /* Under `upload_lock`. */
+    atomic_uint_least64_t cache_hits, cache_misses, staged_files, staged_bytes, commits, failed_commits;
 } LgChannel;
+
+/* Adds to one of the counts, for the connection and for the mount. */
+#define LG_COUNT(channel, count, n) ((channel)->count += (n), (channel)->resources->count += (n))
+
+/* When a lookup or a read fails, the kernel tries once more by itself. A try that comes this soon gets the same
+ * failure, or an outage would cost the program two deadlines. */
+#define LG_KERNEL_RETRY (200 * G_TIME_SPAN_MILLISECOND)
 
 /* The first member of whatever is pushed to a channel's threads. */
 typedef struct LgTask {

@@ -80,6 +80,11 @@ static LgNode *find_uncommitted(LgLakefs *lake, LgNode *parent, const char *name
     return g_steal_pointer(&node);
 }
 
+static bool is_in_use(LgNode *parent, const char *name) {
+    g_autoptr(LgNode) node = lg_node_find(parent, name);
+    return node != NULL;
+}
+
 /* NULL without an error if the inquiry was crossed. */
 static LgNode *look_up(const LgInquiry *inquiry, const char *name, LgStat *stat, const LgCall *call, GError **error) {
     LgNode *parent = &inquiry->folder->node;
@@ -90,8 +95,9 @@ static LgNode *look_up(const LgInquiry *inquiry, const char *name, LgStat *stat,
 
     g_autofree char *path = lg_node_child_path(parent, name);
     g_auto(LgAnswer) answer = {0};
-    if (!lg_catalog_find(lake->catalog, path, call->listing ? LG_ASK_NEVER : LG_ASK_IF_UNKNOWN, &answer, call->cancel,
-                         error))
+    LgAsker asker = {.thread = call->thread, .retries = is_in_use(parent, name)};
+    if (!lg_catalog_find_for(lake->catalog, asker, path, call->listing ? LG_ASK_NEVER : LG_ASK_IF_UNKNOWN, &answer,
+                             call->cancel, error))
         return NULL;
 
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);

@@ -4,3 +4,4 @@ test('fs-model', executable('test_model', 'test_model.c', 'model.c', rig, depend
 
 tsan_glib = get_option('b_sanitize') == 'thread' ? files('tsan_glib.c') : []
 test('fs-threads', executable('test_threads', 'test_threads.c', rig, tsan_glib, dependencies: fs), timeout: 120)
+test('fs-container', executable('test_container', 'test_container.c', dependencies: fs))

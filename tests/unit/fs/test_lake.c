@@ -187,7 +187,7 @@ static void *edit(void *argument) {
     editor->file = rig_open(editor->rig, editor->name, O_RDWR);
     for (int i = 0; i < 120; i++) {
         edit_once(editor);
-        g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+        g_autoptr(GPtrArray) entries = lg_entries_new();
         editor->rig->ops->forget(editor->rig->lake, "");
         g_assert_true(editor->rig->ops->list(editor->rig->lake->root, entries, &call, NULL));
         for (guint j = 0; j < entries->len; j++) {
