@@ -43,7 +43,7 @@ typedef struct {
 } LgChannel;
 
 /* Adds to one of the counts, for the connection and for the mount. */
-#define LG_COUNT(channel, count, n) ((channel)->count += (n), (channel)->resources->count += (n))
+#define LG_COUNT(channel, count, n) ((void)((channel)->count += (n)), (void)((channel)->resources->count += (n)))
 
 /* When a lookup or a read fails, the kernel tries once more by itself. A try that comes this soon gets the same
  * failure, or an outage would cost the program two deadlines. */
