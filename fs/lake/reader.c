@@ -1,5 +1,7 @@
 #include "fs/lake/reader.h"
 
+#include <unistd.h>
+
 enum {
     N_RUNS = 8,
     DISORDER = 1 << 20, /* How far from its place in a run the kernel's threads may deliver a read. */
@@ -8,7 +10,6 @@ enum {
     REMOTE_WINDOW = 48 << 20,
     LOCAL_WINDOW = 4 << 20,
     TOLERATED_WASTE = 2 << 20,
-    LARGEST_PAGE = 64 << 10,
 };
 
 /* Outlives the reader while chunks are in flight. */
@@ -47,7 +48,7 @@ struct LgReader {
     unsigned n_reading;
     int64_t last_read;
     GList use;      /* Among the resources' readers once it has fetched ahead. */
-    GError *outage; /* The last, if a read has met one. */
+    GError *outage; /* For the kernel's retry, which is of one page. */
     int64_t outage_time;
 };
 
@@ -270,8 +271,9 @@ static GBytes *read_piece(LgReader *reader, uint64_t offset, uint64_t end, GCanc
 
 static gboolean begin_read(LgReader *reader, uint64_t offset, size_t length, GError **error) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&reader->source->lock);
-    if (reader->outage && length <= LARGEST_PAGE && g_get_monotonic_time() < reader->outage_time + LG_KERNEL_RETRY) {
-        g_propagate_error(error, g_error_copy(reader->outage));
+    if (reader->outage && length <= (size_t)getpagesize() &&
+        g_get_monotonic_time() < reader->outage_time + LG_KERNEL_RETRY) {
+        g_propagate_error(error, g_steal_pointer(&reader->outage));
         return FALSE;
     }
     reader->n_reading++;

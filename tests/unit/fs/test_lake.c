@@ -115,7 +115,7 @@ static void a_lookup_finds_a_file_whose_folder_is_being_renamed(Rig *rig, const 
 
 static void a_folder_can_be_listed_while_it_is_renamed(Rig *rig, const void *unused) {
     g_autoptr(LgNode) folder = folder_about_to_move(rig);
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) entries = lg_entries_new();
     g_assert_true(rig->ops->list(folder, entries, &call, NULL));
     g_assert_cmpuint(entries->len, ==, 1);
 }

@@ -352,7 +352,7 @@ static void step_look(void) {
 
     g_autofree char *folder = lg_store_parent(path);
     g_autoptr(LgNode) parent = walk(folder);
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) entries = lg_entries_new();
     EXPECT(ops->list(parent, entries, &call, NULL));
     guint n = 0;
     for (const char *name = "abcdes"; *name; name++) {

@@ -85,7 +85,7 @@ static void read_big(unsigned id) {
 static void list(unsigned id) {
     while (n_working) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+        g_autoptr(GPtrArray) entries = lg_entries_new();
         shared->ops->list(folder, entries, &call, &error);
         g_assert_no_error(error);
         g_assert_cmpuint(entries->len, >=, 3);
