@@ -173,7 +173,8 @@ static void an_abandoned_file_leaves_nothing(void) {
     else
         assert_lists("abandoned", TRUE, "kept");
     assert_fails(look("abandoned/f"), LG_ERROR_NOT_FOUND);
-    assert_holds(must(put("abandoned/f", "new", (LgCommit){{.absent = true}})), "new");
+    g_autofree char *text = numbers(1000); /* In blocks, since Azurite refuses a conditional Put Blob here. */
+    assert_holds(must(stream("abandoned/f", text, NULL, (LgCommit){{.absent = true}})), text);
     assert_lists("abandoned", TRUE, "f kept");
 }
 
