@@ -74,7 +74,7 @@ static void read_big(unsigned id) {
         RigFile file = open_existing("big", O_RDONLY);
         for (size_t offset = 0; offset < (size_t)BIG >> round % 3; offset += STEP) {
             g_autoptr(GPtrArray) pieces = lg_content_new(NULL);
-            LgCall interrupted = {.cancel = cancels[latest_round]};
+            LgCall interrupted = {.cancel = cancels[atomic_load(&latest_round)]};
             shared->ops->read(file.node, &file.handle, offset, 1, pieces, &interrupted, NULL);
             rig_assert_reads(&file, offset, data + offset, STEP);
         }
@@ -101,7 +101,7 @@ static void disturb(unsigned id) {
         g_assert_true(shared->ops->rename(root, "d", root, "e", true, &call, NULL));
         g_usleep(200);
         shared->ops->forget(shared->lake, "");
-        g_cancellable_cancel(cancels[latest_round]);
+        g_cancellable_cancel(cancels[atomic_load(&latest_round)]);
         g_assert_true(shared->ops->rename(root, "e", root, "d", true, &call, NULL));
         g_usleep(200);
     }

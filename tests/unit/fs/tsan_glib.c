@@ -98,3 +98,28 @@ void g_atomic_rc_box_release_full(void *mem_block, GDestroyNotify clear_func) {
     clear_box = clear_func;
     REAL(g_atomic_rc_box_release_full)(mem_block, acquire_and_clear);
 }
+
+/* A slice hides the GBytes that it was cut from, so all of them share one address here. */
+static char any_bytes;
+
+void g_bytes_unref(GBytes *bytes) {
+    __tsan_release(&any_bytes);
+    REAL(g_bytes_unref)(bytes);
+}
+
+typedef struct {
+    GDestroyNotify free;
+    void *data;
+} Owner;
+
+static void acquire_and_free(void *data) {
+    __tsan_acquire(&any_bytes);
+    g_autofree Owner *owner = data;
+    owner->free(owner->data);
+}
+
+GBytes *g_bytes_new_with_free_func(const void *data, gsize size, GDestroyNotify free_func, void *user_data) {
+    Owner *owner = g_new(Owner, 1);
+    *owner = (Owner){free_func, user_data};
+    return REAL(g_bytes_new_with_free_func)(data, size, acquire_and_free, owner);
+}
