@@ -33,7 +33,8 @@ static void arm(bool may_lose_reply) {
     armed = roll(6) ? MEMORY_HEALTHY : 1 + roll(3);
     if (armed == MEMORY_LOSE_REPLY && !may_lose_reply)
         armed = MEMORY_REFUSE_CHANGE;
-    if ((model.rig.memory->fault = armed))
+    model.rig.memory->fault = armed;
+    if (armed)
         model_note("  with fault %d", armed);
 }
 
