@@ -21,6 +21,7 @@ static const LgKey config_keys[] = {
     {"state_dir", LG_KEY_TEXT, offsetof(Given, state_dir), "the folder for the job journal and staged writes"},
     {"freshness", LG_KEY_DURATION, offsetof(Given, config.freshness), "how soon a change made elsewhere shows"},
     {"memory", LG_KEY_SIZE, offsetof(Given, config.memory), "all of the mount's buffers and caches", .least = LG_MIB},
+    {"staging", LG_KEY_SIZE, offsetof(Given, config.staging), "the disk space for open files", .least = LG_MIB},
     {"jobs", LG_KEY_SECTION, 0, "how jobs are run", .keys = jobs_keys},
     {"connections", LG_KEY_NODE, offsetof(Given, connections), "the lakes and folders, by name"},
     {NULL},

@@ -7,6 +7,7 @@ typedef struct {
     char *state_dir; /* Absolute, with ~ expanded. */
     GTimeSpan freshness;
     uint64_t memory;
+    uint64_t staging; /* 0 if it is left to the mount. */
     struct {
         uint64_t parallel, keep_runs;
     } jobs;

@@ -4,6 +4,7 @@ fs_sources = files(
   'lake/attributes.c', 'lake/catalog.c', 'lake/claim.c', 'lake/commit.c', 'lake/draft.c', 'lake/files.c',
   'lake/folders.c', 'lake/lake.c', 'lake/link.c', 'lake/names.c', 'lake/reader.c', 'lake/resources.c', 'lake/sender.c',
   'lake/staging.c', 'lake/versions.c',
+  'lake/record.c', 'lake/replay.c', 'lake/staged.c',
 )
 fs_sources += files('fuse/surplus.c', 'lake/container.c')
 fs_dependencies = [common, dependency('fuse3', version: '>=3.14'), connectors]

@@ -3,6 +3,7 @@
 #include "fs/fuse/session.h"
 #include "fs/lake/catalog.h"
 #include "fs/lake/lake.h"
+#include "fs/lake/replay.h"
 #include "fs/top.h"
 
 #include <errno.h>
@@ -32,6 +33,7 @@ LgMount *lg_mount_new(const LgConfig *config, GCancellable *cancel, GError **err
         g_ptr_array_add(mount->lakes, lake);
         lg_top_add(mount->top, connection->name, lake);
     }
+    lg_replay(mount->resources, mount->lakes);
     return g_steal_pointer(&mount);
 }
 

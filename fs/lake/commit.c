@@ -6,9 +6,12 @@ gboolean lg_lakefs_begin_draft(LgLakefsNode *node, GError **error) {
     if (node->draft)
         return TRUE;
     LgLakefs *lake = lg_lakefs_of(node);
-    LgDraft *draft = lg_draft_new(&lake->channel, node->version, error);
+    g_autofree char *path = lg_node_path(&node->node);
+    LgDraft *draft = lg_draft_new(&lake->channel, lake->name, path, node->version, error);
     if (!draft)
         return FALSE;
+    if (node->standing == LG_UNLINKED)
+        lg_draft_unlink(draft);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     node->draft = draft;
     g_clear_pointer(&node->reader, lg_reader_unref);
@@ -31,6 +34,13 @@ static bool owes_commit(const LgLakefsNode *node) {
     return node->dirty && node->standing != LG_UNLINKED;
 }
 
+void lg_lakefs_note_move(LgLakefsNode *node) {
+    if (!node->draft)
+        return;
+    g_autofree char *path = lg_node_path(&node->node);
+    lg_draft_move(node->draft, path);
+}
+
 void lg_lakefs_give_up(LgLakefsNode *node, const char *reason) {
     if (!owes_commit(node) || node->failed)
         return;
@@ -41,9 +51,8 @@ void lg_lakefs_give_up(LgLakefsNode *node, const char *reason) {
         lake->n_unstored++;
 
     g_autofree char *path = lg_node_path(&node->node);
-    g_autofree char *name = g_strconcat(lake->name, "/", path, NULL);
-    lg_log(LG_LOG_ERROR, "%s was not stored: %s; its bytes are kept in %s", name, reason,
-           lg_draft_keep(node->draft, name));
+    lg_log(LG_LOG_ERROR, "%s/%s was not stored: %s; its bytes are kept in %s", lake->name, path, reason,
+           lg_draft_keep(node->draft));
 }
 
 gboolean lg_lakefs_resolve_doubt(LgLakefsNode *node, GCancellable *cancel, GError **error) {

@@ -1,6 +1,7 @@
 #include "fs/lake/draft.h"
 
 #include "common/units.h"
+#include "connectors/azure/checksum.h"
 #include "fs/lake/reader.h"
 #include "fs/lake/sender.h"
 
@@ -13,6 +14,10 @@ struct LgDraft {
     uint64_t remote;    /* The bytes before this are only in `base`: the staged file has a hole there. */
     uint64_t unchanged; /* The bytes before this are the same as in `base`. */
     uint64_t size;
+    uint64_t sum, summed; /* The CRC-64 of the bytes from `remote` to `summed`. It saves a pass over most files. */
+
+    bool noted;   /* The record on disk is the one in `staged`. */
+    bool offered; /* The staged bytes may be dropped at any time. */
 
     LgSender *sender;
     bool hold_back; /* Sending ahead has not paid off since the last commit. */
@@ -23,6 +28,53 @@ static void set_size(LgDraft *draft, uint64_t size) {
     draft->size = size;
 }
 
+static void set_remote(LgDraft *draft, uint64_t remote) {
+    lg_draft_stop_sending(draft);
+    draft->remote = draft->summed = remote;
+    draft->sum = 0;
+}
+
+static gboolean note(LgDraft *draft, LgRecordState state, GError **error) {
+    LgRecord *record = &draft->staged->record;
+    if (record->state == LG_RECORD_REMOVED)
+        return TRUE;
+    record->state = state;
+    record->from = draft->remote;
+    draft->noted = lg_staged_note(draft->staged, error);
+    return draft->noted;
+}
+
+/* No change is acknowledged before the next mount would know to keep it. */
+static gboolean note_change(LgDraft *draft, GError **error) {
+    const LgRecord *record = &draft->staged->record;
+    return (draft->noted && record->state == LG_RECORD_CHANGED && record->from == draft->remote) ||
+           note(draft, LG_RECORD_CHANGED, error);
+}
+
+/* Call before using the staged file: since the last commit, another writer may have needed its room. */
+static void reclaim(LgDraft *draft) {
+    if (draft->offered && !lg_staged_reclaim(draft->staged))
+        set_remote(draft, draft->size);
+    draft->offered = false;
+}
+
+static void offer(LgDraft *draft) {
+    draft->offered = true;
+    lg_staged_offer(draft->staged);
+}
+
+void lg_draft_move(LgDraft *draft, const char *path) {
+    LgRecord *record = &draft->staged->record;
+    g_free(record->path);
+    record->path = g_strdup(path);
+    note(draft, record->state, NULL);
+}
+
+void lg_draft_unlink(LgDraft *draft) {
+    reclaim(draft);
+    note(draft, LG_RECORD_REMOVED, NULL);
+}
+
 void lg_draft_rebase(LgDraft *draft, const LgObject *base) {
     g_clear_pointer(&draft->reader, lg_reader_unref);
     g_clear_pointer(&draft->base, lg_object_unref);
@@ -30,8 +82,10 @@ void lg_draft_rebase(LgDraft *draft, const LgObject *base) {
     draft->reader = lg_reader_new(draft->channel, base);
 }
 
-LgDraft *lg_draft_new(LgChannel *channel, const LgObject *base, GError **error) {
-    LgStaged *staged = lg_staged_new(channel->resources->staging, error);
+LgDraft *lg_draft_new(LgChannel *channel, const char *connection, const char *path, const LgObject *base,
+                      GError **error) {
+    g_autofree char *url = lg_store_url(channel->store, "");
+    LgStaged *staged = lg_staged_new(channel->resources->staging, connection, url, path, error);
     if (!staged)
         return NULL;
     LgDraft *draft = g_new(LgDraft, 1);
@@ -39,7 +93,8 @@ LgDraft *lg_draft_new(LgChannel *channel, const LgObject *base, GError **error) 
     LG_COUNT(channel, staged_files, 1);
     if (base) {
         lg_draft_rebase(draft, base);
-        set_size(draft, draft->remote = draft->unchanged = base->size);
+        set_size(draft, draft->unchanged = base->size);
+        set_remote(draft, base->size);
     }
     return draft;
 }
@@ -62,8 +117,8 @@ bool lg_draft_is_staged_from(const LgDraft *draft, uint64_t offset) {
     return offset >= draft->remote;
 }
 
-gboolean lg_draft_read(LgDraft *draft, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
-                       GError **error) {
+static gboolean read_range(LgDraft *draft, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
+                           GError **error) {
     uint64_t end = MIN(offset + length, draft->size);
     if (offset < draft->remote) {
         if (!lg_reader_read(draft->reader, offset, MIN(end, draft->remote) - offset, pieces, cancel, error))
@@ -77,7 +132,22 @@ gboolean lg_draft_read(LgDraft *draft, uint64_t offset, size_t length, GPtrArray
     return lg_staged_read(draft->staged, offset, end - offset, buffer, error);
 }
 
+gboolean lg_draft_read(LgDraft *draft, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
+                       GError **error) {
+    bool offered = draft->offered;
+    reclaim(draft);
+    gboolean done = read_range(draft, offset, length, pieces, cancel, error);
+    if (offered)
+        offer(draft);
+    return done;
+}
+
 gboolean lg_draft_fetch(LgDraft *draft, const atomic_uint *wanted, GCancellable *cancel, GError **error) {
+    reclaim(draft);
+    if (!draft->remote)
+        return TRUE;
+    if (!draft->noted && !note(draft, draft->staged->record.state, error))
+        return FALSE;
     for (uint64_t offset = 0; offset < draft->remote;) {
         if (wanted && !*wanted)
             return TRUE;
@@ -87,12 +157,12 @@ gboolean lg_draft_fetch(LgDraft *draft, const atomic_uint *wanted, GCancellable 
         for (guint i = 0; i < pieces->len; i++) {
             gsize length;
             const void *bytes = g_bytes_get_data(pieces->pdata[i], &length);
-            if (!lg_staged_write(draft->staged, offset, length, bytes, error))
+            if (!lg_staged_write(draft->staged, offset, length, bytes, cancel, error))
                 return FALSE;
             offset += length;
         }
     }
-    draft->remote = 0;
+    set_remote(draft, 0);
     return TRUE;
 }
 
@@ -106,34 +176,66 @@ static void touch(LgDraft *draft, uint64_t offset) {
         lg_draft_stop_sending(draft);
         draft->hold_back = true;
     }
+    if (offset < draft->summed) {
+        draft->summed = draft->remote;
+        draft->sum = 0;
+    }
     draft->unchanged = MIN(draft->unchanged, offset);
+}
+
+/* The last resort for room is the start of this very file, where the store has it. */
+static gboolean stage(LgDraft *draft, uint64_t offset, const void *bytes, size_t length, GCancellable *cancel,
+                      GError **error) {
+    g_autoptr(GError) failure = NULL;
+    if (lg_staged_write(draft->staged, offset, length, bytes, cancel, &failure))
+        return TRUE;
+    if (!lg_error_is(failure, LG_ERROR_NO_SPACE) || draft->unchanged == draft->remote || draft->staged->kept ||
+        draft->staged->record.state == LG_RECORD_REMOVED) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return FALSE;
+    }
+    set_remote(draft, draft->unchanged);
+    if (!note_change(draft, error))
+        return FALSE;
+    lg_staged_drop_start(draft->staged, draft->remote);
+    return lg_staged_write(draft->staged, offset, length, bytes, cancel, error);
 }
 
 gboolean lg_draft_write(LgDraft *draft, uint64_t offset, const void *bytes, size_t length, GCancellable *cancel,
                         GError **error) {
-    if (offset < draft->remote && !lg_draft_fetch(draft, NULL, cancel, error))
+    reclaim(draft);
+    if ((offset < draft->remote && !lg_draft_fetch(draft, NULL, cancel, error)) || !note_change(draft, error))
         return FALSE;
     touch(draft, offset);
     if (offset != draft->size)
         draft->hold_back = true;
-    if (!lg_staged_write(draft->staged, offset, length, bytes, error)) {
+    if (!stage(draft, offset, bytes, length, cancel, error)) {
         /* What a full disk let through must not show up later in a hole. */
         lg_staged_resize(draft->staged, draft->size, NULL);
         return FALSE;
+    }
+    if (offset == draft->summed) {
+        draft->sum = lg_crc64(draft->sum, bytes, length);
+        draft->summed += length;
     }
     set_size(draft, MAX(draft->size, offset + length));
     return TRUE;
 }
 
 gboolean lg_draft_resize(LgDraft *draft, uint64_t size, GError **error) {
+    reclaim(draft);
+    if (!note_change(draft, error))
+        return FALSE;
     if (draft->sender && size < lg_sender_position(draft->sender))
         lg_draft_stop_sending(draft);
     if (!lg_staged_resize(draft->staged, size, error))
         return FALSE;
+    if (size < draft->remote)
+        set_remote(draft, size);
+    touch(draft, size);
     draft->hold_back = size > 0;
-    draft->unchanged = MIN(draft->unchanged, size);
-    draft->remote = MIN(draft->remote, size);
     set_size(draft, size);
+    note_change(draft, NULL); /* If this fails, the next write tries again. */
     return TRUE;
 }
 
@@ -143,22 +245,16 @@ static bool is_append(const LgDraft *draft) {
            draft->unchanged > draft->channel->resources->block_size;
 }
 
+static LgSource source_of(const LgDraft *draft) {
+    return (LgSource){draft->staged, draft->base, draft->remote};
+}
+
 static gboolean start_sending(LgDraft *draft, const char *path, GCancellable *cancel, GError **error) {
-    if (is_append(draft)) {
-        g_autoptr(GError) failure = NULL;
-        if ((draft->sender = lg_sender_new(draft->channel, path, draft->staged, draft->base, cancel, &failure)))
-            return TRUE;
-        if (!lg_error_is(failure, LG_ERROR_UNSUPPORTED)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
-    }
-    if (!lg_draft_fetch(draft, NULL, cancel, error) ||
-        !(draft->sender = lg_sender_new(draft->channel, path, draft->staged, NULL, cancel, error)))
-        return FALSE;
-    if (!draft->base)
+    LgSource source = source_of(draft);
+    draft->sender = lg_sender_new(draft->channel, path, &source, is_append(draft), cancel, error);
+    if (draft->sender && !draft->base)
         lg_sender_expect_new(draft->sender);
-    return TRUE;
+    return draft->sender != NULL;
 }
 
 void lg_draft_send_ahead(LgDraft *draft, const char *path, GCancellable *cancel) {
@@ -175,9 +271,8 @@ static LgObject *publish(LgDraft *draft, const char *path, const LgCommit *commi
     if (draft->sender && lg_sender_has_failed(draft->sender))
         lg_draft_stop_sending(draft);
     if (!draft->sender && draft->size <= draft->channel->resources->block_size) {
-        if (!lg_draft_fetch(draft, NULL, cancel, error))
-            return NULL;
-        return lg_send_whole(draft->channel, path, draft->staged, draft->size, commit, cancel, error);
+        LgSource source = source_of(draft);
+        return lg_send_whole(draft->channel, path, &source, draft->size, commit, cancel, error);
     }
     if (!draft->sender && !start_sending(draft, path, cancel, error))
         return NULL;
@@ -185,26 +280,42 @@ static LgObject *publish(LgDraft *draft, const char *path, const LgCommit *commi
     return lg_sender_commit(sender, draft->size, commit, cancel, error);
 }
 
+static gboolean note_commit(LgDraft *draft, const LgCommit *commit, GCancellable *cancel, GError **error) {
+    uint64_t sum = draft->sum;
+    if (!lg_staged_sum(draft->staged, draft->summed, draft->size, &sum, cancel, error))
+        return FALSE;
+    LgRecord *record = &draft->staged->record;
+    record->checksum = draft->sum = sum;
+    record->size = draft->summed = draft->size;
+    record->attributes = commit->attributes;
+    g_free(record->etag);
+    record->etag = g_strdup(commit->condition.etag);
+    g_free(record->tag);
+    record->tag = g_strdup(commit->tag);
+    note(draft, LG_RECORD_COMMITTING, NULL); /* A full disk must not keep bytes from the store. */
+    return TRUE;
+}
+
 LgObject *lg_draft_commit(LgDraft *draft, const char *path, const LgCommit *commit, GCancellable *cancel,
                           GError **error) {
-    LgObject *object = publish(draft, path, commit, cancel, error);
-    if (!object)
-        return NULL;
-    lg_draft_rebase(draft, object);
-    draft->unchanged = draft->size;
-    draft->hold_back = false;
-    draft->staged->kept = false;
+    reclaim(draft);
+    lg_staged_set_storing(draft->staged, true);
+    LgObject *object = note_commit(draft, commit, cancel, error) ? publish(draft, path, commit, cancel, error) : NULL;
+    note(draft, object ? LG_RECORD_STORED : LG_RECORD_CHANGED, NULL);
+    if (object) {
+        lg_draft_rebase(draft, object);
+        draft->unchanged = draft->size;
+        draft->hold_back = false;
+        lg_staged_stop_keeping(draft->staged);
+        offer(draft);
+    }
+    lg_staged_set_storing(draft->staged, false);
     return object;
 }
 
-const char *lg_draft_keep(LgDraft *draft, const char *name) {
-    if (!draft->staged->kept) {
-        /* The name owns up to the hole, which would otherwise pass for content. */
-        g_autofree char *label =
-            draft->remote ? g_strdup_printf("%s.from-byte-%" G_GUINT64_FORMAT, name, draft->remote) : g_strdup(name);
-        lg_staged_keep(draft->staged, draft->channel->resources->staging, label);
-    }
-    return draft->staged->path;
+const char *lg_draft_keep(LgDraft *draft) {
+    lg_draft_stop_sending(draft);
+    return lg_staged_keep(draft->staged);
 }
 
 bool lg_draft_is_kept(const LgDraft *draft) {

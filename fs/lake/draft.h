@@ -7,7 +7,8 @@
 typedef struct LgDraft LgDraft;
 
 /* Starts with the content of `base`, or empty if that is NULL. Makes no request. */
-LgDraft *lg_draft_new(LgChannel *channel, const LgObject *base, GError **error);
+LgDraft *lg_draft_new(LgChannel *channel, const char *connection, const char *path, const LgObject *base,
+                      GError **error);
 void lg_draft_free(LgDraft *draft);
 
 uint64_t lg_draft_size(const LgDraft *draft);
@@ -31,13 +32,17 @@ void lg_draft_send_ahead(LgDraft *draft, const char *path, GCancellable *cancel)
 /* Abandons the blocks sent ahead. Call before the path changes. */
 void lg_draft_stop_sending(LgDraft *draft);
 
-/* Publishes the content, and makes the result the new base. */
+/* Tell the next mount, should this one die, that the file has a new path, or none. */
+void lg_draft_move(LgDraft *draft, const char *path);
+void lg_draft_unlink(LgDraft *draft);
+
+/* Publishes the content, and makes the result the new base. If this mount dies meanwhile, the next one finishes. */
 LgObject *lg_draft_commit(LgDraft *draft, const char *path, const LgCommit *commit, GCancellable *cancel,
                           GError **error);
 
 /* Replaces the base with a version that has the same bytes wherever the draft has not changed them. */
 void lg_draft_rebase(LgDraft *draft, const LgObject *base);
 
-/* Keeps the bytes under recovered/ as `name`, unless a later commit succeeds. Gives the local path. */
-const char *lg_draft_keep(LgDraft *draft, const char *name);
+/* Keeps the bytes under recovered/, unless a later commit succeeds. Gives the local path. */
+const char *lg_draft_keep(LgDraft *draft);
 bool lg_draft_is_kept(const LgDraft *draft);

@@ -29,9 +29,8 @@ static gboolean drain(LgVolume *volume, GError **error) {
     }
 
     unsigned n = lake->n_unstored;
-    return !n ||
-           lg_fail(error, LG_ERROR_FAILED, "%s: %u %s not stored; the bytes are kept under %s", lake->name, n,
-                   n == 1 ? "file was" : "files were", lg_staging_recovered_folder(lake->channel.resources->staging));
+    return !n || lg_fail(error, LG_ERROR_FAILED, "%s: %u %s not stored; the bytes are kept under %s", lake->name, n,
+                         n == 1 ? "file was" : "files were", lake->channel.resources->staging->recovered);
 }
 
 static void free_lake(LgVolume *volume) {

@@ -28,9 +28,10 @@ static LgObject *store_copy(LgLakefsNode *source, const char *path, GCancellable
     if (!lg_store_check_writable(lake->channel.store, path, LG_OBJECT_FILE, error) ||
         !lg_lakefs_stat(&source->node, &stat, NULL, error))
         return NULL;
-    LgDraft *copy = lg_draft_new(&lake->channel, NULL, error);
+    LgDraft *copy = lg_draft_new(&lake->channel, lake->name, path, NULL, error);
     if (!copy)
         return NULL;
+    lg_draft_unlink(copy);
 
     g_autofree char *tag = g_uuid_string_random();
     LgCommit commit = {

@@ -146,6 +146,8 @@ static gboolean move(LgLakefsNode *node, LgLakefsNode *target, LgNode *parent, c
     if (target)
         lg_lakefs_retire(target, LG_UNLINKED);
     lg_node_move(&node->node, parent, name);
+    for (guint i = 0; i < nodes->len; i++)
+        lg_lakefs_note_move(nodes->pdata[i]);
     for (guint i = 1; i < nodes->len; i++)
         follow_folder(nodes->pdata[i]);
     if (lg_lakefs_is_folder(node)) {

@@ -136,6 +136,9 @@ gboolean lg_lakefs_fail(LgLakefsNode *node, GError *failure, GError **error);
 gboolean lg_lakefs_begin_draft(LgLakefsNode *node, GError **error);
 void lg_lakefs_mark_changed(LgLakefsNode *node);
 
+/* Call once the node, or a folder above it, has a new name. */
+void lg_lakefs_note_move(LgLakefsNode *node);
+
 /* Stores the draft, if it differs from the store. A failure, unless it is a cancel, keeps the bytes and is counted. */
 gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **error);
 

@@ -9,7 +9,7 @@
 enum { DOWNLOAD_THREADS = 64, UPLOAD_THREADS = 32 };
 
 LgResources *lg_resources_new(const LgConfig *config, GError **error) {
-    LgStaging *staging = lg_staging_new(config->state_dir, error);
+    LgStaging *staging = lg_staging_new(config->state_dir, config->staging, error);
     if (!staging)
         return NULL;
 

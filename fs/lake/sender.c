@@ -13,7 +13,8 @@ typedef struct {
 struct LgSender {
     LgTask task; /* Sends the next block. Queued once for each of `n_tasks`. */
     LgChannel *channel;
-    const LgStaged *staged;
+    LgSource source;
+    LgObject *base; /* The reference for `source`. */
     LgUpload *upload;
     GCancellable *cancel;
 
@@ -25,14 +26,16 @@ struct LgSender {
 };
 
 /* Loads a range within the upload budget. The caller gives it back with unload(). */
-static GPtrArray *load(LgChannel *channel, const LgStaged *staged, uint64_t offset, size_t length, GCancellable *cancel,
+static GPtrArray *load(LgChannel *channel, const LgSource *source, uint64_t offset, size_t length, GCancellable *cancel,
                        GError **error) {
     if (!lg_check_cancel(cancel, error) || !lg_channel_reserve(channel, length, cancel, error))
         return NULL;
     g_autoptr(GPtrArray) content = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     void *buffer = lg_pool_take(channel->resources->pool, length);
     g_ptr_array_add(content, lg_pool_bytes(buffer, length));
-    if (lg_staged_read(staged, offset, length, buffer, error))
+    size_t stored = offset < source->remote ? MIN(length, source->remote - offset) : 0;
+    if ((!stored || lg_store_read(channel->store, source->base, offset, stored, buffer, cancel, error)) &&
+        lg_staged_read(source->staged, offset + stored, length - stored, (char *)buffer + stored, error))
         return g_steal_pointer(&content);
     lg_channel_unreserve(channel, length);
     return NULL;
@@ -44,9 +47,9 @@ static void unload(LgChannel *channel, GPtrArray *content) {
     lg_channel_unreserve(channel, length);
 }
 
-LgObject *lg_send_whole(LgChannel *channel, const char *path, const LgStaged *staged, size_t size,
+LgObject *lg_send_whole(LgChannel *channel, const char *path, const LgSource *source, size_t size,
                         const LgCommit *commit, GCancellable *cancel, GError **error) {
-    GPtrArray *content = load(channel, staged, 0, size, cancel, error);
+    GPtrArray *content = load(channel, source, 0, size, cancel, error);
     if (!content)
         return NULL;
     LgObject *object = lg_store_put(channel->store, path, content, commit, cancel, error);
@@ -61,7 +64,7 @@ static Place step(const LgSender *sender, Place place, uint64_t size) {
 }
 
 static void send_block(LgSender *sender, Place block, size_t length, GError **error) {
-    GPtrArray *content = load(sender->channel, sender->staged, block.offset, length, sender->cancel, error);
+    GPtrArray *content = load(sender->channel, &sender->source, block.offset, length, sender->cancel, error);
     if (!content)
         return;
     lg_upload_block(sender->upload, block.index, block.offset, content, sender->cancel, error);
@@ -141,16 +144,26 @@ LgObject *lg_sender_commit(LgSender *sender, uint64_t size, const LgCommit *comm
     return lg_upload_commit(sender->upload, sender->end.index, commit, cancel, error);
 }
 
-LgSender *lg_sender_new(LgChannel *channel, const char *path, const LgStaged *staged, const LgObject *base,
+LgSender *lg_sender_new(LgChannel *channel, const char *path, const LgSource *source, bool appends,
                         GCancellable *cancel, GError **error) {
-    LgUpload *upload = lg_upload_begin(channel->store, path, base, cancel, error);
-    if (!upload)
+    g_autoptr(GError) failure = NULL;
+    const LgObject *base = appends ? source->base : NULL;
+    LgUpload *upload = lg_upload_begin(channel->store, path, base, cancel, &failure);
+    if (base && lg_error_is(failure, LG_ERROR_UNSUPPORTED)) {
+        g_clear_error(&failure);
+        base = NULL;
+        upload = lg_upload_begin(channel->store, path, NULL, cancel, &failure);
+    }
+    if (!upload) {
+        g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
+    }
     Place start = {.offset = base ? base->size : 0};
     LgSender *sender = g_new(LgSender, 1);
     *sender = (LgSender){.task = {send_next},
                          .channel = channel,
-                         .staged = staged,
+                         .source = *source,
+                         .base = source->base ? lg_object_ref(source->base) : NULL,
                          .upload = upload,
                          .cancel = g_cancellable_new(),
                          .next = start,
@@ -164,6 +177,7 @@ void lg_sender_free(LgSender *sender) {
     g_cancellable_cancel(sender->cancel);
     wait_until_idle(sender, NULL, NULL);
     lg_upload_free(sender->upload);
+    g_clear_pointer(&sender->base, lg_object_unref);
     g_object_unref(sender->cancel);
     g_clear_error(&sender->error);
     g_mutex_clear(&sender->lock);

@@ -2,12 +2,19 @@
  * Threads: one at a time. */
 #pragma once
 #include "fs/lake/resources.h"
+#include "fs/lake/staged.h"
 
 typedef struct LgSender LgSender;
 
-/* With `base`, only what follows that version is sent; LG_ERROR_UNSUPPORTED where the store cannot do that.
- * Borrows `staged`. */
-LgSender *lg_sender_new(LgChannel *channel, const char *path, const LgStaged *staged, const LgObject *base,
+/* The bytes before `remote` come from `base`, without touching the disk, and the rest from `staged`. */
+typedef struct {
+    const LgStaged *staged;
+    const LgObject *base;
+    uint64_t remote;
+} LgSource;
+
+/* If the file only `appends` to the base, the store reuses that where it can. Borrows the staged file. */
+LgSender *lg_sender_new(LgChannel *channel, const char *path, const LgSource *source, bool appends,
                         GCancellable *cancel, GError **error);
 
 /* As lg_upload_expect_new(). Call it before anything is sent. */
@@ -30,5 +37,5 @@ void lg_sender_free(LgSender *sender);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSender, lg_sender_free)
 
 /* Publishes a small file with one request. */
-LgObject *lg_send_whole(LgChannel *channel, const char *path, const LgStaged *staged, size_t size,
+LgObject *lg_send_whole(LgChannel *channel, const char *path, const LgSource *source, size_t size,
                         const LgCommit *commit, GCancellable *cancel, GError **error);

@@ -1,31 +1,32 @@
-/* Where written bytes wait on the local disk:
- *     <state_dir>/staged/v1/<mount>/<number>             each byte at its own offset; v1 is the layout's version
- *     <state_dir>/recovered/<time>-<random>/<path>       what could not be stored, for people to look at
- * Threads: any thread may make any call; a staged file is changed by one at a time. */
+/* The folder in which a mount's written bytes wait, and the limit on it. docs/recovery.md has the layout.
+ * Threads: any thread may make any call. */
 #pragma once
 #include "common/error.h"
 
-typedef struct LgStaging LgStaging;
-
-LgStaging *lg_staging_new(const char *state_dir, GError **error);
-const char *lg_staging_recovered_folder(const LgStaging *staging);
-void lg_staging_free(LgStaging *staging);
+#include <stdatomic.h>
 
 typedef struct {
-    int fd;
-    char *path;
-    bool kept; /* It outlives lg_staged_free(). */
-} LgStaged;
+    char *folder, *recovered;
+    int folder_lock; /* Held while this mount lives. */
+    atomic_uint_least64_t last_number;
+    atomic_uint n_descriptors; /* That staged files hold. */
 
-LgStaged *lg_staged_new(LgStaging *staging, GError **error);
+    GMutex lock; /* Over what follows. */
+    GCond eased;
+    uint64_t limit, used;
+    GQueue clean;       /* LgStaged whose bytes the store has too, oldest first. */
+    unsigned n_storing; /* Commits under way, each of which will leave clean bytes. */
+} LgStaging;
 
-/* Both move all of the bytes, or fail. */
-gboolean lg_staged_read(const LgStaged *staged, uint64_t offset, size_t length, void *buffer, GError **error);
-gboolean lg_staged_write(LgStaged *staged, uint64_t offset, size_t length, const void *bytes, GError **error);
+/* A `limit` of 0 is four fifths of the disk's free space. */
+LgStaging *lg_staging_new(const char *state_dir, uint64_t limit, GError **error);
+void lg_staging_free(LgStaging *staging);
 
-gboolean lg_staged_resize(LgStaged *staged, uint64_t size, GError **error);
+/* Calls `visit` with the path of each staged file that a dead mount has left, while no other mount can take it. */
+void lg_staging_visit_orphans(LgStaging *staging, void (*visit)(const char *file, void *data), void *data);
 
-/* Moves the file under recovered/ as `name`, a relative path. If that cannot be done, it is kept where it is. */
-void lg_staged_keep(LgStaged *staged, LgStaging *staging, const char *name);
+/* The path of a staged file's record. */
+char *lg_staging_record_path(const char *file);
 
-void lg_staged_free(LgStaged *staged);
+/* Moves `file` into a new folder under recovered/ as `name`, a relative path, and gives its path. NULL if it cannot. */
+char *lg_staging_recover(LgStaging *staging, const char *file, const char *name);

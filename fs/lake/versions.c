@@ -161,6 +161,8 @@ void lg_lakefs_adopt(LgLakefsNode *node, const LgObject *version) {
 }
 
 void lg_lakefs_retire(LgLakefsNode *node, LgStanding standing) {
+    if (standing == LG_UNLINKED && node->draft)
+        lg_draft_unlink(node->draft);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lakefs_of(node)->lock);
     retire(node, standing);
 }

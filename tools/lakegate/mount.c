@@ -57,7 +57,7 @@ static gboolean require_fuse(GError **error) {
                                    : "install the fuse3 package and run `modprobe fuse`");
 }
 
-/* Each staged file and each queued job holds a descriptor. */
+/* Each queued job and each request to a store holds a descriptor. */
 static void raise_descriptor_limit(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
