@@ -25,8 +25,9 @@ static MemoryItem *find(Memory *memory, const char *path) {
 }
 
 static gboolean escapes(Memory *memory, MemoryFault fault, GError **error) {
-    return !atomic_compare_exchange_strong(&memory->fault, &fault, MEMORY_HEALTHY) ||
-           lg_fail(error, LG_ERROR_UNAVAILABLE, "no reply");
+    /* A reader repeats an outage for the kernel's retry, by the clock, which no seed could reproduce. */
+    LgErrorCode code = fault == MEMORY_REFUSE_TRANSFER ? LG_ERROR_FAILED : LG_ERROR_UNAVAILABLE;
+    return !atomic_compare_exchange_strong(&memory->fault, &fault, MEMORY_HEALTHY) || lg_fail(error, code, "no reply");
 }
 
 static LgObject *reply(Memory *memory, const LgObject *object, GError **error) {

@@ -33,6 +33,14 @@ void g_mutex_lock(GMutex *mutex) {
     note_locked(mutex);
 }
 
+gboolean g_mutex_trylock(GMutex *mutex) {
+    if (!REAL(g_mutex_trylock)(mutex))
+        return FALSE;
+    __tsan_mutex_pre_lock(mutex, __tsan_mutex_try_lock);
+    __tsan_mutex_post_lock(mutex, __tsan_mutex_try_lock, 0);
+    return TRUE;
+}
+
 void g_mutex_unlock(GMutex *mutex) {
     note_unlocking(mutex);
     REAL(g_mutex_unlock)(mutex);
