@@ -130,7 +130,8 @@ static int take_if_wanted(const char *path, const struct stat *stat, int kind, s
 
 void model_check_recovered(Model *model, const Content *content) {
     wanted = content;
-    nftw(lg_staging_recovered_folder(model->rig.resources->staging), take_if_wanted, 8, FTW_DEPTH | FTW_PHYS);
+    g_autofree char *folder = g_build_filename(model->rig.folder, ".state", "recovered", NULL);
+    nftw(folder, take_if_wanted, 8, FTW_DEPTH | FTW_PHYS);
     bool recovered = !wanted;
     EXPECT(recovered);
 }
