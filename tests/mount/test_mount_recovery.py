@@ -163,13 +163,14 @@ def test_a_second_mount_leaves_a_live_ones_files_alone(lakegate, lake, tmp_path)
 
 
 def test_the_first_format_of_state_dir_still_opens(lakegate):
-    """Never change the sample. Its connection is the root folder, which is the same on every machine."""
+    """Never change the sample. Its connection's root goes through /proc, to have the same URL on every machine."""
     shutil.copytree(Path(__file__).parent / "state-v1", lakegate.state_dir)
-    lakegate.configure(disk={"type": "local", "root": "/", "read_only": True})
-    with lakegate.mount(status=1):
-        assert recovered(lakegate) == {"disk/in/a b.log.from-byte-2": b"\0\0open\n", "disk/lakegate-sample": b"whole\n"}
-    assert staged(lakegate) == []
-    assert "read-only" in (lakegate.folder / "mount.log").read_text()  # The commit passed its checks, and was tried.
+    store = lakegate.folder / "store"
+    store.mkdir()
+    lakegate.configure(disk={"type": "local", "root": "/proc/self/cwd/store"})
+    with lakegate.mount():
+        assert {file.name: file.read_bytes() for file in store.iterdir()} == {"whole": b"whole\n"}
+    assert (recovered(lakegate), staged(lakegate)) == ({"disk/in/a b.log.from-byte-2": b"\0\0open\n"}, [])
 
 
 @on_adls
@@ -178,11 +179,12 @@ def test_stopping_waits_for_commits_under_way(lakegate, lake, how):
     with ThreadPoolExecutor() as pool, lakegate.mount() as point:
         file = (point / lake.path("f")).open("wb", buffering=0)
         lake.server.set(latency="300ms")
-        if how == "signal":
+        if how == "unmount":
+            file.close()  # A bare create is committed after this returns.
+        else:
             file.write(b"new")
-        pool.submit(file.close) if how == "signal" else file.close()
-        wait_for(lambda: is_committing(lakegate) or lake.list())
-        if how == "signal":
+            pool.submit(file.close)
+            wait_for(lambda: is_committing(lakegate) or lake.list())
             lakegate.daemon.terminate()
             assert lakegate.daemon.wait(TIMEOUT) == 0
     assert lake.get("f") == (b"new" if how == "signal" else b"")
