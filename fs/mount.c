@@ -137,6 +137,8 @@ json_t *lg_mount_stats(LgMount *mount) {
     }
     const LgResources *resources = mount->resources;
     size_t names = resources->names_bytes + lg_node_bytes() + lg_entries_bytes();
+    /* An earlier mount may have left files of connections that this one lacks. */
+    json_object_set_new(stats, "failed_commits", json_integer((json_int_t)resources->failed_commits));
     add_number(stats, "memory_limit", resources->memory);
     add_number(stats, "memory_bytes", lg_pool_lent(resources->pool) + names);
     add_number(stats, "names_bytes", names);

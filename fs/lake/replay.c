@@ -16,7 +16,7 @@ static LgLakefs *find_lake(const Replay *replay, const LgRecord *record) {
     for (guint i = 0; i < replay->lakes->len; i++) {
         LgLakefs *lake = replay->lakes->pdata[i];
         g_autofree char *url = lg_store_url(lake->channel.store, "");
-        if (g_str_equal(lake->name, record->connection) && g_str_equal(url, record->url))
+        if (g_str_equal(lake->name, record->connection) && g_strcmp0(url, record->url) == 0)
             return lake;
     }
     return NULL;
@@ -80,7 +80,11 @@ static bool is_final(const GError *error) {
 }
 
 static void keep(const Replay *replay, LgStaged *staged, const char *reason) {
-    replay->resources->failed_commits++;
+    LgLakefs *lake = find_lake(replay, &staged->record);
+    if (lake)
+        LG_COUNT(&lake->channel, failed_commits, 1);
+    else
+        replay->resources->failed_commits++;
     lg_log(LG_LOG_ERROR, "%s/%s was not stored: %s; its bytes are kept in %s", staged->record.connection,
            staged->record.path, reason, lg_staged_keep(staged));
 }
@@ -103,7 +107,7 @@ static void replay_commit(const Replay *replay, LgStaged *staged) {
     } else if (finish_commit(lake, staged, &error)) {
         lg_log(LG_LOG_INFO, "%s/%s is stored: finished the commit that an earlier mount began", lake->name,
                staged->record.path);
-        replay->resources->commits++;
+        LG_COUNT(&lake->channel, commits, 1);
         lg_staged_stop_keeping(staged);
         return;
     }

@@ -287,4 +287,4 @@ def test_kills_at_random_moments_lose_and_tear_nothing(lakegate, lake):
             subprocess.run(["fusermount3", "-uz", point], check=True)
     log = (lakegate.folder / "mount.log").read_text()
     assert "someone else" not in log and "damaged" not in log
-    print(f"TALLY {sum(w.done for w in writers)} changes, {log.count('finished the')} replays, {log.count('kept in')} kept")
+    print(f"{sum(w.done for w in writers)} changes, {log.count('finished the')} replays, {log.count('kept in')} kept")

@@ -112,5 +112,5 @@ def test_many_open_files_need_few_descriptors_and_little_memory(lakegate, lake):
         process = Path(f"/proc/{lakegate.daemon.pid}")
         peak = int((process / "status").read_text().split("VmHWM:")[1].split()[0]) * KIB
         assert peak < 256 * MIB or "libasan" in (process / "maps").read_text()
-    print(f"TALLY peak {peak // MIB} MiB")
+    print(f"peak {peak // MIB} MiB")
     assert all(lake.get(f"f{i}") == DATA[i : i + 4000] for i in range(OPEN_FILES))
