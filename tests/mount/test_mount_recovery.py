@@ -1,4 +1,4 @@
-"""What a crash, a signal or a failed commit does to written bytes. Everything is judged from the store and state_dir."""
+"""What a crash, a signal or a failed commit does to written bytes. All is judged from the store and state_dir."""
 
 import contextlib
 import errno
@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
 from harness.lakegate import TIMEOUT, Lakegate
 
 KIB, MIB = 1 << 10, 1 << 20
