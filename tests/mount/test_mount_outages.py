@@ -6,12 +6,18 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
 
 pytestmark = pytest.mark.parametrize("lake", ["adls"], indirect=True)
 MIB = 1 << 20
+READ_IN_300_PLACES = """
+import os, threading
+for n in range(1, 301):
+    threading.Thread(target=os.pread, args=(0, 10, n * 10 << 20)).start()
+"""
 
 
 def configure(lakegate, lake, deadline):
@@ -32,7 +38,7 @@ def stats(point):
 
 def await_requests(point, count):
     for _ in range(3000):
-        if stats(point)["connections"]["lake"]["requests"] >= count:
+        if stats(point)["requests"] >= count:
             return
         time.sleep(0.01)
     pytest.fail("the calls did not all reach the store")
@@ -122,11 +128,8 @@ def test_hundreds_of_stuck_reads_hold_up_nothing_else(lakegate, lake):
     with lakegate.mount() as point, open(point / lake.path("f"), "rb") as file:
         before = stats(point)["requests"]
         with hanging(lake.server) as programs:
-            for n in range(1, 301):
-                command = ["dd", f"skip={n * 10 * MIB}", "iflag=skip_bytes", "count=1", "of=/dev/null", "status=none"]
-                programs.append(subprocess.Popen(command, stdin=file))
-                await_requests(point, before + n)
-                file.seek(0)
+            programs.append(subprocess.Popen([sys.executable, "-c", READ_IN_300_PLACES], stdin=file))
+            await_requests(point, before + 300)
             subprocess.run(["ls", "-l", point, point / "control"], check=True, timeout=20)
             subprocess.run(["cp", point / "other/f", point / "other/g"], check=True, timeout=20)
         assert (lakegate.folder / "other/g").read_bytes() == b"x" * MIB
