@@ -26,12 +26,13 @@ static void on_init(void *data, struct fuse_conn_info *connection) {
 }
 
 /* Unless the volumes promise to clear set-id bits themselves, the kernel asks for security.capability before every
- * write. libfuse 3.14 has no name for that promise, so it is added to the reply on its way out. */
+ * write. Without parallel operations, calls in one folder take turns in a wait that no signal ends. libfuse 3.14 passes
+ * on neither flag, so they are added to the reply on its way out. */
 static ssize_t send_reply(int fd, struct iovec *parts, int n_parts, void *data) {
     LgFuse *session = data;
     if (session->greeting && n_parts > 1) {
         session->greeting = false;
-        ((struct fuse_init_out *)parts[1].iov_base)->flags |= FUSE_HANDLE_KILLPRIV_V2;
+        ((struct fuse_init_out *)parts[1].iov_base)->flags |= FUSE_HANDLE_KILLPRIV_V2 | FUSE_PARALLEL_DIROPS;
     }
     return writev(fd, parts, n_parts);
 }
