@@ -133,3 +133,11 @@ def test_hundreds_of_stuck_reads_hold_up_nothing_else(lakegate, lake):
             subprocess.run(["ls", "-l", point, point / "control"], check=True, timeout=20)
             subprocess.run(["cp", point / "other/f", point / "other/g"], check=True, timeout=20)
         assert (lakegate.folder / "other/g").read_bytes() == b"x" * MIB
+
+
+def test_a_wrong_key_mounts_nothing(lakegate, lake):
+    lakegate.configure(lake=lake.connection() | {"auth": {"method": "shared_key", "key": "d3Jvbmc="}})
+    point = lakegate.folder / "mnt"
+    point.mkdir()
+    assert "key" in lakegate.run("mount", point, status=1).stderr
+    assert not os.path.ismount(point)
