@@ -1,0 +1,33 @@
+/* What a mapping has saved between runs: named values, and a ledger of the files that it has loaded.
+ * Reads see the last published run. Changes are only noted here; they are stored with the run's publication, all or
+ * none. Threads: any thread may make any call. */
+#pragma once
+#include "mapping/jobs/journal.h"
+
+typedef struct LgSaved LgSaved;
+
+/* Loads the values of `mapping`. With a NULL `journal`, nothing has been saved. */
+LgSaved *lg_saved_open(LgJournal *journal, const char *mapping, GError **error);
+void lg_saved_free(LgSaved *saved);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSaved, lg_saved_free)
+
+/* Name to value, both text. Borrowed. */
+GHashTable *lg_saved_values(LgSaved *saved);
+
+/* A NULL `value` removes the name. */
+void lg_saved_set(LgSaved *saved, const char *name, const char *value);
+
+/* Path to ETag for every file that `source` has loaded or skipped. The caller frees it. */
+GHashTable *lg_saved_ledger(LgSaved *saved, const char *source, GError **error);
+
+/* A NULL `etag` forgets the path. */
+void lg_saved_mark(LgSaved *saved, const char *source, const char *path, const char *etag);
+
+/* Forgets the changes noted so far, for an attempt that is discarded. */
+void lg_saved_discard(LgSaved *saved);
+
+/* Stores the noted changes now, outside any run. */
+gboolean lg_saved_store(LgSaved *saved, GError **error);
+
+/* Removes all that the mapping has saved. */
+gboolean lg_saved_reset(LgSaved *saved, GError **error);

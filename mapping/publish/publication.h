@@ -1,0 +1,43 @@
+/* All that a run changes in its stores. Nothing shows until it is published. Publishing first journals the plan, with
+ * the session's saved values, and from then only rolls forward: after a crash a run is finished or redone, never
+ * applied twice, and its temporary files are removed. Each file is atomic; a set of files is not. Threads: any thread
+ * may add to it, and different files may be written at once. */
+#pragma once
+#include "connectors/output.h"
+#include "mapping/endpoints/session.h"
+
+typedef struct LgPublication LgPublication;
+typedef struct LgStagedFile LgStagedFile;
+
+LgPublication *lg_publication_new(LgSession *session);
+
+typedef struct {
+    LgOutputOptions output;
+    LgCommit commit;     /* Its condition is on the final name. The tag is the publication's to choose. */
+    const char *staging; /* The folder, in the same store, under which a hidden temporary name may be made. */
+} LgFileOptions;
+
+/* A file that will be published at `location`. The publication owns it. It copies what it needs of the arguments. */
+LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocation *location,
+                                      const LgFileOptions *options, GError **error);
+
+gboolean lg_staged_file_write(LgStagedFile *file, GBytes *bytes, GError **error);
+
+/* Ends the file, which frees its memory; its upload may finish in the background. A run's only file stays open instead,
+ * and publishing commits it straight to its name. */
+gboolean lg_staged_file_close(LgStagedFile *file, GError **error);
+
+/* Sets the count that the status shows for the file. */
+void lg_staged_file_set_rows(LgStagedFile *file, uint64_t n_rows);
+
+/* These follow the files, and touch only that version of `object`: one that has changed meanwhile stays where it is. */
+void lg_publication_add_removal(LgPublication *publication, const LgLocation *location, const LgObject *object);
+void lg_publication_add_move(LgPublication *publication, const LgLocation *from, const LgObject *object,
+                             const LgLocation *to);
+
+/* Closes what is open, publishes, stores the saved values, and adds the outputs to the session's status. */
+gboolean lg_publication_publish(LgPublication *publication, GError **error);
+
+/* If it was not published, leaves nothing behind. */
+void lg_publication_free(LgPublication *publication);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgPublication, lg_publication_free)
