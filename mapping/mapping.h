@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "connectors/config.h"
-#include "mapping/jobs/status.h"
+#include "mapping/jobs/run.h"
 
 typedef struct LgMapping LgMapping;
 
@@ -34,7 +34,7 @@ gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_row
                             GError **error);
 
 /* Runs and publishes, logging through common/log.h. On failure nothing has been published. */
-gboolean lg_mapping_run(LgMapping *mapping, LgStatus *status, GError **error);
+gboolean lg_mapping_run(LgMapping *mapping, LgRun *run, GError **error);
 
 void lg_mapping_free(LgMapping *mapping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgMapping, lg_mapping_free)

@@ -82,11 +82,11 @@ static gboolean preview_plan(LgPlan *plan, void *data, GError **error) {
     return done;
 }
 
-gboolean lg_preview(const LgSpec *spec, size_t n_steps, uint64_t n_rows, LgPreviewFormat format, GCancellable *cancel,
+gboolean lg_preview(const LgSpec *spec, size_t n_steps, uint64_t n_rows, LgPreviewFormat format, LgSession *session,
                     FILE *out, GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
     Preview preview = {{keep_bytes}, text, n_rows, format};
-    if (!lg_plan_with(spec, n_steps, cancel, preview_plan, &preview, error))
+    if (!lg_plan_with(spec, n_steps, session, preview_plan, &preview, error))
         return FALSE;
     fwrite(text->str, 1, text->len, out);
     return TRUE;

@@ -81,9 +81,10 @@ static gboolean run_plan(LgPlan *plan, void *status, GError **error) {
     return FALSE;
 }
 
-gboolean lg_run_spec(const LgSpec *spec, LgStatus *status, GCancellable *cancel, GError **error) {
+gboolean lg_run_spec(const LgSpec *spec, LgSession *session, GError **error) {
+    LgStatus *status = session->run->status;
     lg_parameters_each(spec->parameters, report_parameter, status);
     lg_log(LG_LOG_INFO, "reading %s and writing %s", spec->source.place.location.shown,
            spec->target->place.location.shown);
-    return lg_plan_with(spec, spec->steps->len, cancel, run_plan, status, error);
+    return lg_plan_with(spec, spec->steps->len, session, run_plan, status, error);
 }

@@ -1,6 +1,6 @@
 /* A whole run: plan, read, write, publish, and report as it goes. */
 #pragma once
-#include "mapping/jobs/status.h"
+#include "mapping/endpoints/session.h"
 #include "mapping/spec/spec.h"
 
-gboolean lg_run_spec(const LgSpec *spec, LgStatus *status, GCancellable *cancel, GError **error);
+gboolean lg_run_spec(const LgSpec *spec, LgSession *session, GError **error);

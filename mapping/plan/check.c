@@ -61,6 +61,6 @@ static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
     return TRUE;
 }
 
-gboolean lg_check_spec(const LgSpec *spec, GCancellable *cancel, FILE *out, GError **error) {
-    return lg_plan_with(spec, spec->steps->len, cancel, print_plan, out, error);
+gboolean lg_check_spec(const LgSpec *spec, LgSession *session, FILE *out, GError **error) {
+    return lg_plan_with(spec, spec->steps->len, session, print_plan, out, error);
 }

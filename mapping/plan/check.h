@@ -2,8 +2,9 @@
 #pragma once
 #include <stdio.h>
 
+#include "mapping/endpoints/session.h"
 #include "mapping/spec/spec.h"
 
 /* Prints the resolved paths, parameters, renames and field types, and fails wherever a run would before its first row.
  */
-gboolean lg_check_spec(const LgSpec *spec, GCancellable *cancel, FILE *out, GError **error);
+gboolean lg_check_spec(const LgSpec *spec, LgSession *session, FILE *out, GError **error);

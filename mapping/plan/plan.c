@@ -31,9 +31,8 @@ static gboolean attempt(LgPlan plan, size_t n_steps, LgPlanUse use, void *data, 
     return plan_steps(&plan, n_steps, error) && use(&plan, data, error);
 }
 
-gboolean lg_plan_with(const LgSpec *spec, size_t n_steps, GCancellable *cancel, LgPlanUse use, void *data,
+gboolean lg_plan_with(const LgSpec *spec, size_t n_steps, LgSession *session, LgPlanUse use, void *data,
                       GError **error) {
-    g_autoptr(LgSession) session = lg_session_new(spec->memory, cancel);
     g_autoptr(LgSource) source = lg_source_open(&spec->source, spec->scope.names, session, error);
     if (!source)
         return FALSE;

@@ -15,7 +15,7 @@ typedef gboolean (*LgPlanUse)(LgPlan *plan, void *data, GError **error);
 
 /* Plans the first `n_steps` steps and calls `use`. If that shows a guessed type to be wrong, the types are settled from
  * all of the input and `use` is called once more, so a call that fails must leave nothing behind. */
-gboolean lg_plan_with(const LgSpec *spec, size_t n_steps, GCancellable *cancel, LgPlanUse use, void *data,
+gboolean lg_plan_with(const LgSpec *spec, size_t n_steps, LgSession *session, LgPlanUse use, void *data,
                       GError **error);
 
 /* Begins reading, given what the consumer needs of every field of `schema`. */

@@ -32,7 +32,7 @@ static gboolean execute(LgRun *run, const LgMappingRequest *request, LgShowProgr
         return FALSE;
     g_autoptr(LgMonitor) monitor = lg_monitor_start(run, request->cancel, show);
     return lg_run_take_turn(run, lg_mapping_name(mapping), request->cancel, error) &&
-           lg_mapping_run(mapping, run->status, error);
+           lg_mapping_run(mapping, run, error);
 }
 
 /* Standard error is already the run's log, and the queue reads the outcome from the status. */
