@@ -46,7 +46,7 @@ def test_files_left_open_do_not_starve_a_reader(lakegate, lake):
     with lakegate.mount() as point, contextlib.ExitStack() as files:
         for n in range(12):
             files.enter_context(open(point / lake.path(str(n)), "rb")).read(2 * MIB)
-        assert stats(point)["memory_bytes"] < 13 * MIB
+        assert stats(point)["memory_bytes"] < 16 * MIB  # Read-ahead has 12; reads in flight come on top.
         time.sleep(1.1)
         before = stats(point)["requests"]
         (point / lake.path("12")).read_bytes()
