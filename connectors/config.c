@@ -8,12 +8,16 @@
 typedef struct {
     LgConfig config;
     const char *state_dir;
-    const LgYaml *connections;
+    const LgYaml *on_failure, *connections;
 } Given;
 
 static const LgKey jobs_keys[] = {
     {"parallel", LG_KEY_COUNT, offsetof(Given, config.jobs.parallel), "jobs that run at once", .least = 1, .most = 256},
     {"keep_runs", LG_KEY_COUNT, offsetof(Given, config.jobs.keep_runs), "runs kept of each mapping", .least = 1},
+    {"on_failure", LG_KEY_NODE, offsetof(Given, on_failure), "a command that is given each failed run's status"},
+    {"on_failure_timeout", LG_KEY_DURATION, offsetof(Given, config.jobs.on_failure_timeout), "how long that may take",
+     .least = G_TIME_SPAN_MILLISECOND},
+    {"group", LG_KEY_TEXT, offsetof(Given, config.jobs.group), "the group whose members may use control/"},
     {NULL},
 };
 
@@ -50,6 +54,21 @@ static gboolean read_connections(LgConfig *config, const LgYaml *map, const char
     return TRUE;
 }
 
+static gboolean read_on_failure(LgConfig *config, const LgYaml *list, const char *folder, GError **error) {
+    if (!list)
+        return TRUE;
+    if (list->kind != LG_YAML_LIST || list->count == 0)
+        return lg_yaml_fail(list, error, "on_failure is run with no shell; write it as [program, argument, ...]");
+    config->jobs.on_failure = g_new0(char *, list->count + 1);
+    for (size_t i = 0; i < list->count; i++) {
+        if (!lg_yaml_expect(list->items[i], LG_YAML_SCALAR, "an argument of on_failure", error))
+            return FALSE;
+        const char *text = list->items[i]->text;
+        config->jobs.on_failure[i] = i == 0 && strchr(text, '/') ? lg_setting_path(text, folder) : g_strdup(text);
+    }
+    return TRUE;
+}
+
 static gboolean read_file(LgConfig *config, GError **error) {
     if (!(config->document = lg_yaml_load(config->path, config->path, error)))
         return FALSE;
@@ -60,7 +79,8 @@ static gboolean read_file(LgConfig *config, GError **error) {
     g_autofree char *folder = g_path_get_dirname(config->path);
     if (given.state_dir)
         config->state_dir = lg_setting_path(given.state_dir, folder);
-    return read_connections(config, given.connections, folder, error);
+    return read_on_failure(config, given.on_failure, folder, error) &&
+           read_connections(config, given.connections, folder, error);
 }
 
 static LgConfig *new_config(char *path) {
@@ -69,7 +89,7 @@ static LgConfig *new_config(char *path) {
         .path = path,
         .freshness = 2 * G_TIME_SPAN_SECOND,
         .memory = 256 * LG_MIB,
-        .jobs = {.parallel = 2, .keep_runs = 100},
+        .jobs = {.parallel = 2, .keep_runs = 100, .on_failure_timeout = G_TIME_SPAN_MINUTE},
         .connections = g_ptr_array_new_with_free_func((GDestroyNotify)lg_connection_free),
     };
     return config;
@@ -124,6 +144,7 @@ void lg_config_free(LgConfig *config) {
         return;
     g_ptr_array_unref(config->connections);
     g_clear_pointer(&config->document, lg_yaml_free);
+    g_strfreev(config->jobs.on_failure);
     g_free(config->state_dir);
     g_free(config->path);
     g_free(config);

@@ -10,6 +10,9 @@ typedef struct {
     uint64_t staging; /* 0 if it is left to the mount. */
     struct {
         uint64_t parallel, keep_runs;
+        GStrv on_failure; /* A command and its arguments, or NULL. */
+        GTimeSpan on_failure_timeout;
+        const char *group; /* A name or a number, or NULL. */
     } jobs;
     GPtrArray *connections; /* LgConnection, in the file's order. */
     LgYaml *document;       /* Owns the text that the members borrow. */

@@ -41,6 +41,11 @@ void lg_mount_add_volume(LgMount *mount, const char *name, LgVolume *volume) {
     lg_top_add(mount->top, name, volume);
 }
 
+void lg_mount_listen(LgMount *mount, void (*stored)(const char *path, void *data), void *data) {
+    mount->resources->stored = stored;
+    mount->resources->listener = data;
+}
+
 /* Serving a request would mean making one of ourselves. */
 static gboolean check_outside(const char *directory, const char *path, const char *what, GError **error) {
     g_autofree char *real = realpath(path, NULL);

@@ -15,6 +15,10 @@ LgMount *lg_mount_new(const LgConfig *config, GCancellable *cancel, GError **err
 /* Shows `volume`, which the mount now owns, as the top-level folder `name`. Call before attaching. */
 void lg_mount_add_volume(LgMount *mount, const char *name, LgVolume *volume);
 
+/* Has `stored` told of each <connection>/<path> that is committed or renamed into place through the mount. It must not
+ * block. NULL ends that. Call only while the mount is not serving. */
+void lg_mount_listen(LgMount *mount, void (*stored)(const char *path, void *data), void *data);
+
 /* Mounts on `directory`; programs that use it wait until lg_mount_serve() runs. `options` is NULL or FUSE's
  * comma-separated list. Refuses a directory that holds `state_dir` or a local root. The mount's type is
  * "fuse.lakegate". From here on SIGINT, SIGTERM and SIGHUP end the serving. */

@@ -23,6 +23,8 @@ typedef struct {
     uint64_t size;
     int64_t mtime;   /* Nanoseconds since 1970. */
     GTimeSpan valid; /* How long the kernel may keep the name and these. 0: not at all. */
+    bool has_group;  /* Else it is the owner's. */
+    gid_t group;
 } LgStat;
 
 typedef struct {

@@ -40,6 +40,10 @@ const char *lg_mapping_name(const LgMapping *mapping) {
     return mapping->spec->name;
 }
 
+const LgTrigger *lg_mapping_trigger(const LgMapping *mapping) {
+    return lg_trigger_is_set(&mapping->spec->trigger) ? &mapping->spec->trigger : NULL;
+}
+
 static LgSession *open_session(const LgMapping *mapping, LgRun *run) {
     return lg_session_new(mapping->config, run, mapping->spec->memory, mapping->cancel);
 }

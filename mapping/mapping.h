@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "connectors/config.h"
+#include "mapping/jobs/active.h"
 #include "mapping/jobs/run.h"
 
 typedef struct LgMapping LgMapping;
@@ -23,6 +24,9 @@ LgMapping *lg_mapping_load(const LgMappingRequest *request, GError **error);
 LgMapping *lg_mapping_for_data(const LgMappingRequest *request, GError **error);
 
 const char *lg_mapping_name(const LgMapping *mapping);
+
+/* NULL if it has none. */
+const LgTrigger *lg_mapping_trigger(const LgMapping *mapping);
 
 /* Prints the resolved paths, parameters, renames and field types. Writes to no store. */
 gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error);

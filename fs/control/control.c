@@ -22,11 +22,21 @@ gboolean lg_control_read_file(int fd, uint64_t offset, size_t length, GPtrArray 
     return TRUE;
 }
 
-void lg_control_forget_outputs(LgStatus *status, void *data) {
+void lg_control_forget_outputs(LgControl *control, LgStatus *status) {
     g_auto(GStrv) paths = lg_status_output_paths(status);
     for (char **path = paths; *path; path++)
         if (!g_path_is_absolute(*path))
-            lg_mount_forget(data, *path);
+            lg_mount_forget(control->mount, *path);
+}
+
+static void on_job_ended(LgStatus *status, void *data) {
+    LgControl *control = data;
+    lg_control_forget_outputs(control, status);
+    lg_scheduler_wake(control->scheduler);
+}
+
+static void on_stored(const char *path, void *scheduler) {
+    lg_scheduler_notice(scheduler, path);
 }
 
 /* The part that serves `name` in `node`, or `node` itself if `name` is "". */
@@ -36,32 +46,35 @@ static const LgVolumeOps *part_for(const LgNode *node, const char *name) {
     return is_report ? &lg_report_ops : &lg_saved_ops;
 }
 
-/* A spec runs with the owner's credentials, so this does not rest on the folder's mode alone. */
-static gboolean admit(const LgCall *call, GError **error) {
-    return call->uid == getuid() || call->uid == 0 ||
-           lg_fail(error, LG_ERROR_DENIED, "the control folder is for the mount's owner");
-}
-
 static gboolean admit_change(const LgNode *parent, const char *name, const LgCall *call, GError **error) {
-    return admit(call, error) && (part_for(parent, name) == &lg_saved_ops ||
-                                  lg_fail(error, LG_ERROR_FORBIDDEN, "%s is kept by lakegate", name));
+    return lg_control_admit(parent, call, error) &&
+           (part_for(parent, name) == &lg_saved_ops ||
+            lg_fail(error, LG_ERROR_FORBIDDEN, "%s is kept by lakegate", name));
 }
 
 static LgNode *control_lookup(LgNode *parent, const char *name, LgStat *stat, const LgCall *call, GError **error) {
-    return admit(call, error) ? part_for(parent, name)->lookup(parent, name, stat, call, error) : NULL;
+    LgNode *node =
+        lg_control_admit(parent, call, error) ? part_for(parent, name)->lookup(parent, name, stat, call, error) : NULL;
+    lg_control_share(parent, stat);
+    return node;
 }
 
 static gboolean control_stat(LgNode *node, LgStat *stat, const LgCall *call, GError **error) {
-    return part_for(node, "")->stat(node, stat, call, error);
+    gboolean ok = part_for(node, "")->stat(node, stat, call, error);
+    lg_control_share(node, stat);
+    return ok;
 }
 
 static gboolean control_change(LgNode *node, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
                                GError **error) {
-    return admit(call, error) && part_for(node, "")->change(node, handle, change, stat, call, error);
+    gboolean ok =
+        lg_control_admit(node, call, error) && part_for(node, "")->change(node, handle, change, stat, call, error);
+    lg_control_share(node, stat);
+    return ok;
 }
 
 static gboolean control_list(LgNode *folder, GPtrArray *entries, const LgCall *call, GError **error) {
-    return admit(call, error) && part_for(folder, "")->list(folder, entries, call, error);
+    return lg_control_admit(folder, call, error) && part_for(folder, "")->list(folder, entries, call, error);
 }
 
 static char *control_read_link(LgNode *node, const LgCall *call, GError **error) {
@@ -82,11 +95,13 @@ static LgNode *control_create(LgNode *parent, const char *name, mode_t mode, LgH
                               const LgCall *call, GError **error) {
     if (!admit_change(parent, name, call, error))
         return NULL;
-    return lg_saved_ops.create(parent, name, mode, handle, stat, call, error);
+    LgNode *node = lg_saved_ops.create(parent, name, mode, handle, stat, call, error);
+    lg_control_share(parent, stat);
+    return node;
 }
 
 static gboolean control_open(LgNode *node, LgHandle *handle, const LgCall *call, GError **error) {
-    return admit(call, error) && part_for(node, "")->open(node, handle, call, error);
+    return lg_control_admit(node, call, error) && part_for(node, "")->open(node, handle, call, error);
 }
 
 static gboolean control_read(LgNode *node, LgHandle *handle, uint64_t offset, size_t length, GPtrArray *pieces,
@@ -112,13 +127,19 @@ static void control_release(LgNode *node, LgHandle *handle) {
 }
 
 static gboolean control_drain(LgVolume *volume, GError **error) {
-    lg_queue_drain(((LgControl *)volume)->queue);
+    LgControl *control = (LgControl *)volume;
+    lg_scheduler_stop(control->scheduler);
+    lg_queue_drain(control->queue);
     return TRUE;
 }
 
 static void control_free(LgVolume *volume) {
     LgControl *control = (LgControl *)volume;
+    lg_mount_listen(control->mount, NULL, NULL);
+    if (control->scheduler)
+        lg_scheduler_stop(control->scheduler);
     g_clear_pointer(&control->queue, lg_queue_free);
+    g_clear_pointer(&control->scheduler, lg_scheduler_free);
     g_clear_pointer(&control->journal, lg_journal_free);
     g_cond_clear(&control->released);
     g_mutex_clear(&control->mutex);
@@ -148,7 +169,7 @@ static const LgVolumeOps control_ops = {
 
 static gboolean open_state(LgControl *control, GError **error) {
     const LgConfig *config = control->config;
-    if (!(control->journal = lg_journal_open(config->state_dir, error)))
+    if (!lg_control_find_group(control, error) || !(control->journal = lg_journal_open(config->state_dir, error)))
         return FALSE;
     if (g_mkdir_with_parents(control->folder, 0700) != 0)
         return lg_fail_errno(error, errno, "cannot make %s", control->folder);
@@ -157,13 +178,17 @@ static gboolean open_state(LgControl *control, GError **error) {
                               .config_path = config->path,
                               .parallel = config->jobs.parallel,
                               .keep_runs = config->jobs.keep_runs,
-                              .ended = lg_control_forget_outputs,
-                              .data = control->mount};
-    control->queue = lg_queue_new(&options, error);
-    return control->queue != NULL;
+                              .on_failure = config->jobs.on_failure,
+                              .on_failure_timeout = config->jobs.on_failure_timeout,
+                              .ended = on_job_ended,
+                              .data = control};
+    if (!(control->queue = lg_queue_new(&options, error)))
+        return FALSE;
+    control->scheduler = lg_scheduler_new(control->queue, control->journal, config->path);
+    return TRUE;
 }
 
-gboolean lg_control_add(LgMount *mount, const LgConfig *config, GError **error) {
+LgControl *lg_control_add(LgMount *mount, const LgConfig *config, GError **error) {
     LgControl *control = g_new(LgControl, 1);
     *control = (LgControl){.volume.ops = &control_ops,
                            .mount = mount,
@@ -173,9 +198,15 @@ gboolean lg_control_add(LgMount *mount, const LgConfig *config, GError **error) 
     g_cond_init(&control->released);
     if (!open_state(control, error)) {
         control_free(&control->volume);
-        return FALSE;
+        return NULL;
     }
     control->volume.root = lg_node_new_root(&control->volume);
     lg_mount_add_volume(mount, LG_CONTROL_FOLDER, &control->volume);
-    return TRUE;
+    return control;
+}
+
+void lg_control_start(LgControl *control) {
+    lg_mount_listen(control->mount, on_stored, control->scheduler);
+    lg_queue_start(control->queue);
+    lg_scheduler_start(control->scheduler);
 }

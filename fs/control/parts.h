@@ -2,21 +2,23 @@
  * The kernel may cache nothing here: every LgStat has `valid` 0. */
 #pragma once
 #include "fs/control/control.h"
-#include "mapping/jobs/queue.h"
+#include "mapping/jobs/scheduler.h"
 
 #define LG_CONTROL_JOBS "jobs"
 #define LG_NANOSECONDS ((int64_t)1000000000)
 
-typedef struct {
+struct LgControl {
     LgVolume volume;
     LgMount *mount;
     const LgConfig *config;
     LgJournal *journal;
     LgQueue *queue;
+    LgScheduler *scheduler;
+    gid_t group;    /* If the config names one. */
     char *folder;   /* Under state_dir: holds the saved files. */
     GMutex mutex;   /* Guards the saved files, their names and their nodes. */
     GCond released; /* A saved file's last writer has gone. */
-} LgControl;
+};
 
 /* The members are for saved files. */
 typedef struct {
@@ -40,11 +42,20 @@ extern const LgVolumeOps lg_saved_ops;
 /* stats.json, and jobs/ with all below it. */
 extern const LgVolumeOps lg_report_ops;
 
+/* Fails if the config names a group that does not exist. */
+gboolean lg_control_find_group(LgControl *control, GError **error);
+
+/* A spec runs with the owner's credentials, so this check does not rest on the folder's mode alone. */
+gboolean lg_control_admit(const LgNode *node, const LgCall *call, GError **error);
+
+/* Gives `jobs.group` the owner's rights in `stat`, which is of anything in the folder that `node` is in. */
+void lg_control_share(const LgNode *node, LgStat *stat);
+
 /* Fills `stat` from the file `path`, or from `fd` if that is NULL. */
 gboolean lg_control_stat_file(int fd, const char *path, LgStat *stat, GError **error);
 
 /* Serves a read from a local file. */
 gboolean lg_control_read_file(int fd, uint64_t offset, size_t length, GPtrArray *pieces, GError **error);
 
-/* Makes the mount, `data`, forget what it has cached about a run's outputs. */
-void lg_control_forget_outputs(LgStatus *status, void *data);
+/* Makes the mount forget what it has cached about a run's outputs. */
+void lg_control_forget_outputs(LgControl *control, LgStatus *status);

@@ -1,4 +1,4 @@
-/* What lakegate shows in the control folder: stats.json and jobs/<name>/{latest,<number>/<file>}.
+/* What lakegate shows in the control folder: stats.json and jobs/<name>/{latest,trigger.json,<number>/<file>}.
  * A path says all there is to know, so the nodes are plain. */
 #include <errno.h>
 #include <fcntl.h>
@@ -8,8 +8,9 @@
 #include "fs/control/parts.h"
 
 #define LATEST "latest"
+#define TRIGGER_FILE "trigger.json"
 
-typedef enum { STATS, JOBS, NAME, LINK, RUN, KEPT_FILE, STATUS, WAIT, CANCEL } Kind;
+typedef enum { STATS, JOBS, NAME, LINK, TRIGGER, RUN, KEPT_FILE, STATUS, WAIT, CANCEL } Kind;
 
 static const struct {
     const char *name;
@@ -58,6 +59,10 @@ static gboolean find_below_name(Place *place, char **segments, GError **error) {
         place->kind = segments[0] ? LINK : NAME;
         return find_latest(place, error);
     }
+    if (g_str_equal(segments[0], TRIGGER_FILE)) {
+        place->kind = TRIGGER;
+        return TRUE;
+    }
     if (segments[0][0] == '0' || !g_ascii_string_to_unsigned(segments[0], 10, 1, G_MAXINT64, &place->number, NULL))
         return not_found(error);
     place->kind = RUN;
@@ -101,11 +106,21 @@ static char *render_stats(const LgControl *control) {
     return g_strconcat(json, "\n", NULL);
 }
 
+/* The content of STATS, LINK or TRIGGER. NULL if there is no such file just now. */
+static char *render(const Place *place, GError **error) {
+    char *text = place->kind == STATS  ? render_stats(place->control)
+                 : place->kind == LINK ? decimal(place->number)
+                                       : lg_scheduler_report(place->control->scheduler, place->name);
+    if (!text)
+        not_found(error);
+    return text;
+}
+
 static gboolean stat_place(const Place *place, LgStat *stat, GError **error) {
     static const mode_t modes[] = {
-        [STATS] = S_IFREG | 0400,  [JOBS] = S_IFDIR | 0500, [NAME] = S_IFDIR | 0500,
-        [LINK] = S_IFLNK | 0777,   [RUN] = S_IFDIR | 0500,  [KEPT_FILE] = S_IFREG | 0400,
-        [STATUS] = S_IFREG | 0400, [WAIT] = S_IFREG | 0400, [CANCEL] = S_IFREG | 0600,
+        [STATS] = S_IFREG | 0400,  [JOBS] = S_IFDIR | 0500,      [NAME] = S_IFDIR | 0500,   [LINK] = S_IFLNK | 0777,
+        [RUN] = S_IFDIR | 0500,    [KEPT_FILE] = S_IFREG | 0400, [STATUS] = S_IFREG | 0400, [WAIT] = S_IFREG | 0400,
+        [CANCEL] = S_IFREG | 0600, [TRIGGER] = S_IFREG | 0400,
     };
     stat->mtime = g_get_real_time() * 1000;
     if (place->kind >= RUN) {
@@ -116,8 +131,10 @@ static gboolean stat_place(const Place *place, LgStat *stat, GError **error) {
     stat->mode = modes[place->kind];
     if (!place->file)
         stat->size = 0;
-    if (place->kind == STATS || place->kind == LINK) {
-        g_autofree char *text = place->kind == STATS ? render_stats(place->control) : decimal(place->number);
+    if (place->kind == STATS || place->kind == LINK || place->kind == TRIGGER) {
+        g_autofree char *text = render(place, error);
+        if (!text)
+            return FALSE;
         stat->size = strlen(text);
     }
     return TRUE;
@@ -158,6 +175,9 @@ static gboolean list_runs(const Place *place, GPtrArray *entries, GError **error
         lg_entries_add(entries, name, S_IFDIR);
     }
     lg_entries_add(entries, LATEST, S_IFLNK);
+    g_autofree char *trigger = lg_scheduler_report(place->control->scheduler, place->name);
+    if (trigger)
+        lg_entries_add(entries, TRIGGER_FILE, S_IFREG);
     return numbers != NULL;
 }
 
@@ -205,8 +225,8 @@ static gboolean open_place(Handle *own, const LgCall *call, GError **error) {
     }
     if (place->kind == STATUS)
         own->text = current_status(place, call, error);
-    else if (place->kind == STATS)
-        own->text = render_stats(place->control);
+    else if (place->kind == STATS || place->kind == TRIGGER)
+        own->text = render(place, error);
     else
         own->text = g_strdup("");
     return own->text != NULL;
@@ -251,7 +271,7 @@ static gboolean read_wait(const Place *place, uint64_t offset, size_t length, GP
     /* The queue has done this for its own runs, but never hears of a `lakegate run`. It cannot deadlock: the kernel
      * holds no lock of another volume's during this read. */
     if (offset == 0)
-        lg_control_forget_outputs(status, place->control->mount);
+        lg_control_forget_outputs(place->control, status);
 
     g_autofree char *summary = lg_status_summary(status, TRUE), *line = g_strconcat(summary, "\n", NULL);
     return read_text(line, offset, length, pieces) || lg_status_state(status) == LG_RUN_SUCCEEDED ||

@@ -32,21 +32,31 @@ static gboolean is_spec_name(const char *name) {
 
 /* The functions from here to the operations are called with the lock held. */
 
+static gboolean end_trigger(const LgNode *parent, const char *name, GError **error) {
+    g_autofree char *label = lg_node_child_path(parent, name);
+    return lg_scheduler_remove(lg_control_of(parent)->scheduler, label, error);
+}
+
 static gboolean reserve_run(LgControlNode *file, GError **error) {
     g_autofree char *name = lg_node_path(&file->node);
     if (file->job || file->removed || !is_spec_name(name))
         return TRUE;
+    if (!end_trigger(&file->node, "", error)) /* First, or a triggered run could become `latest`. */
+        return FALSE;
     file->job = lg_queue_reserve(lg_control_of(&file->node)->queue, name, error);
     return file->job != NULL;
 }
 
 static void complete_save(LgControlNode *file) {
     LgControl *control = lg_control_of(&file->node);
+    g_autofree char *name = lg_node_path(&file->node);
     LgJob *job = g_steal_pointer(&file->job);
     if (job && file->failure)
         lg_queue_withdraw(control->queue, job, file->failure);
-    else if (job)
-        lg_queue_submit(control->queue, job, file->fd);
+    else if (job && !file->removed)
+        lg_scheduler_submit(control->scheduler, job, name, file->fd);
+    else if (job && lg_queue_fill(control->queue, job, file->fd))
+        lg_queue_submit(control->queue, job);
     g_clear_error(&file->failure);
     g_cond_broadcast(&control->released);
 }
@@ -87,7 +97,10 @@ static gboolean check_size(uint64_t size, GError **error) {
            lg_fail(error, LG_ERROR_NO_SPACE, "a file in the control folder may hold 64 MiB at most");
 }
 
-static gboolean apply(int fd, const LgChange *change, GError **error) {
+static gboolean apply(LgControlNode *file, const LgChange *change, GError **error) {
+    int fd = file->fd;
+    if (change->has_size && change->size == 0 && !file->removed && !end_trigger(&file->node, "", error))
+        return FALSE;
     if (change->has_size && !check_size(change->size, error))
         return FALSE;
     struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
@@ -105,7 +118,7 @@ static gboolean open_handle(LgControlNode *file, LgHandle *handle, int flags, GE
         await_late_release(file);
     if (!hold(file, flags, error))
         return FALSE;
-    if ((handle->flags & O_TRUNC) && !apply(file->fd, &(LgChange){.has_size = true}, error)) {
+    if ((handle->flags & O_TRUNC) && !apply(file, &(LgChange){.has_size = true}, error)) {
         let_go(file);
         return FALSE;
     }
@@ -150,7 +163,7 @@ static gboolean saved_change(LgNode *node, LgHandle *handle, const LgChange *cha
         await_late_release(file);
     if (!hold(file, 0, error))
         return FALSE;
-    gboolean ok = apply(file->fd, change, error) && stat_node(file, stat, error);
+    gboolean ok = apply(file, change, error) && stat_node(file, stat, error);
     if (ok && handle && change->has_size && change->size > 0)
         note_write(file, handle->data);
     let_go(file);
@@ -171,6 +184,8 @@ static gboolean saved_list(LgNode *folder, GPtrArray *entries, const LgCall *cal
 static gboolean saved_remove(LgNode *parent, const char *name, bool folder, const LgCall *call, GError **error) {
     g_autoptr(GMutexLocker) locker = lock(parent);
     g_autofree char *path = backing_path(parent, name);
+    if (!end_trigger(parent, name, error))
+        return FALSE;
     if (unlink(path) != 0)
         return lg_fail_errno(error, errno, "cannot remove %s", path);
     forget_name(parent, name);
@@ -203,7 +218,7 @@ static gboolean saved_rename(LgNode *parent, const char *name, LgNode *new_paren
         return lg_fail_errno(error, errno, "cannot rename %s", from);
     forget_name(new_parent, new_name);
     lg_node_move(node, new_parent, new_name);
-    return run_renamed((LgControlNode *)node, error);
+    return end_trigger(parent, name, error) && run_renamed((LgControlNode *)node, error);
 }
 
 static void saved_release(LgNode *node, LgHandle *handle) {

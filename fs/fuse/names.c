@@ -20,7 +20,7 @@ struct fuse_entry_param lg_entry_param(const LgFuse *session, const LgNode *node
                  .st_mode = stat->mode,
                  .st_nlink = 1, /* For a folder, this tells `find` not to count on it. */
                  .st_uid = session->uid,
-                 .st_gid = session->gid,
+                 .st_gid = stat->has_group ? stat->group : session->gid,
                  .st_size = (off_t)stat->size,
                  .st_blksize = 128 << 10,
                  .st_blocks = (blkcnt_t)((stat->size + 511) / 512),

@@ -70,6 +70,13 @@ gboolean lg_lakefs_resolve_doubt(LgLakefsNode *node, GCancellable *cancel, GErro
     return TRUE;
 }
 
+void lg_lakefs_announce(const LgLakefs *lake, const char *path) {
+    const LgResources *resources = lake->channel.resources;
+    g_autofree char *whole = g_strconcat(lake->name, "/", path, NULL);
+    if (resources->stored)
+        resources->stored(whole, resources->listener);
+}
+
 static gboolean publish(LgLakefsNode *node, GCancellable *cancel, GError **error) {
     if (!lg_lakefs_resolve_doubt(node, cancel, error))
         return FALSE;
@@ -90,6 +97,7 @@ static gboolean publish(LgLakefsNode *node, GCancellable *cancel, GError **error
     lake->n_unstored -= was_kept;
     LG_COUNT(&lake->channel, commits, 1);
     lg_lakefs_adopt(node, version);
+    lg_lakefs_announce(lake, path);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     node->dirty = node->failed = node->exclusive = false;
     node->attributes = version->attributes;

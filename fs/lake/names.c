@@ -155,8 +155,10 @@ static gboolean move(LgLakefsNode *node, LgLakefsNode *target, LgNode *parent, c
         lg_catalog_forget(lake->catalog, to);
     }
     lg_catalog_record(lake->catalog, from, NULL);
-    if (moved)
+    if (moved) {
         lg_lakefs_adopt(node, moved);
+        lg_lakefs_announce(lake, to);
+    }
     return TRUE;
 }
 

@@ -115,6 +115,9 @@ LgLakefsNode *lg_lakefs_new_node(LgNode *parent, const char *name);
 
 /* The rest need a claim. */
 
+/* Tells the mount's listener that `path` is new in the store. */
+void lg_lakefs_announce(const LgLakefs *lake, const char *path);
+
 /* Makes `version`, the result of a change by this mount, the node's own. */
 void lg_lakefs_adopt(LgLakefsNode *node, const LgObject *version);
 

@@ -15,6 +15,9 @@ typedef struct {
     LgStaging *staging;
     size_t block_size; /* Of uploads. A file no larger goes up in one request. */
 
+    void (*stored)(const char *path, void *data); /* See lg_mount_listen(). May be NULL. */
+    void *listener;
+
     size_t read_ahead_limit, upload_limit, names_limit;
     atomic_size_t read_ahead_bytes, names_bytes;
     GMutex names_lock, readers_lock;

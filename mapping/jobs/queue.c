@@ -1,7 +1,9 @@
 #include "mapping/jobs/queue.h"
 
 #include "common/log.h"
+#include "mapping/jobs/alarm.h"
 #include "mapping/jobs/child.h"
+#include "mapping/jobs/ticket.h"
 
 typedef enum { JOB_RESERVED, JOB_READY, JOB_TAKEN } JobStage;
 
@@ -14,6 +16,7 @@ struct LgJob {
 struct LgQueue {
     LgQueueOptions options;
     GThreadPool *workers;
+    LgAlarm *alarm;
     GMutex mutex;
     GCond changed;
     GQueue jobs; /* LgJob, oldest first, until they have ended. */
@@ -34,9 +37,17 @@ static void start_what_can_start(LgQueue *queue) {
     }
 }
 
+static void job_free(void *data) {
+    LgJob *job = data;
+    lg_run_free(job->run);
+    g_free(job->label);
+    g_free(job);
+}
+
 /* Takes an ended job out of the line. `problem` is why its end could not be recorded, or NULL. */
 static void retire(LgQueue *queue, LgJob *job, gboolean was_running, GError *problem) {
     LgRun *run = job->run;
+    lg_alarm_consider(queue->alarm, run->journal, run->name, run->number);
     if (problem || !lg_journal_prune(run->journal, run->name, run->number, queue->options.keep_runs, &problem)) {
         lg_log(LG_LOG_ERROR, "%s: %s", job->label, problem->message);
         g_error_free(problem);
@@ -46,9 +57,7 @@ static void retire(LgQueue *queue, LgJob *job, gboolean was_running, GError *pro
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->mutex);
     g_queue_remove(&queue->jobs, job);
-    lg_run_free(run);
-    g_free(job->label);
-    g_free(job);
+    job_free(job);
     if (was_running)
         queue->n_running--;
     start_what_can_start(queue);
@@ -59,34 +68,64 @@ static void work(void *item, void *data) {
     LgJob *job = item;
     LgQueue *queue = data;
     GError *problem = NULL;
-    lg_child_execute(job->run, job->label, queue->options.config_path, &problem);
+    g_autoptr(GError) failure = NULL;
+    if (lg_ticket_use(job->run, &failure))
+        lg_child_execute(job->run, job->label, queue->options.config_path, &problem);
+    else
+        lg_run_finish(job->run, failure, &problem);
     queue->options.ended(job->run->status, queue->options.data);
     retire(queue, job, TRUE, problem);
 }
 
-static gboolean settle_abandoned_runs(LgJournal *journal, GError **error) {
+/* Call with the mutex held, or before there are threads. Takes `run`. */
+static LgJob *add_job(LgQueue *queue, LgRun *run, const char *label, JobStage stage) {
+    LgJob *job = g_new(LgJob, 1);
+    *job = (LgJob){.run = run, .label = g_strdup(label), .stage = stage};
+    g_queue_push_tail(&queue->jobs, job);
+    return job;
+}
+
+static gboolean take_over(LgQueue *queue, const char *name, uint64_t number, GError **error) {
+    LgJournal *journal = queue->options.journal;
+    g_autofree char *label = NULL;
+    LgRun *run = lg_ticket_claim(journal, name, number, &label);
+    gboolean ended = FALSE;
+    if (run)
+        add_job(queue, run, label, JOB_READY);
+    else if (!lg_run_settle(journal, name, number, &ended, error))
+        return FALSE;
+    if (ended)
+        lg_alarm_consider(queue->alarm, journal, name, number);
+    return TRUE;
+}
+
+static gboolean take_over_abandoned_runs(LgQueue *queue, GError **error) {
+    LgJournal *journal = queue->options.journal;
     g_autoptr(GPtrArray) names = lg_journal_names(journal, error);
     for (guint i = 0; names && i < names->len; i++) {
         g_autoptr(GArray) numbers = lg_journal_numbers(journal, names->pdata[i], LG_RUNS_UNFINISHED, error);
         if (!numbers)
             return FALSE;
-        gboolean ended;
         for (guint j = 0; j < numbers->len; j++)
-            if (!lg_run_settle(journal, names->pdata[i], g_array_index(numbers, uint64_t, j), &ended, error))
+            if (!take_over(queue, names->pdata[i], g_array_index(numbers, uint64_t, j), error))
                 return FALSE;
     }
     return names != NULL;
 }
 
 LgQueue *lg_queue_new(const LgQueueOptions *options, GError **error) {
-    if (!settle_abandoned_runs(options->journal, error))
-        return NULL;
-    LgQueue *queue = g_new0(LgQueue, 1);
+    g_autoptr(LgQueue) queue = g_new0(LgQueue, 1);
     queue->options = *options;
     g_mutex_init(&queue->mutex);
     g_cond_init(&queue->changed);
     queue->workers = g_thread_pool_new(work, queue, -1, FALSE, NULL);
-    return queue;
+    queue->alarm = lg_alarm_new(options->on_failure, options->on_failure_timeout);
+    return take_over_abandoned_runs(queue, error) ? g_steal_pointer(&queue) : NULL;
+}
+
+void lg_queue_start(LgQueue *queue) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->mutex);
+    start_what_can_start(queue);
 }
 
 LgJob *lg_queue_reserve(LgQueue *queue, const char *label, GError **error) {
@@ -94,12 +133,7 @@ LgJob *lg_queue_reserve(LgQueue *queue, const char *label, GError **error) {
     /* Held while the run is numbered, so that the line is in the order of the numbers. */
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->mutex);
     LgRun *run = lg_run_create(queue->options.journal, name, error);
-    if (!run)
-        return NULL;
-    LgJob *job = g_new(LgJob, 1);
-    *job = (LgJob){.run = run, .label = g_strdup(label), .stage = JOB_RESERVED};
-    g_queue_push_tail(&queue->jobs, job);
-    return job;
+    return run ? add_job(queue, run, label, JOB_RESERVED) : NULL;
 }
 
 void lg_queue_withdraw(LgQueue *queue, LgJob *job, const GError *failure) {
@@ -108,9 +142,17 @@ void lg_queue_withdraw(LgQueue *queue, LgJob *job, const GError *failure) {
     retire(queue, job, FALSE, problem);
 }
 
-void lg_queue_submit(LgQueue *queue, LgJob *job, int fd) {
+const LgRun *lg_queue_fill(LgQueue *queue, LgJob *job, int fd) {
     g_autoptr(GError) failure = NULL;
-    if (!lg_run_keep_spec(job->run, fd, &failure)) {
+    if (lg_run_keep_spec(job->run, fd, &failure))
+        return job->run;
+    lg_queue_withdraw(queue, job, failure);
+    return NULL;
+}
+
+void lg_queue_submit(LgQueue *queue, LgJob *job) {
+    g_autoptr(GError) failure = NULL;
+    if (!lg_ticket_issue(job->run, job->label, &failure)) {
         lg_queue_withdraw(queue, job, failure);
         return;
     }
@@ -176,6 +218,8 @@ void lg_queue_drain(LgQueue *queue) {
 void lg_queue_free(LgQueue *queue) {
     lg_queue_drain(queue);
     g_thread_pool_free(queue->workers, FALSE, TRUE);
+    g_queue_clear_full(&queue->jobs, job_free); /* Taken over, but never started. */
+    lg_alarm_free(queue->alarm);
     g_cond_clear(&queue->changed);
     g_mutex_clear(&queue->mutex);
     g_free(queue);

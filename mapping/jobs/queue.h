@@ -10,20 +10,30 @@ typedef struct {
     LgJournal *journal;
     const char *config_path; /* For the jobs' processes. May be NULL. */
     uint64_t parallel, keep_runs;
+    char **on_failure; /* A command, or NULL. */
+    GTimeSpan on_failure_timeout;
     /* Called when a job's process has ended, before anyone who waits for it goes on. */
     void (*ended)(LgStatus *status, void *data);
     void *data;
 } LgQueueOptions;
 
-/* Borrows what `options` points to. Fails the runs that a dead process left unfinished. */
+/* Borrows what `options` points to. Of the runs that a dead process left unfinished, takes over those that had not
+ * started and fails the others. */
 LgQueue *lg_queue_new(const LgQueueOptions *options, GError **error);
 
+/* Lets the runs that it took over start. */
+void lg_queue_start(LgQueue *queue);
+
 /* Journals a run of the spec whose file is called `label`. It keeps its place in line, but cannot start before it is
- * submitted. Pass every job to exactly one of the next two calls. */
+ * submitted. Every job must be filled and submitted, or withdrawn. */
 LgJob *lg_queue_reserve(LgQueue *queue, const char *label, GError **error);
 
-/* Copies the complete spec from `fd` and lets the job start. */
-void lg_queue_submit(LgQueue *queue, LgJob *job, int fd);
+/* Copies the complete spec from `fd`, and lends the run until the job is submitted. If it cannot, it withdraws the
+ * job and gives NULL. */
+const LgRun *lg_queue_fill(LgQueue *queue, LgJob *job, int fd);
+
+/* Lets the job start. */
+void lg_queue_submit(LgQueue *queue, LgJob *job);
 
 /* Ends the job with `failure`, unrun. */
 void lg_queue_withdraw(LgQueue *queue, LgJob *job, const GError *failure);

@@ -49,6 +49,10 @@ static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
         return FALSE;
 
     fprintf(out, "mapping    %s\n", plan->spec->name);
+    if (lg_trigger_is_set(&plan->spec->trigger)) {
+        g_autofree char *trigger = lg_trigger_describe(&plan->spec->trigger);
+        fprintf(out, "trigger    %s\n", trigger);
+    }
     lg_parameters_each(plan->spec->parameters, print_parameter, out);
     print_source(plan, out);
     lg_plan_each_rename(plan, print_rename, out);

@@ -10,6 +10,7 @@ typedef struct {
     LgNameMode field_names;
     uint64_t memory;
     LgYaml *parameters, *source, *steps, *target;
+    const LgYaml *trigger;
 } Top;
 
 static const char *const name_modes[] = {"sanitize", "preserve", "keep", NULL};
@@ -19,6 +20,7 @@ static const LgKey top_keys[] = {
     {"parameters", LG_KEY_NODE, offsetof(Top, parameters), "defaults for parameters"},
     {"field_names", LG_KEY_CHOICE, offsetof(Top, field_names), "how field names are cleaned", .choices = name_modes},
     {"memory", LG_KEY_SIZE, offsetof(Top, memory), "the run's memory budget", .least = LG_MIB},
+    {"trigger", LG_KEY_NODE, offsetof(Top, trigger), "when the mount runs it again"},
     {"source", LG_KEY_NODE, offsetof(Top, source), "what to read", .required = TRUE},
     {"steps", LG_KEY_NODE, offsetof(Top, steps), "what to do to the rows, in order"},
     {"target", LG_KEY_NODE, offsetof(Top, target), "where to write them"},
@@ -157,6 +159,8 @@ static gboolean read_document(LgSpec *spec, const LgReach *reach, GError **error
         g_free(spec->name);
         spec->name = g_strdup(top.name);
     }
+    if (top.trigger && !lg_trigger_read(top.trigger, spec->name, &spec->trigger, error))
+        return FALSE;
     spec->memory = top.memory;
     spec->scope.names = top.field_names;
     spec->target = top.target ? g_new0(LgTargetSpec, 1) : NULL;

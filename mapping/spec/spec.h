@@ -1,6 +1,7 @@
 /* A mapping spec, read and checked as far as it can be without looking at data. Errors: LG_ERROR_USAGE. */
 #pragma once
 #include "mapping/spec/endpoint.h"
+#include "mapping/spec/trigger.h"
 #include "mapping/steps/step.h"
 
 #define LG_MAX_STEPS 1000
@@ -15,6 +16,7 @@ typedef struct {
     char *name;
     uint64_t memory;
     LgScope scope;
+    LgTrigger trigger; /* All zero if it has none. */
     LgSourceSpec source;
     GArray *steps;        /* LgStepSpec */
     LgTargetSpec *target; /* NULL if there is none, which will do for a preview. */

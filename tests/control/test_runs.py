@@ -7,21 +7,10 @@ import subprocess
 
 import pytest
 
-from harness.jobs import children_of, copy_spec, mapping_held, status_of, until, until_waiting
+from harness.jobs import children_of, copy_spec, drop, mapping_held, status_of, until, until_waiting, wait
 from harness.lakegate import TIMEOUT
 
 pytestmark = pytest.mark.parametrize("lake", ["local"], indirect=True)
-
-
-def drop(mount, spec, name="job"):
-    """Gives the run's folder."""
-    (mount / f"control/{name}.yaml").write_text(spec)
-    return (mount / f"control/jobs/{name}/latest").resolve()
-
-
-def wait(run):
-    done = subprocess.run(["cat", run / "wait"], capture_output=True, text=True, timeout=TIMEOUT)
-    return done.returncode, done.stdout
 
 
 def test_a_run_has_its_files(lakegate, lake):
@@ -100,18 +89,32 @@ def test_a_killed_job_is_a_failed_run_and_the_next_one_works(lakegate, lake):
         assert wait(drop(mount, copy_spec(lake)))[0] == 0
 
 
-def test_after_the_daemon_dies_a_started_run_finishes_and_a_queued_one_fails(lakegate, lake):
+def test_after_the_daemon_dies_a_started_run_finishes_and_a_queued_one_runs_at_the_next_mount(lakegate, lake):
     with mapping_held(lakegate, "job"), lakegate.mount() as mount:
         started, queued = drop(mount, copy_spec(lake, "first.csv")), drop(mount, copy_spec(lake, "second.csv"))
         until_waiting(started)
+        until((lakegate.state_dir / "jobs/job/2/ticket").exists)
         lakegate.daemon.kill()
         lakegate.daemon.wait()
         lakegate.run("unmount", mount, status=1)
     with lakegate.mount():
         assert wait(started)[0] == 0
-        status, line = wait(queued)
+        assert wait(queued)[0] == 0
+    assert lake.list() == ["first.csv", "orders.csv", "second.csv"]
+
+
+def test_a_run_that_had_a_process_is_never_started_again(lakegate, lake):
+    with mapping_held(lakegate, "job"), lakegate.mount() as mount:
+        run = drop(mount, copy_spec(lake))
+        until_waiting(run)
+        for pid in [lakegate.daemon.pid, *children_of(lakegate.daemon)]:
+            os.kill(pid, signal.SIGKILL)
+        lakegate.daemon.wait()
+        lakegate.run("unmount", mount, status=1)
+    with lakegate.mount():
+        status, line = wait(run)
         assert status == 1 and "stopped before this run ended" in line
-    assert lake.list() == ["first.csv", "orders.csv"]
+    assert lake.list() == ["orders.csv"]
 
 
 def test_no_more_jobs_start_than_parallel_allows(lakegate, lake):

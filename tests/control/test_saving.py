@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness.jobs import copy_spec, status_of
+from harness.jobs import copy_spec, runs, status_of
 from harness.lakegate import TIMEOUT
 
 pytestmark = pytest.mark.parametrize("lake", ["local"], indirect=True)
@@ -23,10 +23,6 @@ def control(lakegate, lake):
 
 def shell(lakegate, script):
     subprocess.run(["sh", "-ec", script], cwd=lakegate.folder, check=True, timeout=TIMEOUT)
-
-
-def runs(control, name="job"):
-    return sorted(int(entry) for entry in os.listdir(control / "jobs" / name) if entry != "latest")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import contextlib
 import fcntl
 import hashlib
 import json
+import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -17,6 +19,21 @@ def copy_spec(lake, target="out.csv"):
     if "orders.csv" not in lake.list():
         lake.put("orders.csv", ORDERS)
     return f"source: {lake.path('orders.csv')}\ntarget:\n  path: {lake.path(target)}\n  if_exists: overwrite\n"
+
+
+def drop(mount, spec, name="job"):
+    """Gives the run's folder."""
+    (mount / f"control/{name}.yaml").write_text(spec)
+    return (mount / f"control/jobs/{name}/latest").resolve()
+
+
+def wait(run):
+    done = subprocess.run(["cat", run / "wait"], capture_output=True, text=True, timeout=TIMEOUT)
+    return done.returncode, done.stdout
+
+
+def runs(control, name="job"):
+    return sorted(int(entry) for entry in os.listdir(control / "jobs" / name) if entry.isdigit())
 
 
 def until(condition):

@@ -88,13 +88,16 @@ static gboolean serve(LgMount *mount, const LgConfig *config, const char *direct
         g_autofree char *given = joined, *source = lg_outcome_source(config->state_dir);
         joined = g_strconcat(given ? given : "", given ? "," : "", "fsname=", source, NULL);
     }
-    if ((!config->is_location && !lg_control_add(mount, config, error)) ||
+    LgControl *control = NULL;
+    if ((!config->is_location && !(control = lg_control_add(mount, config, error))) ||
         !lg_mount_attach(mount, directory, joined, error))
         return FALSE;
     if (ready != IN_FOREGROUND && !detach(config, ready, error))
         return FALSE;
 
     lg_log(LG_LOG_INFO, "lakegate " LG_VERSION " is serving %s", directory);
+    if (control)
+        lg_control_start(control);
     gboolean served = lg_mount_serve(mount, error);
     lg_log(LG_LOG_INFO, "unmounted %s; finishing uploads and jobs", directory);
     return lg_mount_drain(mount, served ? error : NULL) && served;

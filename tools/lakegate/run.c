@@ -11,28 +11,37 @@
 #include "tools/lakegate/command.h"
 #include "tools/lakegate/interrupt.h"
 #include "tools/lakegate/progress.h"
+#include "tools/lakegate/trigger.h"
 
 static GStrv parameters;
 static gboolean as_json;
 static char *queue_journal;
 static gint64 queue_number;
+static gboolean queue_look;
 
 static const GOptionEntry options[] = {
     LG_PARAMETER_OPTION(&parameters),
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the final status as JSON"},
     {LG_CHILD_JOURNAL_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &queue_journal},
     {LG_CHILD_NUMBER_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT64, &queue_number},
+    {LG_CHILD_LOOK_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &queue_look},
     {0},
 };
 
 static gboolean execute(LgRun *run, const LgMappingRequest *request, LgShowProgress show, GError **error) {
     lg_log_set_level(LG_LOG_INFO);
-    g_autoptr(LgMapping) mapping = lg_mapping_load(request, error);
+    const char *state_dir = lg_journal_state_dir(run->journal);
+    g_autoptr(LgMapping) mapping = lg_load_and_declare(state_dir, request, error);
     if (!mapping)
         return FALSE;
     g_autoptr(LgMonitor) monitor = lg_monitor_start(run, request->cancel, show);
-    return lg_run_take_turn(run, lg_mapping_name(mapping), request->cancel, error) &&
-           lg_mapping_run(mapping, run, error);
+    if (!lg_run_take_turn(run, lg_mapping_name(mapping), request->cancel, error) ||
+        !lg_mapping_run(mapping, run, error))
+        return FALSE;
+    g_autoptr(GError) uncounted = NULL;
+    if (!lg_active_count_success(state_dir, lg_mapping_name(mapping), &uncounted))
+        lg_log(LG_LOG_WARNING, "%s", uncounted->message);
+    return TRUE;
 }
 
 /* Standard error is already the run's log, and the queue reads the outcome from the status. */
@@ -51,6 +60,17 @@ static gboolean run_for_queue(const LgInvocation *invocation, GCancellable *canc
     if (config)
         execute(run, &request, NULL, &failure);
     return lg_run_finish(run, failure, error);
+}
+
+static LgLook look_for_queue(const LgInvocation *invocation, GCancellable *cancel) {
+    g_autoptr(LgJournal) journal = lg_journal_open(queue_journal, NULL);
+    g_autoptr(LgConfig) config = lg_config_load(invocation->config_path, NULL);
+    LgMappingRequest request = {.config = config,
+                                .path = "/proc/self/fd/" G_STRINGIFY(LG_CHILD_SPEC_FD),
+                                .label = invocation->operand,
+                                .confined = TRUE,
+                                .cancel = cancel};
+    return journal && config ? lg_look_for_arrivals(journal, &request) : LG_LOOK_FAILED;
 }
 
 static int open_spec(const char *path, GError **error) {
@@ -120,6 +140,10 @@ static gboolean run_for_user(const LgInvocation *invocation, GCancellable *cance
 static gboolean run_spec(const LgInvocation *invocation, GError **error) {
     signal(SIGPIPE, SIG_IGN);
     GCancellable *cancel = lg_cancel_on_interrupt();
+    if (queue_journal)
+        lg_child_yield_to_mount();
+    if (queue_journal && queue_look)
+        exit((int)look_for_queue(invocation, cancel));
     return queue_journal ? run_for_queue(invocation, cancel, error) : run_for_user(invocation, cancel, error);
 }
 
