@@ -127,8 +127,10 @@ static LgWatchStep next_for_arrivals(LgWatch *watch, int64_t now, int64_t *wake)
 }
 
 static gboolean is_due(LgWatch *watch, int64_t now, int64_t *wake) {
-    if (watch->declared->trigger.after)
-        return lg_active_successes(state_dir(watch), watch->declared->trigger.after) != watch->successes;
+    if (watch->declared->trigger.after) {
+        watch->seen = lg_active_successes(state_dir(watch), watch->declared->trigger.after);
+        return watch->seen != watch->successes;
+    }
     watch->due = MIN(watch->due, slot_after(watch->declared, now)); /* The clock may have been set back. */
     if (watch->due > now)
         *wake = MIN(*wake, watch->due);
@@ -188,9 +190,8 @@ void lg_watch_started(LgWatch *watch, gboolean queued, int64_t now) {
     if (!queued)
         return;
     watch->started = now;
-    if (trigger->after)
-        watch->successes = lg_active_successes(state_dir(watch), trigger->after);
-    else if (!trigger->on_arrival)
+    watch->successes = watch->seen;
+    if (is_periodic(watch))
         watch->due = slot_after(watch->declared, now);
     save_schedule(watch);
 }

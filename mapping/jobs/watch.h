@@ -11,6 +11,7 @@ typedef struct {
     int64_t due;             /* Of the next look or run, but for `after`. */
     int64_t looked, started; /* The last time of each, or 0. */
     int64_t successes;       /* Those of `after` that a run has answered. */
+    int64_t seen;            /* Those of `after` at the last glance, which came before any run that it led to. */
     gboolean looking;
     gboolean unjudged; /* The outcome of its last run is still to be read. */
     gboolean nudged;   /* A file was written through the mount since the last look or run began. */

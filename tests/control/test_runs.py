@@ -139,6 +139,20 @@ def test_many_waiters_leave_the_mount_usable_and_can_be_interrupted(lakegate, la
         assert {waiter.wait(TIMEOUT) for waiter in waiters} == {-signal.SIGTERM}
 
 
+def test_tail_follows_the_log(lakegate, lake):
+    with lakegate.mount() as mount:
+        with mapping_held(lakegate, "job"):
+            run = drop(mount, copy_spec(lake))
+            until_waiting(run)
+            follow = ["timeout", str(TIMEOUT), "tail", "-f", "-s", "0.02", run / "log"]
+            tail = subprocess.Popen(follow, stdout=subprocess.PIPE, text=True)
+            assert any("waiting for" in line for line in tail.stdout)
+        with tail:
+            followed = any("succeeded" in line for line in tail.stdout)
+            tail.terminate()
+        assert followed
+
+
 def test_stats_count_what_the_mount_did(lakegate, lake):
     with lakegate.mount() as mount:
         (mount / lake.path("a.txt")).write_text("12345")

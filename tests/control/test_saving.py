@@ -6,6 +6,7 @@ import mmap
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -25,21 +26,25 @@ def shell(lakegate, script):
     subprocess.run(["sh", "-ec", script], cwd=lakegate.folder, check=True, timeout=TIMEOUT)
 
 
-@pytest.mark.parametrize(
-    "script",
-    [
-        "cp spec.yaml mnt/control/job.yaml",
-        "cp -p spec.yaml mnt/control/job.yml",
-        "cp spec.yaml moved; mv moved mnt/control/job.yaml",
-        "cp spec.yaml mnt/control/.job.yaml; mv mnt/control/.job.yaml mnt/control/job.yaml",
-        "cat spec.yaml > mnt/control/job.yaml",
-        "{ head -n 1 spec.yaml; sleep 0.1; tail -n +2 spec.yaml; } > mnt/control/job.yaml",
-        "rsync -I spec.yaml mnt/control/job.yaml",
-        "vim -u NONE -n -es -c 'set writebackup' -c 'w! mnt/control/job.yaml' -c q spec.yaml",
-    ],
-)
+SAVES = [
+    "cp spec.yaml mnt/control/job.yaml",
+    "cp -p spec.yaml mnt/control/job.yml",
+    "cp spec.yaml moved; mv moved mnt/control/job.yaml",
+    "cp spec.yaml mnt/control/.job.yaml; mv mnt/control/.job.yaml mnt/control/job.yaml",
+    "cat spec.yaml > mnt/control/job.yaml",
+    "{ head -n 1 spec.yaml; sleep 0.1; tail -n +2 spec.yaml; } > mnt/control/job.yaml",
+    "rsync -I spec.yaml mnt/control/job.yaml",
+    "vim -u NONE -n -es -c 'set writebackup' -c 'w! mnt/control/job.yaml' -c q spec.yaml",
+]
+
+
+def is_installed(script):
+    return shutil.which(script.split()[0].replace("{", "sh"))
+
+
+@pytest.mark.parametrize("script", SAVES)
 def test_each_save_is_one_run_of_the_whole_spec(lakegate, lake, control, script):
-    if not shutil.which(script.split()[0].replace("{", "sh")):
+    if not is_installed(script):
         pytest.skip(f"{script.split()[0]} is not installed")
     for number in (1, 2):
         spec = lakegate.write_spec(copy_spec(lake, f"out{number}.csv")).read_text()
@@ -49,6 +54,27 @@ def test_each_save_is_one_run_of_the_whole_spec(lakegate, lake, control, script)
         assert (latest / "spec.yaml").read_text() == spec
     assert runs(control) == [1, 2] and os.listdir(control / "jobs") == ["job"]
     assert lake.list() == ["orders.csv", "out1.csv", "out2.csv"]
+
+
+def test_latest_is_never_the_previous_run_while_many_save_at_once(lakegate, lake, control):
+    """LAKEGATE_SAVE_ROUNDS makes it longer."""
+    rounds = range(1, int(os.environ.get("LAKEGATE_SAVE_ROUNDS", "6")) + 1)
+    spec = copy_spec(lake)
+
+    def keep_saving(index, script):
+        name = f"j{index}"
+        script = script.replace("job.", f"{name}.").replace("spec.yaml", f"{name}.txt").replace("moved", f"{name}.mv")
+        for number in rounds:
+            text = spec.replace("out.csv", f"{name}-{number}.csv")
+            (lakegate.folder / f"{name}.txt").write_text(text)
+            shell(lakegate, f"{script}; test $(readlink mnt/control/jobs/{name}/latest) = {number}")
+        (control / f"jobs/{name}/latest/wait").read_text()
+        assert runs(control, name) == list(rounds)
+
+    scripts = list(filter(is_installed, SAVES))
+    with ThreadPoolExecutor(len(scripts)) as savers:
+        list(savers.map(keep_saving, range(len(scripts)), scripts))
+    assert len(lake.list()) == 1 + len(scripts) * len(rounds)
 
 
 def test_saves_in_quick_succession_each_run_their_own_spec(lake, control):

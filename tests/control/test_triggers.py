@@ -112,7 +112,9 @@ def test_a_remount_keeps_the_schedule_and_runs_nothing(lakegate, lake):
     with lakegate.mount() as mount:
         wait(drop(mount, "trigger: {every: 1h}\n" + copy_spec(lake)))
         before = trigger_of(mount)
-    assert datetime.fromisoformat(before["next_at"]) - datetime.fromisoformat(before["active_since"]) == timedelta(hours=1)
+    assert datetime.fromisoformat(before["next_at"]) - datetime.fromisoformat(before["active_since"]) == timedelta(
+        hours=1
+    )
     with lakegate.mount() as mount:
         assert trigger_of(mount) == before
     assert os.listdir(lakegate.state_dir / "jobs/job") == ["1"]

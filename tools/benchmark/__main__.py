@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmark.agree import difference, read_output
 from benchmark.generate import generate
 from benchmark.jobs import JOBS, Task
+from benchmark.latency import print_latency
 from benchmark.measure import Contender, Sample, Unavailable
 from benchmark.ours import OURS
 from benchmark.peers import peers
@@ -70,6 +71,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     print_setting(arguments.rounds)
+    print_latency(arguments.data.resolve())
     for shape in (SHAPES[name] for name in arguments.shape or SHAPES):
         source = generate(shape, arguments.size, arguments.data.resolve())
         for job in (JOBS[name] for name in arguments.job or JOBS):

@@ -1,9 +1,11 @@
 """lakegate, by each way of giving it a job. Times are of whole processes."""
 
+import contextlib
 import json
 import os
 import subprocess
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmark.jobs import Task
@@ -18,10 +20,14 @@ def lakegate(folder: Path, command: str, *arguments: str | Path) -> Command:
     return [BUILD / "lakegate", command, "--config", folder / "config.yaml", *arguments]
 
 
-def prepare(task: Task, folder: Path, connections: dict[str, object], source: str, target: str) -> Path:
-    """Writes the config and the spec, as JSON, which YAML includes. Returns the spec's path."""
+def write_config(folder: Path, connections: dict[str, object]) -> None:
     config = {"state_dir": str(folder / "state"), "connections": connections}
     (folder / "config.yaml").write_text(json.dumps(config, ensure_ascii=False))
+
+
+def prepare(task: Task, folder: Path, connections: dict[str, object], source: str, target: str) -> Path:
+    """Writes the config and the spec, as JSON, which YAML includes. Returns the spec's path."""
+    write_config(folder, connections)
     spec = folder / "spec.yaml"
     spec.write_text(json.dumps(task.spec(source, target), indent=2))
     return spec
@@ -51,10 +57,9 @@ def through_run(task: Task, folder: Path) -> Sample:
     return run_spec(folder, *prepare_local(task, folder))
 
 
-def through_control(task: Task, folder: Path) -> Sample:
-    """From the copy until `wait` returns. The peak is that of the larger process, the mount or the job."""
-    spec, output = prepare_local(task, folder)
-    mount, meter = folder / "mnt", Meter(folder)
+@contextlib.contextmanager
+def mounted(folder: Path, meter: Meter) -> Iterator[Path]:
+    mount = folder / "mnt"
     mount.mkdir()
     with subprocess.Popen(meter.wrap(lakegate(folder, "mount", mount, "-f")), stderr=subprocess.PIPE) as daemon:
         try:
@@ -62,10 +67,22 @@ def through_control(task: Task, folder: Path) -> Sample:
                 if daemon.poll() is not None:
                     raise Unavailable(daemon.communicate()[1].decode().strip())
                 time.sleep(0.01)
-            seconds, _ = timed(["sh", "-c", DROP_AND_WAIT, "sh", spec, mount])
+            yield mount
         finally:
             subprocess.run(lakegate(folder, "unmount", mount), capture_output=True)
             daemon.communicate()
+
+
+def drop_and_wait(spec: Path, mount: Path) -> float:
+    return timed(["sh", "-c", DROP_AND_WAIT, "sh", spec, mount])[0]
+
+
+def through_control(task: Task, folder: Path) -> Sample:
+    """From the copy until `wait` returns. The peak is that of the larger process, the mount or the job."""
+    spec, output = prepare_local(task, folder)
+    meter = Meter(folder)
+    with mounted(folder, meter) as mount:
+        seconds = drop_and_wait(spec, mount)
     return Sample(seconds, meter.peak_bytes(), output)
 
 
