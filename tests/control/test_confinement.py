@@ -32,7 +32,7 @@ SPECS = [
     "parameters: {p: WAY}\nsource: lake/raw/orders.csv\ntarget: ${p}/out.csv",
     "parameter_file: WAY/secret.param\nsource: lake/raw/orders.csv\ntarget: lake/raw/${p}.csv",
     "source: {path: lake/raw/orders.csv, after_load: {move_to: WAY/}}\ntarget: lake/raw/out.csv",
-    "source: {path: WAY/secret.csv, after_load: delete}\ntarget: lake/raw/out.csv",
+    "source: {path: WAY/secret.csv, after_load: {move_to: lake/raw/done/}}\ntarget: lake/raw/out.csv",
 ]
 
 

@@ -32,7 +32,7 @@ def loader(lake, every):
     lake.put("in/0.csv", "id\n0\n")
     return (
         f"trigger: {{on_arrival: true, every: {every}}}\n"
-        f"source: {{path: {lake.path('in/*.csv')}, incremental: true, fields: {{id: int64}}}}\n"
+        f"source: {{path: {lake.path('in/*.csv')}, incremental: true, columns: {{id: int64}}}}\n"
         f"target: {{path: {lake.path('out.csv')}, if_exists: append}}\n"
     )
 
