@@ -8,6 +8,9 @@
 
 typedef struct LgStore LgStore;
 
+/* Starts the names of files on their way in. A local commit that replaces a file uses this and its tag. */
+#define LG_TEMPORARY_PREFIX ".lakegate-upload-"
+
 typedef enum { LG_OBJECT_FILE, LG_OBJECT_FOLDER, LG_OBJECT_SYMLINK /* Its content is its target. */ } LgObjectKind;
 
 /* What is kept beside the content for POSIX programs. */
@@ -48,6 +51,12 @@ typedef struct {
 
 /* Whether `path` has the form that every call asks for. */
 gboolean lg_store_path_is_valid(const char *path);
+
+/* `folder`/`name`, where either may be "". */
+char *lg_store_join(const char *folder, const char *name);
+
+/* The path of the folder that holds `path`. */
+char *lg_store_parent(const char *path);
 
 /* Makes one real request, and says what is wrong if the root cannot be used. */
 gboolean lg_store_probe(LgStore *store, GCancellable *cancel, GError **error);

@@ -51,20 +51,11 @@ struct LgUpload {
     gboolean is_new; /* See lg_upload_expect_new(). */
 };
 
-/* Starts the names of files on their way in. */
-#define LG_TEMPORARY_PREFIX ".lakegate-upload-"
-
-/* A new name with that start. */
+/* A new name that starts with LG_TEMPORARY_PREFIX. */
 char *lg_store_temporary_name(void);
 
 /* The length of a run of GBytes. */
 uint64_t lg_content_size(const GPtrArray *content);
-
-/* `folder`/`name`, where either may be "". */
-char *lg_store_join(const char *folder, const char *name);
-
-/* The path of the folder that holds `path`. */
-char *lg_store_parent(const char *path);
 
 /* Fails with the usual words for `code`, one of those that say what is at a name (not found, exists, stale...). */
 gboolean lg_store_refuse(GError **error, LgErrorCode code);

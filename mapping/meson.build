@@ -9,6 +9,7 @@ subdir('expr')
 subdir('steps')
 subdir('formats')
 subdir('endpoints')
+subdir('publish')
 subdir('plan')
 subdir('exec')
 

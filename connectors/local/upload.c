@@ -155,14 +155,15 @@ static gboolean finish_symlink(Upload *self, const LgCommit *commit, GError **er
                           : lg_local_apply(self->file, LG_OBJECT_SYMLINK, &commit->attributes, error);
 }
 
-static gboolean give_name(Upload *self, int folder, const char *name, gboolean absent, GError **error) {
+static gboolean give_name(Upload *self, int folder, const char *name, const LgCommit *commit, GError **error) {
+    gboolean absent = commit->condition.absent;
     if (!self->temporary) {
         g_autofree char *file = lg_local_fd_path(self->file);
         if (linkat(AT_FDCWD, file, folder, name, AT_SYMLINK_FOLLOW) == 0)
             return TRUE;
         if (errno != EEXIST || absent)
             return lg_local_fail(error);
-        self->temporary = lg_store_temporary_name(); /* A link cannot replace. */
+        self->temporary = g_strconcat(LG_TEMPORARY_PREFIX, commit->tag, NULL); /* A link cannot replace. */
         if (linkat(AT_FDCWD, file, self->folder, self->temporary, AT_SYMLINK_FOLLOW) < 0)
             return lg_local_fail(error);
     }
@@ -184,8 +185,7 @@ LgObject *lg_local_upload_commit(LgUpload *upload, unsigned n_blocks, const LgCo
     if (!(commit->symlink ? finish_symlink(self, commit, error) : finish_file(self, folder, name, commit, error)))
         return NULL;
     lg_local_lock(folder);
-    if (!lg_local_check_version(folder, name, FALSE, etag, error) ||
-        !give_name(self, folder, name, commit->condition.absent, error))
+    if (!lg_local_check_version(folder, name, FALSE, etag, error) || !give_name(self, folder, name, commit, error))
         return NULL;
     flock(folder, LOCK_UN);
     LgObject *object =

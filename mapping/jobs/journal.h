@@ -2,6 +2,7 @@
  * knows which have ended, and a folder for each. A run is known by its spec's stem (`name`) and its number, from 1.
  * Threads: any thread may make any call. */
 #pragma once
+#include "mapping/jobs/database.h"
 #include "mapping/jobs/status.h"
 
 typedef struct LgJournal LgJournal;
@@ -13,6 +14,7 @@ void lg_journal_free(LgJournal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgJournal, lg_journal_free)
 
 const char *lg_journal_state_dir(const LgJournal *journal);
+LgDatabase *lg_journal_database(const LgJournal *journal);
 
 /* The path of `file` in a run's folder, or of the folder if `file` is NULL. */
 char *lg_journal_path(const LgJournal *journal, const char *name, uint64_t number, const char *file);

@@ -37,6 +37,7 @@ void lg_run_free(LgRun *run) {
     if (run->folder >= 0)
         close(run->folder);
     g_clear_pointer(&run->status, lg_status_free);
+    g_free(run->mapping);
     g_free(run->name);
     g_free(run);
 }
@@ -162,6 +163,7 @@ gboolean lg_run_take_turn(LgRun *run, const char *mapping, GCancellable *cancel,
         return FALSE;
     if (lg_run_cancel_is_requested(run))
         return lg_fail(error, LG_ERROR_CANCELLED, "cancelled");
+    run->mapping = g_strdup(mapping);
     lg_status_start(run->status);
     return TRUE;
 }
@@ -183,9 +185,10 @@ static void log_outcome(LgRun *run) {
 gboolean lg_run_finish(LgRun *run, const GError *failure, GError **error) {
     lg_status_finish(run->status, failure);
     log_outcome(run);
-    gboolean saved = lg_run_save(run, error);
+    gboolean recorded = lg_run_save(run, error) &&
+                        lg_journal_end(run->journal, run->name, run->number, lg_status_state(run->status), error);
     end_turn(run);
-    return saved && lg_journal_end(run->journal, run->name, run->number, lg_status_state(run->status), error);
+    return recorded;
 }
 
 gboolean lg_run_close_out(LgRun *run, const char *reason, GError **error) {

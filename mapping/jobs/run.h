@@ -13,6 +13,7 @@ typedef struct {
     LgJournal *journal; /* Borrowed. */
     char *name;
     uint64_t number;
+    char *mapping; /* Once it has taken its turn. */
     LgStatus *status;
     int folder; /* Holds the lock. A child process that inherits it shares the lock. */
     int turn;   /* Holds the mapping's lock, or is -1. */

@@ -31,3 +31,9 @@ gboolean lg_saved_store(LgSaved *saved, GError **error);
 
 /* Removes all that the mapping has saved. */
 gboolean lg_saved_reset(LgSaved *saved, GError **error);
+
+/* For publishing. The last two belong inside a transaction: the first sets the noted changes aside in the journal under
+ * a publication's id, and the second makes them what `mapping` has saved. */
+gboolean lg_saved_has_changes(LgSaved *saved);
+gboolean lg_saved_hold(LgSaved *saved, const char *publication, GError **error);
+gboolean lg_saved_release(LgDatabase *database, const char *mapping, const char *publication, GError **error);

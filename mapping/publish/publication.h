@@ -23,8 +23,8 @@ LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocati
 
 gboolean lg_staged_file_write(LgStagedFile *file, GBytes *bytes, GError **error);
 
-/* Ends the file, which frees its memory; its upload may finish in the background. A run's only file stays open instead,
- * and publishing commits it straight to its name. */
+/* Ends the file, which frees its memory; its upload may finish in the background. A run's first file stays open
+ * instead, and publishing commits it straight to its name. */
 gboolean lg_staged_file_close(LgStagedFile *file, GError **error);
 
 /* Sets the count that the status shows for the file. */
@@ -35,7 +35,8 @@ void lg_publication_add_removal(LgPublication *publication, const LgLocation *lo
 void lg_publication_add_move(LgPublication *publication, const LgLocation *from, const LgObject *object,
                              const LgLocation *to);
 
-/* Closes what is open, publishes, stores the saved values, and adds the outputs to the session's status. */
+/* Closes what is open, publishes, stores the saved values, and adds the outputs to the session's status. Report the
+ * counts and inputs first: a recovery goes on from the status as it stands now. */
 gboolean lg_publication_publish(LgPublication *publication, GError **error);
 
 /* If it was not published, leaves nothing behind. */

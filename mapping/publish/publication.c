@@ -1,0 +1,318 @@
+#include "mapping/publish/publication.h"
+
+#include "common/log.h"
+#include "mapping/publish/forward.h"
+
+/* Closed files that may be on their way up at once. */
+#define MOST_UPLOADS 32
+
+struct LgStagedFile {
+    LgPublication *publication;
+    LgAction *action;  /* The record's. */
+    LgOutput *output;  /* NULL once it is stored. */
+    GChecksum *sample; /* NULL once it is closed. */
+};
+
+struct LgPublication {
+    LgSession *session;
+    LgRecord *record;
+    GCancellable *cancel; /* Follows the session's until publishing begins. */
+    gulong cancel_handler;
+    GThreadPool *uploaders;
+
+    GMutex mutex;
+    GCond uploaded;
+    GPtrArray *files;
+    GHashTable *names; /* Of the files, as they are shown. */
+    unsigned n_uploading;
+    GError *failure; /* Of the first upload that failed. */
+};
+
+static void free_file(void *data) {
+    LgStagedFile *file = data;
+    lg_output_free(file->output);
+    g_clear_pointer(&file->sample, g_checksum_free);
+    g_free(file);
+}
+
+static void pass_on_cancel(GCancellable *from, void *to) {
+    g_cancellable_cancel(to);
+}
+
+LgPublication *lg_publication_new(LgSession *session) {
+    LgPublication *publication = g_new0(LgPublication, 1);
+    publication->session = session;
+    publication->record = lg_record_new(session->run, session->config->path);
+    publication->cancel = g_cancellable_new();
+    if (session->cancel)
+        publication->cancel_handler =
+            g_cancellable_connect(session->cancel, G_CALLBACK(pass_on_cancel), publication->cancel, NULL);
+    g_mutex_init(&publication->mutex);
+    g_cond_init(&publication->uploaded);
+    publication->files = g_ptr_array_new_with_free_func(free_file);
+    publication->names = g_hash_table_new(g_str_hash, g_str_equal);
+    return publication;
+}
+
+static LgSpot spot_at(const LgLocation *location, LgStore *store, const char *path) {
+    return (LgSpot){store, g_strdup(location->connection ? location->connection->name : NULL), g_strdup(path)};
+}
+
+/* Gives the file a name in the publication's own folder under `parent`. Call with the mutex held. */
+static gboolean stage(LgPublication *publication, LgAction *action, const LgLocation *location, const char *parent,
+                      GError **error) {
+    LgRecord *record = publication->record;
+    LgStore *store = action->to.store;
+    g_autofree char *name = g_strconcat(LG_TEMPORARY_PREFIX, record->id, ".d", NULL);
+    g_autofree char *folder = lg_store_join(parent, name);
+    g_autofree char *path = lg_store_join(folder, lg_digits(publication->files->len).text);
+    action->from = spot_at(location, store, path);
+    for (guint i = 0; i < record->staging->len; i++) {
+        const LgSpot *known = &g_array_index(record->staging, LgSpot, i);
+        if (known->store == store && g_str_equal(known->path, folder))
+            return TRUE;
+    }
+    return lg_record_add_staging(record, spot_at(location, store, folder), error);
+}
+
+static LgAction *file_action(const LgLocation *location, LgStore *store, const LgFileOptions *options) {
+    const LgObject *base = options->output.base;
+    LgAction *action = g_new(LgAction, 1);
+    *action = (LgAction){
+        .to = spot_at(location, store, location->path),
+        .attributes = options->commit.attributes,
+        .shown = g_strdup(location->shown),
+        .if_absent = options->commit.condition.absent,
+        .if_etag = g_strdup(base ? base->etag : options->commit.condition.etag),
+        .base_size = base ? base->size : 0,
+    };
+    return action;
+}
+
+static LgOutput *open_output(const LgAction *action, LgOutputOptions options, GCancellable *cancel) {
+    if (action->kind == LG_ACTION_COMMIT)
+        return lg_output_new(action->to.store, action->to.path, &options, cancel);
+    options.base = NULL;
+    options.is_new = true;
+    return lg_output_new(action->from.store, action->from.path, &options, cancel);
+}
+
+LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocation *location,
+                                      const LgFileOptions *options, GError **error) {
+    LgStore *store = lg_session_store(publication->session, location, error);
+    if (!store || !lg_store_check_writable(store, location->path, LG_OBJECT_FILE, error))
+        return NULL;
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    if (g_hash_table_contains(publication->names, location->shown)) {
+        (void)lg_fail(error, LG_ERROR_USAGE, "%s would be written twice; give each target its own path",
+                      location->shown);
+        return NULL;
+    }
+    LgAction *action = file_action(location, store, options);
+    action->kind = publication->files->len ? LG_ACTION_PLACE : LG_ACTION_COMMIT;
+    if (action->kind == LG_ACTION_PLACE && !stage(publication, action, location, options->staging, error)) {
+        lg_action_free(action);
+        return NULL;
+    }
+    g_ptr_array_add(publication->record->actions, action);
+    g_hash_table_add(publication->names, action->shown);
+
+    LgStagedFile *file = g_new(LgStagedFile, 1);
+    *file = (LgStagedFile){publication, action, open_output(action, options->output, publication->cancel),
+                           g_checksum_new(G_CHECKSUM_SHA256)};
+    g_ptr_array_add(publication->files, file);
+    return file;
+}
+
+gboolean lg_staged_file_write(LgStagedFile *file, GBytes *bytes, GError **error) {
+    size_t size;
+    const guchar *data = g_bytes_get_data(bytes, &size);
+    if (file->action->size < LG_SAMPLE_SIZE)
+        g_checksum_update(file->sample, data, (gssize)MIN(size, LG_SAMPLE_SIZE - file->action->size));
+    file->action->size += size;
+    return lg_output_write(file->output, bytes, error);
+}
+
+/* Takes `failure`. Call with the mutex held. */
+static void note_failure(LgPublication *publication, GError *failure) {
+    if (publication->failure)
+        g_clear_error(&failure);
+    else
+        publication->failure = failure;
+}
+
+static void upload(void *item, void *data) {
+    LgStagedFile *file = item;
+    LgPublication *publication = data;
+    LgCommit commit = {.attributes = file->action->attributes, .tag = publication->record->id};
+    GError *failure = NULL;
+    g_autoptr(LgObject) stored = lg_output_commit(file->output, &commit, &failure);
+    file->action->from_etag = stored ? g_strdup(stored->etag) : NULL;
+    g_clear_pointer(&file->output, lg_output_free);
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    note_failure(publication, failure);
+    publication->n_uploading--;
+    g_cond_broadcast(&publication->uploaded);
+}
+
+/* Call with the mutex held. */
+static gboolean check_failure(const LgPublication *publication, GError **error) {
+    if (publication->failure)
+        g_propagate_error(error, g_error_copy(publication->failure));
+    return !publication->failure;
+}
+
+/* An upload holds its last block, so there are fewer of them when memory is short. */
+static gboolean has_room(const LgPublication *publication) {
+    const LgPool *pool = publication->session->pool;
+    return publication->n_uploading < (lg_pool_lent(pool) < lg_pool_budget(pool) ? MOST_UPLOADS : 4);
+}
+
+gboolean lg_staged_file_close(LgStagedFile *file, GError **error) {
+    if (!file->sample)
+        return TRUE;
+    file->action->sample = g_strdup(g_checksum_get_string(file->sample));
+    g_clear_pointer(&file->sample, g_checksum_free);
+    if (file->action->kind == LG_ACTION_COMMIT)
+        return TRUE;
+
+    LgPublication *publication = file->publication;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    while (!has_room(publication))
+        g_cond_wait(&publication->uploaded, &publication->mutex);
+    if (!check_failure(publication, error))
+        return FALSE;
+    if (!publication->uploaders)
+        publication->uploaders = g_thread_pool_new(upload, publication, MOST_UPLOADS, FALSE, NULL);
+    publication->n_uploading++;
+    g_thread_pool_push(publication->uploaders, file, NULL);
+    return TRUE;
+}
+
+void lg_staged_file_set_rows(LgStagedFile *file, uint64_t n_rows) {
+    file->action->n_rows = n_rows;
+}
+
+static LgSpot writable_spot(LgSession *session, const LgLocation *location, const char *path, GError **error) {
+    LgStore *store = lg_session_store(session, location, error);
+    if (store)
+        lg_store_check_writable(store, path, LG_OBJECT_FILE, error);
+    return spot_at(location, store, path);
+}
+
+/* What cannot be done fails the publication, before anything shows. */
+static void add_departure(LgPublication *publication, const LgLocation *from, const LgObject *object,
+                          const LgLocation *to) {
+    GError *failure = NULL;
+    LgAction *action = g_new(LgAction, 1);
+    *action = (LgAction){
+        .kind = to ? LG_ACTION_MOVE : LG_ACTION_REMOVE,
+        .from = writable_spot(publication->session, from, object->path, &failure),
+        .from_etag = g_strdup(object->etag),
+        .size = object->size,
+        .attributes = {.has_mode = object->attributes.has_mode, .mode = object->attributes.mode},
+    };
+    if (to && !failure)
+        action->to = writable_spot(publication->session, to, to->path, &failure);
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    note_failure(publication, failure);
+    g_ptr_array_add(publication->record->actions, action);
+}
+
+void lg_publication_add_removal(LgPublication *publication, const LgLocation *location, const LgObject *object) {
+    add_departure(publication, location, object, NULL);
+}
+
+void lg_publication_add_move(LgPublication *publication, const LgLocation *from, const LgObject *object,
+                             const LgLocation *to) {
+    add_departure(publication, from, object, to);
+}
+
+static void await_uploads(LgPublication *publication) {
+    if (publication->uploaders)
+        g_thread_pool_free(g_steal_pointer(&publication->uploaders), FALSE, TRUE);
+}
+
+static void ignore_cancel(LgPublication *publication) {
+    g_cancellable_disconnect(publication->session->cancel, publication->cancel_handler);
+    publication->cancel_handler = 0;
+}
+
+static gboolean prepare(LgPublication *publication, GError **error) {
+    for (guint i = 0; i < publication->files->len; i++)
+        if (!lg_staged_file_close(publication->files->pdata[i], error))
+            return FALSE;
+    await_uploads(publication);
+    if (!check_failure(publication, error) || !lg_forward_check(publication->record, error))
+        return FALSE;
+    ignore_cancel(publication);
+    /* The status is saved for a recovery to go on from. */
+    return lg_check_cancel(publication->cancel, error) && lg_run_save(publication->session->run, error);
+}
+
+/* Unless the store has said no, the commit may have landed, and the record stays for a recovery to find out. */
+static gboolean commit_first_file(LgPublication *publication, GError **error) {
+    LgStagedFile *file = publication->files->pdata[0];
+    LgCommit commit = lg_action_commit(file->action, publication->record->id);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(LgObject) stored = lg_output_commit(file->output, &commit, &failure);
+    g_clear_pointer(&file->output, lg_output_free);
+    if (stored)
+        return publication->record->actions->len == 1 ||
+               lg_record_advance(publication->record, LG_STAGE_FORWARD, error);
+    if (!lg_error_is(failure, LG_ERROR_UNAVAILABLE) && !lg_error_is(failure, LG_ERROR_FAILED))
+        lg_record_advance(publication->record, LG_STAGE_STAGING, NULL);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return lg_action_explain(file->action, error);
+}
+
+static gboolean publish(LgPublication *publication, GError **error) {
+    LgRecord *record = publication->record;
+    gboolean has_files = publication->files->len > 0;
+    return prepare(publication, error) &&
+           lg_record_plan(record, publication->session->saved, has_files ? LG_STAGE_COMMITTING : LG_STAGE_FORWARD,
+                          error) &&
+           (!has_files || commit_first_file(publication, error)) && lg_forward_roll(record, LG_FORWARD_FIRST, error);
+}
+
+static gboolean is_settled(const LgRecord *record) {
+    return record->stage == LG_STAGE_STAGING || record->stage == LG_STAGE_PUBLISHED;
+}
+
+gboolean lg_publication_publish(LgPublication *publication, GError **error) {
+    LgRecord *record = publication->record;
+    g_autoptr(GError) failure = NULL;
+    if (publish(publication, &failure)) {
+        lg_forward_report(record, publication->session->run->status);
+        return !record->problem || lg_fail(error, LG_ERROR_FAILED, "%s", record->problem);
+    }
+    if (!is_settled(record))
+        return lg_fail(error, failure->code, "%s\n  " LG_UNFINISHED_ADVICE, failure->message, record->mapping);
+    if (lg_error_is(failure, LG_ERROR_EXISTS) || lg_error_is(failure, LG_ERROR_STALE))
+        return lg_fail(error, failure->code, "%s, so nothing was written; run again", failure->message);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
+}
+
+void lg_publication_free(LgPublication *publication) {
+    ignore_cancel(publication);
+    g_cancellable_cancel(publication->cancel);
+    await_uploads(publication);
+    g_ptr_array_unref(publication->files);
+
+    LgRecord *record = publication->record;
+    g_autoptr(GError) failure = NULL;
+    if (is_settled(record) && !(lg_forward_sweep(record, &failure) && lg_record_close(record, &failure)))
+        lg_log(LG_LOG_ERROR, "temporary files remain until the next run: %s", failure->message);
+
+    g_hash_table_unref(publication->names);
+    lg_record_free(record);
+    g_clear_error(&publication->failure);
+    g_object_unref(publication->cancel);
+    g_cond_clear(&publication->uploaded);
+    g_mutex_clear(&publication->mutex);
+    g_free(publication);
+}
