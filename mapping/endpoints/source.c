@@ -1,6 +1,14 @@
 #include "mapping/endpoints/source.h"
 
+#include <string.h>
+
+#include "common/log.h"
 #include "common/units.h"
+#include "mapping/endpoints/paths.h"
+#include "mapping/endpoints/source_archive.h"
+#include "mapping/endpoints/source_ledger.h"
+#include "mapping/endpoints/source_reader.h"
+#include "mapping/endpoints/source_trial.h"
 
 /* A slice becomes a Parquet row group, so it should not be small; a modest input should still use every core. */
 #define LEAST_SLICE (4 * LG_MIB)
@@ -15,6 +23,10 @@ static uint64_t setting(const char *variable, uint64_t otherwise) {
 
 static void share_out(LgSource *source) {
     LgReadRequest *request = &source->request;
+    source->n_bytes = 0;
+    for (guint i = 0; i < request->inputs->len; i++)
+        source->n_bytes += ((LgInput *)request->inputs->pdata[i])->object->size;
+
     uint64_t slice = CLAMP(source->n_bytes / SLICES_WANTED / LG_MIB * LG_MIB, LEAST_SLICE, MOST_SLICE);
     request->slice_bytes = setting("LAKEGATE_SLICE_BYTES", slice);
 
@@ -24,34 +36,114 @@ static void share_out(LgSource *source) {
     request->n_threads = CLAMP(MIN(n_slices, affordable), 1, n_threads);
 }
 
-static gboolean find_files(LgSource *source, const LgLocation *location, LgSession *session, GError **error) {
-    LgStore *store = lg_session_store(session, location, error);
-    g_autoptr(LgObject) object = store ? lg_store_stat(store, location->path, session->cancel, error) : NULL;
-    if (!object)
+/* Once its files have been moved away, an incremental source may be left without even its folder. */
+static gboolean check_found(const LgListing *listing, LgSession *session, GError **error) {
+    const LgSourceSpec *spec = listing->spec;
+    if (listing->files->len || (spec->incremental && listing->is_there))
+        return TRUE;
+    g_autoptr(LgObject) archive = NULL;
+    if (spec->incremental && spec->after_load.move_to &&
+        !lg_location_look(&spec->after_load.folder, session, &archive, error))
         return FALSE;
-    if (object->kind != LG_OBJECT_FILE)
-        return lg_fail(error, LG_ERROR_FAILED, "%s is a %s; name a file", location->shown,
-                       object->kind == LG_OBJECT_FOLDER ? "folder" : "symlink");
-    g_ptr_array_add(source->request.inputs, lg_input_new(store, object, location->shown));
-    source->n_bytes += object->size;
+    const char *detail = !listing->is_there ? ""
+                         : spec->recursive  ? ": no file matches"
+                                            : ": no file matches; to read the folders below, set recursive: true";
+    return archive || lg_fail(error, LG_ERROR_NOT_FOUND, "%s: not found%s", spec->place.location.shown, detail);
+}
+
+static gboolean find_files(LgSource *source, const LgSourceSpec *spec, GError **error) {
+    LgListing *listing = source->listing = lg_listing_new(spec, source->session, error);
+    if (!listing || !check_found(listing, source->session, error)) {
+        g_prefix_error(error, "cannot read the source: ");
+        return FALSE;
+    }
+    source->taken =
+        spec->incremental ? lg_ledger_arrivals(listing, source->session, error) : g_ptr_array_ref(listing->files);
+    for (guint i = 0; source->taken && i < source->taken->len; i++)
+        g_ptr_array_add(source->request.inputs, source->taken->pdata[i]);
+    return source->taken && lg_archive_check(listing, error);
+}
+
+static gboolean find_format(LgSource *source, const LgSourceSpec *spec, GError **error) {
+    if ((source->format = spec->place.format))
+        return TRUE;
+    for (guint i = 0; i < source->taken->len; i++) {
+        const LgInput *first = source->taken->pdata[0], *file = source->taken->pdata[i];
+        const LgFormat *format = lg_format_find(NULL, file->path, error);
+        if (format && source->format && format != source->format)
+            (void)lg_fail(error, LG_ERROR_USAGE, "%s is %s, but %s is %s; set format, or choose files with a pattern",
+                          first->path, source->format->name, file->path, format->name);
+        if (!format || (source->format && format != source->format))
+            return spec->node && lg_place_fail_at_path(spec->node, error);
+        source->format = format;
+    }
+    return !source->format || lg_source_spec_check_format(spec, source->format, error);
+}
+
+static gboolean skip_bad_files(LgSource *source, const LgSourceSpec *spec, GError **error) {
+    LgSession *session = source->session;
+    if (!(source->reasons = lg_try_files(&source->request, source->format, spec->max_errors, session, error)))
+        return FALSE;
+    g_ptr_array_set_size(source->request.inputs, 0);
+    for (guint i = 0; i < source->taken->len; i++) {
+        LgInput *file = source->taken->pdata[i];
+        const char *reason = source->reasons->pdata[i];
+        if (!reason) {
+            g_ptr_array_add(source->request.inputs, file);
+        } else if (session->run) {
+            lg_log(LG_LOG_WARNING, "skipped a file: %s", reason);
+            lg_status_add_skipped(session->run->status, file->path, reason);
+        }
+    }
+    share_out(source);
     return TRUE;
 }
 
 LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *session, GError **error) {
     g_autoptr(LgSource) source = g_new0(LgSource, 1);
-    source->request = (LgReadRequest){.inputs = g_ptr_array_new_with_free_func((GDestroyNotify)lg_input_free),
+    source->session = session;
+    source->request = (LgReadRequest){.inputs = g_ptr_array_new(),
                                       .names = names,
                                       .columns = spec->columns,
                                       .text = &spec->text,
                                       .pool = session->pool,
                                       .cancel = session->cancel};
-    if (!find_files(source, &spec->place.location, session, error)) {
-        g_prefix_error(error, "cannot read the source: ");
+    if (!find_files(source, spec, error) || !find_format(source, spec, error))
         return NULL;
-    }
     share_out(source);
-    source->reader = spec->place.format->open_reader(&source->request, error);
+    if (lg_source_spec_is_binary(spec))
+        return g_steal_pointer(&source);
+    if (spec->on_bad_file == LG_BAD_FILE_SKIP && !skip_bad_files(source, spec, error))
+        return NULL;
+    source->reader = lg_source_reader_open(&source->request, source->format, source->listing, error);
     return source->reader ? g_steal_pointer(&source) : NULL;
+}
+
+void lg_source_describe(const LgSource *source, FILE *out) {
+    const LgSourceSpec *spec = source->listing->spec;
+    guint n_files = source->request.inputs->len;
+    g_autofree char *size = g_format_size(source->n_bytes);
+    fprintf(out, "source     %s (", spec->place.location.shown);
+    if (source->format)
+        fprintf(out, "%s, ", source->format->name);
+    if (source->listing->pattern || spec->incremental)
+        fprintf(out, "%u %s%s, ", n_files, spec->incremental ? "new " : "", n_files == 1 ? "file" : "files");
+    fprintf(out, "%s)\n", size);
+
+    for (guint i = 0; source->reasons && i < source->reasons->len; i++)
+        if (source->reasons->pdata[i])
+            fprintf(out, "           will skip %s\n", (char *)source->reasons->pdata[i]);
+    if (spec->after_load.move_to)
+        fprintf(out, "           loaded files will move to %s\n", spec->after_load.folder.shown);
+    for (guint i = 0; source->reader && i < source->reader->notes->len; i++)
+        fprintf(out, "           %s\n", (char *)source->reader->notes->pdata[i]);
+    if (source->reader && source->reader->guessed)
+        fprintf(out, "           the types are from a sample; a run widens any that a later row does not fit\n");
+}
+
+gboolean lg_source_finish(LgSource *source, LgPublication *publication, GError **error) {
+    return lg_ledger_record(source->listing, source->taken, source->session, error) &&
+           lg_archive_files(source->listing, source->request.inputs, publication, source->session, error);
 }
 
 gboolean lg_source_fail_at(const LgSource *source, const LgReject *reject, GError **error) {
@@ -64,5 +156,22 @@ void lg_source_free(LgSource *source) {
     if (source->reader)
         source->reader->ops->free(source->reader);
     g_ptr_array_unref(source->request.inputs);
+    g_clear_pointer(&source->reasons, g_ptr_array_unref);
+    g_clear_pointer(&source->taken, g_ptr_array_unref);
+    g_clear_pointer(&source->listing, lg_listing_free);
     g_free(source);
+}
+
+gboolean lg_source_has_arrivals(const LgSourceSpec *spec, LgSession *session, gboolean *arrived, GError **error) {
+    g_autoptr(LgListing) listing = lg_listing_new(spec, session, error);
+    g_autoptr(GPtrArray) arrivals = listing ? lg_ledger_arrivals(listing, session, error) : NULL;
+    *arrived = arrivals && arrivals->len;
+    return arrivals != NULL;
+}
+
+char *lg_source_watched_path(const LgSourceSpec *spec) {
+    const LgLocation *location = &spec->place.location;
+    gssize length = lg_pattern_folder_length(location->path);
+    g_autofree char *path = g_strndup(location->path, length < 0 ? strlen(location->path) : (size_t)length);
+    return lg_location_show(location->connection, path);
 }

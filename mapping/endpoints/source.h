@@ -1,19 +1,40 @@
-/* A source: the files that its path names, and the reader that is open on them. */
+/* A source: the files that this run takes from its path, and the reader that is open on them. */
 #pragma once
-#include "mapping/endpoints/session.h"
-#include "mapping/spec/endpoint.h"
+#include <stdio.h>
+
+#include "mapping/endpoints/source_listing.h"
+#include "mapping/publish/publication.h"
 
 typedef struct {
-    LgReadRequest request; /* Its `inputs` are the files. */
-    uint64_t n_bytes;      /* Of all of them. */
-    LgReader *reader;
+    LgReadRequest request;  /* Its `inputs` are the files. There are none if nothing is new or all were skipped. */
+    uint64_t n_bytes;       /* Of all of them. */
+    const LgFormat *format; /* NULL if there was no file to tell it. */
+    LgReader *reader;       /* Without files it has no fields and no slices. NULL if the format is binary. */
+    LgListing *listing;
+
+    /* Private. */
+    LgSession *session;
+    GPtrArray *taken;   /* LgInput: the inputs and the skipped files. */
+    GPtrArray *reasons; /* Why each of those was skipped, or NULL. Itself NULL if none may be. */
 } LgSource;
 
-/* Finds the files and reads a sample. Borrows its arguments. */
+/* Finds the files, sets aside bad ones if it may, and reads a sample. Borrows its arguments. */
 LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *session, GError **error);
+
+/* Prints the source's lines of a check, all but its fields. */
+void lg_source_describe(const LgSource *source, FILE *out);
+
+/* Call once all rows are written, also if there were no files. Notes the files as loaded, and adds their moves. */
+gboolean lg_source_finish(LgSource *source, LgPublication *publication, GError **error);
 
 /* Fails with LG_ERROR_DATA, saying where the rejected row came from and why. */
 gboolean lg_source_fail_at(const LgSource *source, const LgReject *reject, GError **error);
 
 void lg_source_free(LgSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSource, lg_source_free)
+
+/* Sets `*arrived` if there is a file that the last published run did not see in this version. Only lists. */
+gboolean lg_source_has_arrivals(const LgSourceSpec *spec, LgSession *session, gboolean *arrived, GError **error);
+
+/* The path, as users write it, at or below which all of the source's files are. */
+char *lg_source_watched_path(const LgSourceSpec *spec);

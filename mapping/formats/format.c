@@ -5,6 +5,7 @@
 static const LgFormat formats[] = {
     {"csv", {".csv", ".tsv", ".txt", ".psv", ".dat"}, TRUE, lg_csv_reader_open, lg_csv_writer_open},
     {"parquet", {".parquet", ".parq", ".pq"}, FALSE, NULL, lg_parquet_writer_open},
+    {"binary"},
 };
 
 static gboolean has_extension(const LgFormat *format, const char *path) {

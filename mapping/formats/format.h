@@ -13,3 +13,8 @@ typedef struct {
 
 /* The format called `name` or, if that is NULL, the one that the extension of `path` implies. LG_ERROR_USAGE. */
 const LgFormat *lg_format_find(const char *name, const char *path, GError **error);
+
+/* Whether its files are only ever copied, and hold no rows. */
+static inline gboolean lg_format_is_binary(const LgFormat *format) {
+    return !format->open_reader && !format->open_writer;
+}

@@ -16,7 +16,8 @@ typedef struct {
     unsigned n_threads;
     LgPool *pool;
     GCancellable *cancel;
-    GTimeZone *zone; /* Of timestamps that name none. NULL: UTC. */
+    GTimeZone *zone;     /* Of timestamps that name none. NULL: UTC. */
+    gboolean is_partial; /* The source has other files, so `columns` may name fields that these lack. */
 } LgReadRequest;
 
 typedef struct LgReader LgReader;

@@ -61,7 +61,7 @@ LgStatus *lg_status_new(const char *name, uint64_t number) {
                                                "queued_at", timestamp(now), "started_at", "finished_at", "seconds"));
     lg_status_set_counts(status, (LgRunCounts){0});
     json_object_update_new(status->document,
-                           json_pack("{s[] s[] s[] s{}}", "inputs", "outputs", "renames", "parameters"));
+                           json_pack("{s[] s[] s[] s[] s{}}", "inputs", "skipped", "outputs", "renames", "parameters"));
     return status;
 }
 
@@ -142,6 +142,10 @@ void lg_status_add_output(LgStatus *status, const char *path, uint64_t rows, uin
     append(status, "outputs", file_entry(path, rows, bytes));
 }
 
+void lg_status_add_skipped(LgStatus *status, const char *path, const char *reason) {
+    append(status, "skipped", json_pack("{so so}", "path", text(path), "reason", text(reason)));
+}
+
 void lg_status_add_rename(LgStatus *status, const char *from, const char *to) {
     append(status, "renames", json_pack("{so so}", "from", text(from), "to", text(to)));
 }
@@ -207,6 +211,9 @@ static void describe_success(GString *summary, const json_t *document, LgRunCoun
         g_string_append_printf(summary, " to %s", text_at(json_array_get(outputs, 0), "path"));
     else if (json_array_size(outputs) > 1)
         g_string_append_printf(summary, " to %zu files", json_array_size(outputs));
+    size_t n_skipped = json_array_size(json_object_get(document, "skipped"));
+    if (n_skipped)
+        g_string_append_printf(summary, "; %zu bad %s skipped", n_skipped, n_skipped == 1 ? "file" : "files");
 }
 
 static char *join_lines(const char *message) {

@@ -16,6 +16,7 @@ void lg_status_set_counts(LgStatus *status, LgRunCounts counts);
 void lg_status_add_input(LgStatus *status, const char *path, uint64_t rows, uint64_t bytes);
 void lg_status_add_output(LgStatus *status, const char *path, uint64_t rows, uint64_t bytes);
 
+void lg_status_add_skipped(LgStatus *status, const char *path, const char *reason);
 void lg_status_add_rename(LgStatus *status, const char *from, const char *to);
 void lg_status_set_parameter(LgStatus *status, const char *name, const char *value);
 

@@ -22,18 +22,6 @@ static void print_fields(const LgSchema *schema, FILE *out) {
     }
 }
 
-static void print_source(const LgPlan *plan, FILE *out) {
-    const LgPlace *place = &plan->spec->source.place;
-    const LgReader *reader = plan->source->reader;
-    g_autofree char *size = g_format_size(plan->source->n_bytes);
-    fprintf(out, "source     %s (%s, %s)\n", place->location.shown, place->format->name, size);
-    for (guint i = 0; i < reader->notes->len; i++)
-        fprintf(out, "           %s\n", (char *)reader->notes->pdata[i]);
-    if (reader->guessed)
-        fprintf(out, "           the types are from a sample; a run widens any that a later row does not fit\n");
-    print_fields(reader->schema, out);
-}
-
 static void print_target(const LgPlan *plan, const LgTarget *target, FILE *out) {
     const LgTargetSpec *spec = plan->spec->target;
     const char *fate = !target->existing                        ? "will be created"
@@ -54,7 +42,8 @@ static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
         fprintf(out, "trigger    %s\n", trigger);
     }
     lg_parameters_each(plan->spec->parameters, print_parameter, out);
-    print_source(plan, out);
+    lg_source_describe(plan->source, out);
+    print_fields(plan->source->reader->schema, out);
     lg_plan_each_rename(plan, print_rename, out);
     for (guint i = 0; i < plan->spec->steps->len; i++) {
         const LgStepSpec *step = &g_array_index(plan->spec->steps, LgStepSpec, i);

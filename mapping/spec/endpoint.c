@@ -14,22 +14,15 @@ static const LgKey override_keys[] = {
     {NULL},
 };
 
-static const LgKey place_keys[] = {
+const LgKey lg_place_keys[] = {
     {"path", LG_KEY_TEXT, offsetof(LgPlace, path), "<connection>/<path>, as the mount shows it", .required = TRUE},
     {"format", LG_KEY_TEXT, offsetof(LgPlace, format_name), "the file format, if the extension does not tell it"},
     {"override", LG_KEY_SECTION, offsetof(LgPlace, override), "replaces parts of the path", .keys = override_keys},
     {NULL},
 };
 
-static const LgKey source_keys[] = {
-    {"place", LG_KEY_INCLUDE, offsetof(LgSourceSpec, place), .keys = place_keys},
-    {"columns", LG_KEY_NODE, offsetof(LgSourceSpec, columns), "the types of some or all fields"},
-    {"text", LG_KEY_INCLUDE, offsetof(LgSourceSpec, text), .keys = lg_text_read_keys},
-    {NULL},
-};
-
 static const LgKey target_keys[] = {
-    {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = place_keys},
+    {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_place_keys},
     {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there",
      .choices = lg_if_exists_names},
     {"compression", LG_KEY_CHOICE, offsetof(LgTargetSpec, compression), "the codec", .choices = codec_names},
@@ -41,7 +34,7 @@ static const LgKey target_keys[] = {
     {NULL},
 };
 
-static gboolean resolve_place(LgPlace *place, const LgReach *reach, GError **error) {
+gboolean lg_place_locate(LgPlace *place, const LgReach *reach, GError **error) {
     if (!lg_location_resolve(reach, place->path, &place->override, &place->location, error))
         return FALSE;
     if (!place->format_name && lg_location_is_in_tables(&place->location))
@@ -49,32 +42,23 @@ static gboolean resolve_place(LgPlace *place, const LgReach *reach, GError **err
             error, LG_ERROR_USAGE,
             "%s is under Tables, which holds Delta tables, and lakegate does not handle those; use a path under Files",
             place->location.shown);
-    place->format = lg_format_find(place->format_name, place->location.shown, error);
-    return place->format != NULL;
+    return TRUE;
 }
 
-static gboolean resolve_source(LgSourceSpec *source, const LgReach *reach, GError **error) {
-    if (!resolve_place(&source->place, reach, error))
-        return FALSE;
-    return source->place.format->open_reader ||
-           lg_fail(error, LG_ERROR_USAGE, "%s: lakegate writes %s but does not read it", source->place.location.shown,
-                   source->place.format->name);
-}
-
-static gboolean read_keys(const LgYaml *node, const LgKey *keys, const char *what, LgPlace *out, GError **error) {
+gboolean lg_place_read_keys(const LgYaml *node, const LgKey *keys, const char *what, LgPlace *out, GError **error) {
     if (node->kind != LG_YAML_SCALAR)
         return lg_keys_read(node, keys, what, out, error);
     out->path = node->text;
     return *node->text || lg_yaml_fail(node, error, "%s needs a path", what);
 }
 
-static gboolean fail_at_path(const LgYaml *node, GError **error) {
+gboolean lg_place_fail_at_path(const LgYaml *node, GError **error) {
     const LgYaml *path = lg_yaml_get(node, "path");
     lg_yaml_prefix_error(path ? path : node, error);
     return FALSE;
 }
 
-static gboolean refuse_text_keys(const LgYaml *node, const LgKey *text_keys, const LgFormat *format, GError **error) {
+gboolean lg_place_refuse_text_keys(const LgYaml *node, const LgKey *text_keys, const LgFormat *format, GError **error) {
     for (const LgKey *key = text_keys; key->name && !format->is_text; key++) {
         const LgYaml *value = lg_yaml_get(node, key->name);
         if (value)
@@ -84,26 +68,16 @@ static gboolean refuse_text_keys(const LgYaml *node, const LgKey *text_keys, con
     return TRUE;
 }
 
-gboolean lg_source_spec_read(const LgYaml *node, const LgReach *reach, LgSourceSpec *out, GError **error) {
-    return read_keys(node, source_keys, "a source", &out->place, error) &&
-           (resolve_source(out, reach, error) || fail_at_path(node, error)) &&
-           refuse_text_keys(node, lg_text_read_keys, out->place.format, error);
-}
-
-gboolean lg_source_spec_for_path(const char *path, const LgReach *reach, LgSourceSpec *out, GError **error) {
-    out->place.path = path;
-    return resolve_source(out, reach, error);
-}
-
 gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, LgTargetSpec *out, GError **error) {
     *out = (LgTargetSpec){.block_size = 8 * LG_MIB, .concurrency = 10};
-    if (!read_keys(node, target_keys, "a target", &out->place, error))
+    if (!lg_place_read_keys(node, target_keys, "a target", &out->place, error))
         return FALSE;
-    if (!resolve_place(&out->place, reach, error))
-        return fail_at_path(node, error);
+    if (!lg_place_locate(&out->place, reach, error) ||
+        !(out->place.format = lg_format_find(out->place.format_name, out->place.location.shown, error)))
+        return lg_place_fail_at_path(node, error);
 
     g_autofree char *lower = g_ascii_strdown(out->place.location.path, -1);
     if (!out->text.delimiter)
         out->text.delimiter = g_str_has_suffix(lower, ".tsv") ? "\t" : g_str_has_suffix(lower, ".psv") ? "|" : NULL;
-    return refuse_text_keys(node, lg_text_write_keys, out->place.format, error);
+    return lg_place_refuse_text_keys(node, lg_text_write_keys, out->place.format, error);
 }

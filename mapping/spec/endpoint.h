@@ -12,11 +12,19 @@ typedef struct {
     const LgFormat *format;
 } LgPlace;
 
-typedef struct {
-    LgPlace place;
-    const LgYaml *columns;
-    LgTextReadOptions text;
-} LgSourceSpec;
+extern const LgKey lg_place_keys[];
+
+/* Reads a map by `keys` into the struct that starts with `out`; or a path, which stands for {path: ...}. */
+gboolean lg_place_read_keys(const LgYaml *node, const LgKey *keys, const char *what, LgPlace *out, GError **error);
+
+/* Sets `location`. */
+gboolean lg_place_locate(LgPlace *place, const LgReach *reach, GError **error);
+
+/* Puts the position of the path before the message of `*error`, and gives FALSE. */
+gboolean lg_place_fail_at_path(const LgYaml *node, GError **error);
+
+/* Fails if `node` has any of `text_keys` and `format` is not text. */
+gboolean lg_place_refuse_text_keys(const LgYaml *node, const LgKey *text_keys, const LgFormat *format, GError **error);
 
 typedef enum { LG_IF_EXISTS_FAIL, LG_IF_EXISTS_OVERWRITE, LG_IF_EXISTS_APPEND } LgIfExists;
 extern const char *const lg_if_exists_names[];
@@ -30,8 +38,4 @@ typedef struct {
 } LgTargetSpec;
 
 /* `node` is a map, or a path that stands for {path: ...}. */
-gboolean lg_source_spec_read(const LgYaml *node, const LgReach *reach, LgSourceSpec *out, GError **error);
 gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, LgTargetSpec *out, GError **error);
-
-/* A source with nothing but a path. */
-gboolean lg_source_spec_for_path(const char *path, const LgReach *reach, LgSourceSpec *out, GError **error);

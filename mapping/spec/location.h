@@ -26,3 +26,4 @@ gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOve
 gboolean lg_location_is_in_tables(const LgLocation *location);
 
 void lg_location_clear(LgLocation *location);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgLocation, lg_location_clear)

@@ -211,7 +211,7 @@ gboolean lg_spec_find_step(const LgSpec *spec, const char *name, size_t *n_steps
 }
 
 void lg_spec_free(LgSpec *spec) {
-    lg_location_clear(&spec->source.place.location);
+    lg_source_spec_clear(&spec->source);
     if (spec->target)
         lg_location_clear(&spec->target->place.location);
     g_free(spec->target);

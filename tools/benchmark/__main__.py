@@ -11,6 +11,7 @@ from benchmark.agree import difference, read_output
 from benchmark.generate import generate
 from benchmark.jobs import JOBS, Task
 from benchmark.latency import print_latency
+from benchmark.many_files import FILE_JOBS, race_on_files
 from benchmark.measure import Contender, Sample, Unavailable
 from benchmark.ours import OURS
 from benchmark.peers import peers
@@ -57,7 +58,7 @@ def race(task: Task, rounds: int) -> list[Result]:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
-    parser.add_argument("--job", choices=JOBS, action="append", help="may be repeated (default: all)")
+    parser.add_argument("--job", choices=[*JOBS, *FILE_JOBS], action="append", help="may be repeated (default: all)")
     parser.add_argument("--shape", choices=SHAPES, action="append", help="may be repeated (default: all)")
     parser.add_argument("--size", choices=SIZES, default="full", help="full is up to 500 MB a file (default)")
     parser.add_argument("--rounds", type=int, default=3, help="timed runs of each contender (default: 3)")
@@ -72,11 +73,14 @@ def main() -> None:
     arguments = parse_arguments()
     print_setting(arguments.rounds)
     print_latency(arguments.data.resolve())
+    names = arguments.job or [*JOBS, *([] if arguments.shape else FILE_JOBS)]
     for shape in (SHAPES[name] for name in arguments.shape or SHAPES):
-        source = generate(shape, arguments.size, arguments.data.resolve())
-        for job in (JOBS[name] for name in arguments.job or JOBS):
-            task = Task(job, shape, source)
+        for job in (JOBS[name] for name in names if name in JOBS):
+            task = Task(job, shape, generate(shape, arguments.size, arguments.data.resolve()))
             print_results(task, race(task, arguments.rounds))
+    for name in names:
+        if name in FILE_JOBS:
+            race_on_files(name, arguments.rounds, arguments.data.resolve())
 
 
 main()

@@ -5,6 +5,9 @@ static gboolean name_by_position(const LgCsvSource *source, LgCsvLayout *layout,
     const LgYaml *columns = source->request.columns;
     if (!columns || !source->settings.knows_header || source->settings.header)
         return TRUE;
+    if (columns->count > layout->n_fields && source->request.is_partial)
+        return lg_fail(error, LG_ERROR_DATA, "%s: has %zu fields, but columns names %zu", layout->path,
+                       layout->n_fields, columns->count);
     if (columns->count > layout->n_fields)
         return lg_yaml_fail(columns, error, "columns names %zu fields, but %s has %zu", columns->count, layout->path,
                             layout->n_fields);
@@ -58,7 +61,9 @@ gboolean lg_csv_source_match_fields(LgCsvSource *source, size_t input, GError **
 }
 
 static gboolean declare(LgCsvSource *source, const LgYaml *name, const LgYaml *type, GError **error) {
-    gssize place = lg_schema_resolve(source->base.schema, name->text, error);
+    gssize place = lg_schema_resolve(source->base.schema, name->text, source->request.is_partial ? NULL : error);
+    if (place < 0 && source->request.is_partial)
+        return TRUE;
     if (place < 0) {
         lg_yaml_prefix_error(name, error);
         return FALSE;

@@ -1,0 +1,54 @@
+#include "mapping/endpoints/paths.h"
+
+#include <string.h>
+
+const char *lg_path_below(const char *folder, const char *path) {
+    size_t length = strlen(folder);
+    if (strncmp(folder, path, length) != 0 || !path[length])
+        return NULL;
+    if (!length || folder[length - 1] == '/')
+        return path + length;
+    return path[length] == '/' ? path + length + 1 : NULL;
+}
+
+char *lg_path_folder(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return g_strndup(path, slash ? slash - path : 0);
+}
+
+char *lg_location_show(const LgConnection *connection, const char *path) {
+    return g_build_path("/", connection ? connection->name : "/", path, NULL);
+}
+
+LgLocation lg_location_below(const LgLocation *folder, const char *relative) {
+    char *path = g_build_path("/", folder->path, relative, NULL);
+    return (LgLocation){folder->connection, path, lg_location_show(folder->connection, path)};
+}
+
+gboolean lg_location_look(const LgLocation *location, LgSession *session, LgObject **object, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    LgStore *store = lg_session_store(session, location, &failure);
+    *object = store ? lg_store_stat(store, location->path, session->cancel, &failure) : NULL;
+    if (*object || (store && lg_error_is(failure, LG_ERROR_NOT_FOUND)))
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
+}
+
+gboolean lg_location_make_free(LgLocation *location, LgSession *session, GError **error) {
+    g_autofree char *wanted = g_strdup(location->path);
+    const char *slash = strrchr(wanted, '/'), *name = slash ? slash + 1 : wanted;
+    const char *extensions = name + 1 + strcspn(name + 1, ".");
+    g_autofree char *stamp = g_date_time_format(session->started, "%Y%m%dT%H%M%S");
+    for (unsigned n_taken = 0;; n_taken++) {
+        g_autoptr(LgObject) taken = NULL;
+        if (!lg_location_look(location, session, &taken, error))
+            return FALSE;
+        if (!taken)
+            return TRUE;
+        g_autofree char *count = n_taken ? g_strdup_printf("-%u", n_taken + 1) : g_strdup("");
+        lg_location_clear(location);
+        location->path = g_strdup_printf("%.*s.%s%s%s", (int)(extensions - wanted), wanted, stamp, count, extensions);
+        location->shown = lg_location_show(location->connection, location->path);
+    }
+}

@@ -1,0 +1,54 @@
+#include "mapping/endpoints/source_ledger.h"
+
+static char *ledger_name(const LgSourceSpec *spec) {
+    return g_strconcat(spec->incremental ? "loaded:" : "seen:", spec->name, NULL);
+}
+
+static gboolean is_known(GHashTable *ledger, const LgInput *file) {
+    return g_strcmp0(g_hash_table_lookup(ledger, file->path), file->object->etag) == 0;
+}
+
+static int by_age(gconstpointer a, gconstpointer b) {
+    int64_t left = (*(LgInput *const *)a)->object->modified, right = (*(LgInput *const *)b)->object->modified;
+    return (left > right) - (left < right);
+}
+
+GPtrArray *lg_ledger_arrivals(const LgListing *listing, LgSession *session, GError **error) {
+    g_autofree char *name = ledger_name(listing->spec);
+    g_autoptr(GHashTable) ledger = lg_saved_ledger(session->saved, name, error);
+    if (!ledger)
+        return NULL;
+
+    GTimeSpan settle = listing->spec->settle;
+    gint64 now = g_get_real_time();
+    GPtrArray *arrivals = g_ptr_array_new();
+    for (guint i = 0; i < listing->files->len; i++) {
+        LgInput *file = listing->files->pdata[i];
+        if (!is_known(ledger, file) && (!settle || now - file->object->modified / 1000 >= settle))
+            g_ptr_array_add(arrivals, file);
+    }
+    g_ptr_array_sort(arrivals, by_age); /* Stable, so files of one age stay in order of path. */
+    return arrivals;
+}
+
+gboolean lg_ledger_record(const LgListing *listing, const GPtrArray *files, LgSession *session, GError **error) {
+    g_autofree char *name = ledger_name(listing->spec);
+    g_autoptr(GHashTable) ledger = lg_saved_ledger(session->saved, name, error);
+    if (!ledger)
+        return FALSE;
+    for (guint i = 0; i < files->len; i++) {
+        const LgInput *file = files->pdata[i];
+        if (!is_known(ledger, file))
+            lg_saved_mark(session->saved, name, file->path, file->object->etag);
+    }
+
+    /* A path that is out of this run's reach, as another day's folder is, may well be there still. */
+    for (guint i = 0; i < listing->files->len; i++)
+        g_hash_table_remove(ledger, ((LgInput *)listing->files->pdata[i])->path);
+    GHashTableIter unlisted;
+    g_hash_table_iter_init(&unlisted, ledger);
+    for (gpointer path; g_hash_table_iter_next(&unlisted, &path, NULL);)
+        if (!listing->spec->incremental || lg_listing_covers(listing, path))
+            lg_saved_mark(session->saved, name, path, NULL);
+    return TRUE;
+}

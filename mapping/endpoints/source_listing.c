@@ -1,0 +1,164 @@
+#include "mapping/endpoints/source_listing.h"
+
+#include <string.h>
+
+#include "mapping/endpoints/parallel.h"
+#include "mapping/endpoints/paths.h"
+
+typedef struct {
+    char *path;
+    LgPatternState state;
+} Folder;
+
+/* Folders are listed a level at a time, side by side. */
+typedef struct {
+    LgListing *listing;
+    GCancellable *cancel;
+    GPtrArray *level, *next_level; /* Folder */
+    GMutex lock;                   /* Guards `next_level` and the listing. */
+} Walk;
+
+typedef struct {
+    Walk *walk;
+    const Folder *folder;
+    gboolean deep;
+} Visit;
+
+static void folder_free(gpointer data) {
+    g_autofree Folder *folder = data;
+    g_free(folder->path);
+}
+
+static void add_folder(GPtrArray *level, const LgPattern *pattern, const char *path, LgPatternState state) {
+    Folder *folder = g_new(Folder, 1);
+    *folder = (Folder){g_strdup(path), state};
+    for (const char *name; (name = lg_pattern_only_folder(pattern, folder->state));) {
+        g_autofree char *above = folder->path;
+        *folder =
+            (Folder){g_build_path("/", above, name, NULL), lg_pattern_follow(pattern, folder->state, name, FALSE)};
+    }
+    g_ptr_array_add(level, folder);
+}
+
+static void add_file(LgListing *listing, const LgObject *object) {
+    g_autofree char *shown = lg_location_show(listing->spec->place.location.connection, object->path);
+    g_ptr_array_add(listing->files, lg_input_new(listing->store, object, shown));
+}
+
+static gboolean take_page(GPtrArray *objects, void *data) {
+    const Visit *visit = data;
+    LgListing *listing = visit->walk->listing;
+    const char *archive = listing->spec->after_load.folder.path;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&visit->walk->lock);
+    for (guint i = 0; i < objects->len; i++) {
+        const LgObject *object = objects->pdata[i];
+        const char *below = lg_path_below(visit->folder->path, object->path);
+        if (!below || (archive && lg_path_below(archive, object->path)))
+            continue;
+        LgPatternState state =
+            lg_pattern_follow(listing->pattern, visit->folder->state, below, object->kind == LG_OBJECT_FILE);
+        if (object->kind == LG_OBJECT_FILE && lg_pattern_accepts(listing->pattern, state))
+            add_file(listing, object);
+        else if (object->kind == LG_OBJECT_FOLDER && !visit->deep && lg_pattern_goes_on(listing->pattern, state))
+            add_folder(visit->walk->next_level, listing->pattern, object->path, state);
+    }
+    return TRUE;
+}
+
+/* Takes `failure`, and passes it on unless it only says that nothing is there. */
+static gboolean allow_missing(GError *failure, GError **error) {
+    if (lg_error_is(failure, LG_ERROR_NOT_FOUND) || lg_error_is(failure, LG_ERROR_NOT_FOLDER)) {
+        g_error_free(failure);
+        return TRUE;
+    }
+    g_propagate_error(error, failure);
+    return FALSE;
+}
+
+static gboolean list_folder(size_t index, void *data, GError **error) {
+    Walk *walk = data;
+    const Folder *folder = walk->level->pdata[index];
+    Visit visit = {walk, folder, lg_pattern_is_deep(walk->listing->pattern, folder->state)};
+    GError *failure = NULL;
+    if (!lg_store_list(walk->listing->store, folder->path, visit.deep, take_page, &visit, walk->cancel, &failure))
+        return allow_missing(failure, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&walk->lock);
+    return walk->listing->is_there = TRUE;
+}
+
+static int by_path(gconstpointer a, gconstpointer b) {
+    return strcmp((*(LgInput *const *)a)->path, (*(LgInput *const *)b)->path);
+}
+
+static gboolean list_matches(LgListing *listing, const char *pattern, LgSession *session, GError **error) {
+    if (!(listing->pattern = lg_pattern_new(pattern, listing->spec->recursive, error)))
+        return FALSE;
+    Walk walk = {listing, session->cancel, .next_level = g_ptr_array_new_with_free_func(folder_free)};
+    g_mutex_init(&walk.lock);
+    add_folder(walk.next_level, listing->pattern, listing->folder, lg_pattern_start(listing->pattern));
+    gboolean listed = TRUE;
+    while (listed && walk.next_level->len) {
+        g_autoptr(GPtrArray) level = walk.level = walk.next_level;
+        walk.next_level = g_ptr_array_new_with_free_func(folder_free);
+        listed = lg_in_parallel(level->len, list_folder, &walk, session, error);
+    }
+    g_ptr_array_unref(walk.next_level);
+    g_mutex_clear(&walk.lock);
+    g_ptr_array_sort(listing->files, by_path);
+    return listed;
+}
+
+static gboolean find(LgListing *listing, LgSession *session, GError **error) {
+    const LgLocation *location = &listing->spec->place.location;
+    gssize folder_length = lg_pattern_folder_length(location->path);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(LgObject) object = lg_store_stat(listing->store, location->path, session->cancel, &failure);
+    if (folder_length >= 0 && lg_error_is(failure, LG_ERROR_INVALID)) /* The store has no such names. */
+        g_clear_error(&failure);
+    if (failure && !allow_missing(g_steal_pointer(&failure), error))
+        return FALSE;
+
+    if (!object && folder_length >= 0) {
+        listing->folder = g_strndup(location->path, folder_length);
+        return list_matches(listing, lg_path_below(listing->folder, location->path), session, error);
+    }
+    listing->is_there = object != NULL;
+    if (object && object->kind == LG_OBJECT_FOLDER) {
+        listing->folder = g_strdup(location->path);
+        return list_matches(listing, NULL, session, error);
+    }
+    listing->folder = lg_path_folder(location->path);
+    if (object && object->kind != LG_OBJECT_FILE)
+        return lg_fail(error, LG_ERROR_FAILED, "%s is a symlink; name a file or a folder", location->shown);
+    if (object)
+        add_file(listing, object);
+    return TRUE;
+}
+
+LgListing *lg_listing_new(const LgSourceSpec *spec, LgSession *session, GError **error) {
+    g_autoptr(LgListing) listing = g_new(LgListing, 1);
+    *listing = (LgListing){spec, lg_session_store(session, &spec->place.location, error),
+                           g_ptr_array_new_with_free_func((GDestroyNotify)lg_input_free)};
+    return listing->store && find(listing, session, error) ? g_steal_pointer(&listing) : NULL;
+}
+
+const char *lg_listing_relative(const LgListing *listing, const LgInput *file) {
+    return lg_path_below(listing->folder, file->object->path);
+}
+
+gboolean lg_listing_covers(const LgListing *listing, const char *shown) {
+    if (!listing->pattern || !listing->is_there)
+        return FALSE;
+    g_autofree char *folder = lg_location_show(listing->spec->place.location.connection, listing->folder);
+    const char *below = lg_path_below(folder, shown);
+    return below &&
+           lg_pattern_accepts(listing->pattern,
+                              lg_pattern_follow(listing->pattern, lg_pattern_start(listing->pattern), below, TRUE));
+}
+
+void lg_listing_free(LgListing *listing) {
+    g_ptr_array_unref(listing->files);
+    g_free(listing->folder);
+    g_clear_pointer(&listing->pattern, lg_pattern_free);
+    g_free(listing);
+}

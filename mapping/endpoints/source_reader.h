@@ -1,0 +1,8 @@
+/* A format's reader, with the fields that come from each file's path added. */
+#pragma once
+#include "mapping/endpoints/source_listing.h"
+
+/* Reads the request's inputs, which are among the listed files. With none, `format` may be NULL, and there are no
+ * fields and no slices. Borrows its arguments. */
+LgReader *lg_source_reader_open(const LgReadRequest *request, const LgFormat *format, const LgListing *listing,
+                                GError **error);

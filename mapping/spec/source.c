@@ -1,0 +1,95 @@
+#include "mapping/spec/source.h"
+
+static const char *const on_bad_file_names[] = {"fail", "skip", NULL};
+
+static const LgKey after_load_keys[] = {
+    {"move_to", LG_KEY_TEXT, offsetof(LgAfterLoad, move_to), "the folder that loaded files go to", .required = TRUE},
+    {NULL},
+};
+
+/* These mean nothing to a copy. */
+static const LgKey row_keys[] = {
+    {"columns", LG_KEY_NODE, offsetof(LgSourceSpec, columns), "the types of some or all fields"},
+    {"file_name_field", LG_KEY_TEXT, offsetof(LgSourceSpec, file_name_field),
+     "a field for the path of each row's file"},
+    {"on_bad_file", LG_KEY_CHOICE, offsetof(LgSourceSpec, on_bad_file), "what to do with a file that cannot be read",
+     .choices = on_bad_file_names},
+    {NULL},
+};
+
+static const LgKey source_keys[] = {
+    {"place", LG_KEY_INCLUDE, offsetof(LgSourceSpec, place), .keys = lg_place_keys},
+    {"recursive", LG_KEY_BOOLEAN, offsetof(LgSourceSpec, recursive), "also reads the folders below"},
+    {"incremental", LG_KEY_BOOLEAN, offsetof(LgSourceSpec, incremental), "reads only files that are not yet loaded"},
+    {"settle", LG_KEY_DURATION, offsetof(LgSourceSpec, settle), "how long a file must have been left alone"},
+    {"after_load", LG_KEY_SECTION, offsetof(LgSourceSpec, after_load), "what becomes of a loaded file",
+     .keys = after_load_keys},
+    {"rows", LG_KEY_INCLUDE, 0, .keys = row_keys},
+    {"text", LG_KEY_INCLUDE, offsetof(LgSourceSpec, text), .keys = lg_text_read_keys},
+    {NULL},
+};
+
+gboolean lg_source_spec_is_binary(const LgSourceSpec *spec) {
+    return spec->place.format && lg_format_is_binary(spec->place.format);
+}
+
+gboolean lg_source_spec_check_format(const LgSourceSpec *spec, const LgFormat *format, GError **error) {
+    if (!format->open_reader && !lg_format_is_binary(format)) {
+        (void)lg_fail(error, LG_ERROR_USAGE, "%s: lakegate writes %s but does not read it", spec->place.location.shown,
+                      format->name);
+        return spec->node && lg_place_fail_at_path(spec->node, error);
+    }
+    for (const LgKey *key = row_keys; key->name && lg_format_is_binary(format); key++) {
+        const LgYaml *value = lg_yaml_get(spec->node, key->name);
+        if (value)
+            return lg_yaml_fail(value, error, "%s is for rows, and binary files are copied unread; remove it",
+                                key->name);
+    }
+    return lg_place_refuse_text_keys(spec->node, lg_text_read_keys, format, error);
+}
+
+static gboolean resolve(LgPlace *place, const LgReach *reach, GError **error) {
+    return lg_place_locate(place, reach, error) &&
+           (!place->format_name || (place->format = lg_format_find(place->format_name, NULL, error)));
+}
+
+static gboolean resolve_after_load(LgSourceSpec *spec, const LgReach *reach, GError **error) {
+    const LgYaml *node = lg_yaml_get(lg_yaml_get(spec->node, "after_load"), "move_to");
+    LgAfterLoad *after = &spec->after_load;
+    if (!after->move_to)
+        return TRUE;
+    if (!lg_location_resolve(reach, after->move_to, &(LgOverride){NULL}, &after->folder, error)) {
+        lg_yaml_prefix_error(node, error);
+        return FALSE;
+    }
+    return after->folder.connection == spec->place.location.connection ||
+           lg_yaml_fail(node, error, "files move only within their connection; name a folder beside %s",
+                        spec->place.location.shown);
+}
+
+static gboolean check_keys(const LgSourceSpec *spec, GError **error) {
+    if (spec->settle && !spec->incremental)
+        return lg_yaml_fail(lg_yaml_get(spec->node, "settle"), error,
+                            "settle leaves files for a later run, so it needs incremental: true");
+    if (spec->file_name_field && !*spec->file_name_field)
+        return lg_yaml_fail(lg_yaml_get(spec->node, "file_name_field"), error, "file_name_field needs a name");
+    return (!spec->columns || lg_yaml_expect(spec->columns, LG_YAML_MAP, "columns", error)) &&
+           (!spec->place.format || lg_source_spec_check_format(spec, spec->place.format, error));
+}
+
+gboolean lg_source_spec_read(const LgYaml *node, const LgReach *reach, LgSourceSpec *out, GError **error) {
+    *out = (LgSourceSpec){.name = "source", .node = node};
+    return lg_place_read_keys(node, source_keys, "a source", &out->place, error) &&
+           (resolve(&out->place, reach, error) || lg_place_fail_at_path(node, error)) &&
+           resolve_after_load(out, reach, error) && check_keys(out, error);
+}
+
+gboolean lg_source_spec_for_path(const char *path, const LgReach *reach, LgSourceSpec *out, GError **error) {
+    *out = (LgSourceSpec){.name = "source", .place.path = path};
+    return resolve(&out->place, reach, error);
+}
+
+void lg_source_spec_clear(LgSourceSpec *spec) {
+    lg_location_clear(&spec->place.location);
+    lg_location_clear(&spec->after_load.folder);
+}

@@ -1,0 +1,39 @@
+/* What a spec says of a source. Text is borrowed from the spec's document. Errors: LG_ERROR_USAGE. */
+#pragma once
+#include "mapping/spec/endpoint.h"
+
+typedef enum { LG_BAD_FILE_FAIL, LG_BAD_FILE_SKIP } LgOnBadFile;
+
+typedef struct {
+    const char *move_to; /* NULL: files stay where they are. */
+    LgLocation folder;   /* What that comes to. */
+} LgAfterLoad;
+
+typedef struct {
+    LgPlace place; /* Its format is NULL unless the spec names one: the files' extensions then tell it. */
+    const LgYaml *columns;
+    const char *file_name_field;
+    gboolean recursive, incremental;
+    GTimeSpan settle;
+    LgOnBadFile on_bad_file;
+    LgAfterLoad after_load;
+    LgTextReadOptions text;
+
+    const char *name;    /* What its ledger goes by. */
+    uint64_t max_errors; /* The mapping's: a file with more bad rows is a bad file. */
+    const LgYaml *node;  /* For messages. NULL if there is no document. */
+} LgSourceSpec;
+
+/* `node` is a map, or a path that stands for {path: ...}. */
+gboolean lg_source_spec_read(const LgYaml *node, const LgReach *reach, LgSourceSpec *out, GError **error);
+
+/* A source with nothing but a path. */
+gboolean lg_source_spec_for_path(const char *path, const LgReach *reach, LgSourceSpec *out, GError **error);
+
+/* Fails unless lakegate reads `format`, and the source's keys suit it. */
+gboolean lg_source_spec_check_format(const LgSourceSpec *spec, const LgFormat *format, GError **error);
+
+/* Whether its files are copied as they are, and not read as rows. */
+gboolean lg_source_spec_is_binary(const LgSourceSpec *spec);
+
+void lg_source_spec_clear(LgSourceSpec *spec);
