@@ -269,3 +269,7 @@ gboolean lg_yaml_expect(const LgYaml *node, LgYamlKind kind, const char *what, G
 void lg_yaml_prefix_error(const LgYaml *node, GError **error) {
     g_prefix_error(error, "%s:%u:%u: ", node->file, node->line, node->column);
 }
+
+LgYaml *lg_yaml_copy(const LgYaml *node, GError **error) {
+    return copy_node(&(Parse){.file = node->file}, node, 0, error);
+}

@@ -32,6 +32,8 @@ LgYaml *lg_yaml_parse(const char *text, size_t length, const char *file, GError 
 /* Reads the file at `path`, which messages call `file`. */
 LgYaml *lg_yaml_load(const char *path, const char *file, GError **error);
 
+LgYaml *lg_yaml_copy(const LgYaml *node, GError **error);
+
 void lg_yaml_free(LgYaml *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgYaml, lg_yaml_free)
 

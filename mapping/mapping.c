@@ -5,74 +5,119 @@
 #include "mapping/exec/preview.h"
 #include "mapping/exec/run.h"
 #include "mapping/plan/check.h"
+#include "mapping/spec/outline.h"
 
 struct LgMapping {
-    LgSpec *spec;
-    char *label;
-    const LgConfig *config;
-    GCancellable *cancel;
+    LgMappingRequest request;
+    char *folder;       /* Of the files beside the spec. */
+    LgOutline *outline; /* NULL if it only reads data. */
+    LgSpec *spec;       /* NULL until saved values have been read. */
+    LgJournal *journal; /* Opened only for reading those outside a run. */
 };
 
-static LgMapping *mapping_new(LgSpec *spec, const char *label, const LgMappingRequest *request) {
-    if (!spec)
+/* Gives the session its saved values and its clock, and the mapping the spec that follows from them. */
+static gboolean begin(LgMapping *mapping, LgSession *session, LgJournal *journal, GError **error) {
+    if (!(session->saved = lg_saved_open(journal, lg_mapping_name(mapping), error)))
+        return FALSE;
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    if (mapping->outline) {
+        g_clear_pointer(&mapping->spec, lg_spec_free);
+        mapping->spec = lg_outline_complete(mapping->outline, lg_saved_values(session->saved),
+                                            session->run ? session->run->number : 0, now, error);
+    }
+    if (!mapping->spec)
+        return FALSE;
+    session->zone = mapping->spec->scope.zone;
+    session->started = lg_zone_date_time(session->zone, now);
+    session->pool = lg_pool_new(mapping->spec->memory);
+    return TRUE;
+}
+
+/* A session that takes no lock and changes nothing, so it makes no state_dir where there is none. */
+static LgSession *open_to_look(LgMapping *mapping, GError **error) {
+    const LgConfig *config = mapping->request.config;
+    if (mapping->outline && !mapping->journal && g_file_test(config->state_dir, G_FILE_TEST_IS_DIR) &&
+        !(mapping->journal = lg_journal_open(config->state_dir, error)))
         return NULL;
-    LgMapping *mapping = g_new(LgMapping, 1);
-    *mapping = (LgMapping){spec, g_strdup(label), request->config, request->cancel};
-    return mapping;
+    g_autoptr(LgSession) session = lg_session_new(config, NULL, mapping->request.cancel);
+    return begin(mapping, session, mapping->journal, error) ? g_steal_pointer(&session) : NULL;
+}
+
+static char *folder_beside(const LgMappingRequest *request) {
+    if (request->confined)
+        return g_build_filename(request->config->state_dir, "control", NULL);
+    g_autofree char *folder = g_path_get_dirname(request->path);
+    return realpath(folder, NULL); /* So that ../ means what it does in a shell. */
 }
 
 LgMapping *lg_mapping_load(const LgMappingRequest *request, GError **error) {
-    g_autofree char *folder = g_path_get_dirname(request->path);
-    g_autofree char *real_folder = realpath(folder, NULL); /* So that ../ means what it does in a shell. */
-    LgReach reach = {request->config, request->confined ? NULL : real_folder};
-    return mapping_new(lg_spec_load(request->path, request->label, &reach, request->parameters, error), request->label,
-                       request);
+    g_autoptr(LgMapping) mapping = g_new(LgMapping, 1);
+    *mapping = (LgMapping){*request, folder_beside(request)};
+    LgOutlineRequest outline = {.path = request->path,
+                                .label = request->label,
+                                .reach = {request->config, request->confined ? NULL : mapping->folder},
+                                .beside = mapping->folder,
+                                .assignments = request->parameters,
+                                .parameter_file = request->parameter_file,
+                                .cancel = request->cancel};
+    if (!(mapping->outline = lg_outline_load(&outline, error)))
+        return NULL;
+    if (!request->confined)
+        return g_steal_pointer(&mapping);
+
+    /* The mount must learn of a trigger before the run has its turn. The run reads the spec anew. */
+    g_autoptr(LgSession) session = open_to_look(mapping, error);
+    return session ? g_steal_pointer(&mapping) : NULL;
 }
 
 LgMapping *lg_mapping_for_data(const LgMappingRequest *request, GError **error) {
-    g_autofree char *folder = g_get_current_dir();
+    g_autoptr(LgMapping) mapping = g_new(LgMapping, 1);
+    *mapping = (LgMapping){*request, g_get_current_dir()};
     g_autofree char *local = realpath(request->path, NULL);
-    LgReach reach = {request->config, folder};
-    return mapping_new(lg_spec_for_data(local ? local : request->path, &reach, error), request->path, request);
+    LgReach reach = {request->config, mapping->folder};
+    mapping->spec = lg_spec_for_data(local ? local : request->path, &reach, error);
+    return mapping->spec ? g_steal_pointer(&mapping) : NULL;
 }
 
 const char *lg_mapping_name(const LgMapping *mapping) {
-    return mapping->spec->name;
+    return mapping->outline ? lg_outline_name(mapping->outline) : mapping->spec->name;
 }
 
 const LgTrigger *lg_mapping_trigger(const LgMapping *mapping) {
     return lg_trigger_is_set(&mapping->spec->trigger) ? &mapping->spec->trigger : NULL;
 }
 
-static LgSession *open_session(const LgMapping *mapping, LgRun *run) {
-    return lg_session_new(mapping->config, run, mapping->spec->memory, mapping->cancel);
-}
-
 static gboolean require_target(const LgMapping *mapping, GError **error) {
     return mapping->spec->target ||
-           lg_fail(error, LG_ERROR_USAGE, "%s:1:1: a spec needs \"target\": where to write the rows", mapping->label);
+           lg_fail(error, LG_ERROR_USAGE, "%s:1:1: a spec needs \"target\": where to write the rows",
+                   mapping->request.label);
 }
 
 gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error) {
-    g_autoptr(LgSession) session = open_session(mapping, NULL);
-    return require_target(mapping, error) && lg_check_spec(mapping->spec, session, out, error);
+    g_autoptr(LgSession) session = open_to_look(mapping, error);
+    return session && require_target(mapping, error) && lg_check_spec(mapping->spec, session, out, error);
 }
 
 gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_rows, LgPreviewFormat format, FILE *out,
                             GError **error) {
-    g_autoptr(LgSession) session = open_session(mapping, NULL);
+    g_autoptr(LgSession) session = open_to_look(mapping, error);
+    if (!session)
+        return FALSE;
     size_t n_steps = mapping->spec->steps->len;
     return (!step || lg_spec_find_step(mapping->spec, step, &n_steps, error)) &&
            lg_preview(mapping->spec, n_steps, n_rows, format, session, out, error);
 }
 
 gboolean lg_mapping_run(LgMapping *mapping, LgRun *run, GError **error) {
-    g_autoptr(LgSession) session = open_session(mapping, run);
-    return require_target(mapping, error) && lg_run_spec(mapping->spec, session, error);
+    g_autoptr(LgSession) session = lg_session_new(mapping->request.config, run, mapping->request.cancel);
+    return begin(mapping, session, run->journal, error) && require_target(mapping, error) &&
+           lg_run_spec(mapping->spec, session, error);
 }
 
 void lg_mapping_free(LgMapping *mapping) {
-    lg_spec_free(mapping->spec);
-    g_free(mapping->label);
+    g_clear_pointer(&mapping->spec, lg_spec_free);
+    g_clear_pointer(&mapping->outline, lg_outline_free);
+    g_clear_pointer(&mapping->journal, lg_journal_free);
+    g_free(mapping->folder);
     g_free(mapping);
 }

@@ -14,10 +14,12 @@ typedef struct {
     const char *label; /* Its name in messages. Its stem is the mapping's name, unless the spec gives one. */
     gboolean confined; /* It came through control/, and may reach connections only. */
     const char *const *parameters; /* NAME=VALUE, ending with NULL; or NULL. */
+    const char *parameter_file;    /* In place of the spec's; or NULL. */
     GCancellable *cancel;
 } LgMappingRequest;
 
-/* Reads and validates the spec, making no request. Borrows what `request` points to. */
+/* Reads the spec and its parameter file, as far as the mapping's name. The rest depends on saved values, and is read by
+ * the one call of check, preview or run that may follow. Borrows what `request` points to. */
 LgMapping *lg_mapping_load(const LgMappingRequest *request, GError **error);
 
 /* A mapping that only reads the data at `request->path`, a local file or <connection>/<path>, for a preview. */
@@ -25,7 +27,7 @@ LgMapping *lg_mapping_for_data(const LgMappingRequest *request, GError **error);
 
 const char *lg_mapping_name(const LgMapping *mapping);
 
-/* NULL if it has none. */
+/* Of a confined mapping, before it runs. NULL if it has none. */
 const LgTrigger *lg_mapping_trigger(const LgMapping *mapping);
 
 /* Prints the resolved paths, parameters, renames and field types. Writes to no store. */
@@ -37,7 +39,8 @@ typedef enum { LG_PREVIEW_TABLE, LG_PREVIEW_CSV, LG_PREVIEW_JSONL } LgPreviewFor
 gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_rows, LgPreviewFormat format, FILE *out,
                             GError **error);
 
-/* Runs and publishes, logging through common/log.h. On failure nothing has been published. */
+/* With the mapping's lock held: runs and publishes, logging through common/log.h. On failure nothing has been
+ * published. */
 gboolean lg_mapping_run(LgMapping *mapping, LgRun *run, GError **error);
 
 void lg_mapping_free(LgMapping *mapping);

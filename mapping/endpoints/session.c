@@ -1,8 +1,10 @@
 #include "mapping/endpoints/session.h"
 
-LgSession *lg_session_new(const LgConfig *config, LgRun *run, uint64_t memory, GCancellable *cancel) {
+#include "mapping/spec/system_variables.h"
+
+LgSession *lg_session_new(const LgConfig *config, LgRun *run, GCancellable *cancel) {
     LgSession *session = g_new(LgSession, 1);
-    *session = (LgSession){config, cancel, run, .started = g_date_time_new_now_utc(), .pool = lg_pool_new(memory)};
+    *session = (LgSession){config, cancel, run};
     g_mutex_init(&session->lock);
     session->stores = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)lg_store_free);
     return session;
@@ -19,10 +21,16 @@ LgStore *lg_session_store(LgSession *session, const LgLocation *location, GError
     return store;
 }
 
+void lg_session_note_start(LgSession *session) {
+    g_autofree char *time = lg_run_time_print(session->started, NULL);
+    lg_saved_set(session->saved, LG_LAST_RUN_TIME, time);
+}
+
 void lg_session_free(LgSession *session) {
     g_hash_table_unref(session->stores);
-    lg_pool_free(session->pool);
-    g_date_time_unref(session->started);
+    g_clear_pointer(&session->pool, lg_pool_free);
+    g_clear_pointer(&session->started, g_date_time_unref);
+    g_clear_pointer(&session->saved, lg_saved_free);
     g_mutex_clear(&session->lock);
     g_free(session);
 }

@@ -5,6 +5,7 @@
 #include "mapping/jobs/run.h"
 #include "mapping/jobs/saved.h"
 #include "mapping/spec/location.h"
+#include "mapping/text/zone.h"
 
 typedef struct {
     const LgConfig *config;
@@ -12,6 +13,7 @@ typedef struct {
     LgRun *run;         /* NULL for a check or a preview, which change nothing. */
     LgSaved *saved;     /* Owned. */
     GDateTime *started; /* Owned. In the spec's time zone. */
+    LgZone *zone;       /* Of text that names none. NULL for UTC. */
     LgPool *pool;       /* Owned. */
 
     /* Private. */
@@ -19,10 +21,14 @@ typedef struct {
     GHashTable *stores;
 } LgSession;
 
-LgSession *lg_session_new(const LgConfig *config, LgRun *run, uint64_t memory, GCancellable *cancel);
+/* `saved`, `started`, `zone` and `pool` depend on the spec, and are the caller's to fill in. */
+LgSession *lg_session_new(const LgConfig *config, LgRun *run, GCancellable *cancel);
 
 /* The store that holds `location`, opened on first use and owned by the session. */
 LgStore *lg_session_store(LgSession *session, const LgLocation *location, GError **error);
+
+/* Notes the run's start among the values to be saved: the next run's $LastRunTime. */
+void lg_session_note_start(LgSession *session);
 
 void lg_session_free(LgSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSession, lg_session_free)

@@ -106,6 +106,7 @@ LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *
                                       .names = names,
                                       .columns = spec->columns,
                                       .text = &spec->text,
+                                      .zone = session->zone,
                                       .pool = session->pool,
                                       .cancel = session->cancel};
     if (!find_files(source, spec, error) || !find_format(source, spec, error))

@@ -39,6 +39,11 @@ static gboolean check_parameter(LgChecker *checker, LgExpr *parameter) {
 static gboolean check_field(LgChecker *checker, LgExpr *field) {
     g_autoptr(GError) unknown = NULL;
     gssize position = lg_schema_resolve(checker->schema, field->name, &unknown);
+    if (position < 0 && *field->start != '"' && g_ascii_strcasecmp(field->name, "SESSSTARTTIME") == 0) {
+        field->kind = LG_EXPR_LITERAL;
+        lg_expr_set_value(field, (LgType){LG_TIMESTAMP}, &checker->scope->started);
+        return TRUE;
+    }
     if (position < 0)
         return lg_check_fail(checker, field, LG_ERROR_USAGE, "%s%s", unknown->message,
                              *field->start == '"' ? "\n  double quotes name a field; text goes in single ones" : "");
@@ -93,7 +98,7 @@ void lg_check_fold(LgChecker *checker, LgExpr *call) {
             return;
 
     LgContext *context = &checker->context;
-    LgFrame frame = {context, &(LgBatch){.n_rows = 1, .origins = &(LgOrigin){0}}, ""};
+    LgFrame frame = {context, &(LgBatch){.n_rows = 1, .origins = &(LgOrigin){0}}, "", checker->scope->zone};
     LgRows rows = lg_rows_all(1);
     LgColumn result = lg_evaluate(&frame, call, &rows);
     if (!context->row_errors->len && !context->stop) {

@@ -15,8 +15,10 @@ static void give_null(LgCall *call) {
 static void print_rows(LgCall *call, const LgColumn *from) {
     LgView *out = call->out.values;
     char *at = lg_arena_take(&call->context->arena, call->n_rows * LG_PRINT_MAX);
+    LgZone *zone = from->type.id == LG_TIMESTAMP ? call->frame->zone : NULL;
     LG_EACH_ROW (row, call->rows) {
-        out[row] = (LgView){at, lg_print_value(from->type, lg_value_at(from, row), at)};
+        out[row] = (LgView){at, zone ? lg_print_in_zone(zone, lg_int_at(from, row), at)
+                                     : lg_print_value(from->type, lg_value_at(from, row), at)};
         at += out[row].length;
     }
 }

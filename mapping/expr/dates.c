@@ -1,8 +1,10 @@
-/* Dates and timestamps. Both are handled as a clock's reading in UTC, in microseconds; a date is its midnight. */
+/* Dates and timestamps. Both are handled as a clock's reading in the spec's time zone, in microseconds; a date is its
+ * midnight. */
 #include "mapping/expr/kernels.h"
 #include "mapping/expr/views.h"
 #include "mapping/text/date_format.h"
 #include "mapping/text/parse.h"
+#include "mapping/text/print.h"
 
 #define MOST_DAYS (INT64_MAX / LG_MICROS_PER_DAY - 400) /* Leaves room to round up by a year. */
 
@@ -20,18 +22,25 @@ static bool read_clock(LgCall *call, size_t row, int64_t *clock) {
         lg_call_fail(call, row, "the date is out of range");
         return false;
     }
-    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY : value;
+    if (type == LG_TIME) {
+        *clock = value;
+        return true;
+    }
+    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY : lg_zone_clock(call->frame->zone, value);
     return true;
 }
 
 /* False for a date that is not at midnight. */
-static bool clock_to_value(LgTypeId type, int64_t clock, int64_t *value) {
-    *value = type == LG_DATE ? clock / LG_MICROS_PER_DAY : clock;
-    return type != LG_DATE || clock % LG_MICROS_PER_DAY == 0;
+static bool clock_to_date(int64_t clock, int64_t *days) {
+    *days = clock / LG_MICROS_PER_DAY;
+    return clock % LG_MICROS_PER_DAY == 0;
 }
 
 static void set_clock(LgCall *call, size_t row, int64_t clock) {
-    if (!clock_to_value(call->out.type.id, clock, (int64_t *)call->out.values + row))
+    int64_t *value = (int64_t *)call->out.values + row;
+    if (call->out.type.id != LG_DATE)
+        lg_zone_instant(call->frame->zone, clock, value); /* Where midnight is skipped, the day starts after it. */
+    else if (!clock_to_date(clock, value))
         lg_call_fail(call, row, "a date cannot hold the time of day (TRUNC drops it)");
 }
 
@@ -50,25 +59,48 @@ static const LgDateFormat *format_to_read(const LgCall *call) {
     return lg_reads_as_typed(text) && call->frame->batch->columns[text->args[0]->field].raw ? call->expr->state : NULL;
 }
 
-static bool read_moment(const LgDateFormat *format, LgView text, LgTypeId type, int64_t *value) {
-    int64_t clock;
-    bool zoned;
+typedef enum { READ, NOT_A_DATE, SKIPPED } Reading;
+
+static Reading read_moment(const LgDateFormat *format, LgZone *zone, LgView text, LgTypeId type, int64_t *value) {
+    bool zoned = false;
     text = lg_view_strip(text);
-    bool is_read = format ? lg_date_format_parse(format, text.data, text.length, &clock)
-                          : lg_parse_timestamp(text.data, text.length, &clock, &zoned);
-    return is_read && clock_to_value(type, clock, value);
+    if (!(format ? lg_date_format_parse(format, text.data, text.length, value)
+                 : lg_parse_timestamp(text.data, text.length, value, &zoned)))
+        return NOT_A_DATE;
+    if (type == LG_DATE)
+        return clock_to_date(zoned ? lg_zone_clock(zone, *value) : *value, value) ? READ : NOT_A_DATE;
+    if (zoned || !zone || lg_zone_instant(zone, *value, value))
+        return READ;
+    return (format ? lg_date_format_has_time(format) : text.length > strlen("YYYY-MM-DD")) ? SKIPPED : READ;
 }
 
 void lg_text_to_moment(LgCall *call) {
     const LgDateFormat *format = format_to_read(call);
     LgTypeId type = call->out.type.id;
     int64_t *out = call->out.values;
-    LG_EACH_ROW (row, call->rows)
-        if (!read_moment(format, lg_view_at(&call->args[0], row), type, &out[row]))
+    LG_EACH_ROW (row, call->rows) {
+        Reading reading = read_moment(format, call->frame->zone, lg_view_at(&call->args[0], row), type, &out[row]);
+        if (reading == SKIPPED)
+            lg_call_fail(call, row, "the clocks of time_zone skip that time");
+        else if (reading == NOT_A_DATE)
             lg_call_fail(call, row, "not a real date %s",
                          format            ? "in that format"
                          : type == LG_DATE ? "like 2026-01-31 (TO_DATE takes other formats)"
                                            : "like 2026-01-31 23:59:59 (TO_DATE takes other formats)");
+    }
+}
+
+size_t lg_print_in_zone(LgZone *zone, int64_t instant, char *out) {
+    int64_t offset = ABS(instant / LG_MICROS_PER_DAY) < MOST_DAYS ? lg_zone_clock(zone, instant) - instant : 0;
+    int64_t minute = 60 * LG_MICROS_PER_SECOND;
+    if (offset == 0 || offset % minute != 0) /* ISO 8601 cannot spell a city's own time of the 1800s. */
+        return lg_print_timestamp(instant, out);
+    char hours[LG_PRINT_MAX];
+    lg_print_time(ABS(offset), hours);
+    size_t length = lg_print_wall_clock(instant + offset, out), hours_length = strlen("HH:MM");
+    out[length++] = offset < 0 ? '-' : '+';
+    memcpy(out + length, hours, hours_length);
+    return length + hours_length;
 }
 
 void lg_is_date(LgCall *call) {
@@ -80,7 +112,8 @@ void lg_is_date(LgCall *call) {
     int64_t value;
     LG_EACH_ROW (row, call->rows)
         lg_rows_add_if(&call->truth.yes, row,
-                       read_moment(format, lg_view_at(&call->args[0], row), LG_TIMESTAMP, &value));
+                       read_moment(format, call->frame->zone, lg_view_at(&call->args[0], row), LG_TIMESTAMP, &value) ==
+                           READ);
 }
 
 static gboolean compile_format(LgChecker *checker, LgExpr *call, LgDateFormatUse use) {
@@ -165,11 +198,17 @@ static void round_moments(LgCall *call) {
     bool nearest = call->expr->function->setting == LG_ROUNDED;
     LgDateUnit unit = call->expr->setting;
     int64_t length = lengths[unit], clock;
-    LG_EACH_ROW (row, call->rows)
-        if (read_clock(call, row, &clock))
-            set_clock(call, row,
-                      unit <= LG_UNIT_MONTH ? round_to_months(clock, length, nearest)
-                                            : floor_to(clock + (nearest ? length / 2 : 0), length));
+    LG_EACH_ROW (row, call->rows) {
+        if (!read_clock(call, row, &clock))
+            continue;
+        int64_t rounded = unit <= LG_UNIT_MONTH ? round_to_months(clock, length, nearest)
+                                                : floor_to(clock + (nearest ? length / 2 : 0), length);
+        /* Moving the instant keeps apart the two hours that read the same when clocks go back. */
+        if (unit > LG_UNIT_DAY && call->out.type.id == LG_TIMESTAMP)
+            ((int64_t *)call->out.values)[row] = lg_int_at(&call->args[0], row) + (rounded - clock);
+        else
+            set_clock(call, row, rounded);
+    }
 }
 
 gboolean lg_bind_round_date(LgChecker *checker, LgExpr *call) {

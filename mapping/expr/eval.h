@@ -5,11 +5,13 @@
 #include "mapping/expr/exact.h"
 #include "mapping/expr/rows.h"
 #include "mapping/expr/tree.h"
+#include "mapping/text/zone.h"
 
 typedef struct {
     LgContext *context;
     LgBatch *batch;
     const char *label; /* Begins each row error. */
+    LgZone *zone;
 } LgFrame;
 
 /* A selected row that is in neither set is NULL. */

@@ -12,6 +12,7 @@ struct LgExpression {
     LgExpr *root;
     char *label;
     GArray *uses;
+    LgZone *zone;
 };
 
 static void find_uses(const LgExpr *expr, LgNeed need, GArray *uses) {
@@ -22,9 +23,9 @@ static void find_uses(const LgExpr *expr, LgNeed need, GArray *uses) {
 }
 
 /* Takes `root` and `label`. */
-static LgExpression *wrap(LgExpr *root, char *label) {
+static LgExpression *wrap(LgExpr *root, char *label, const LgScope *scope) {
     LgExpression *expression = g_new(LgExpression, 1);
-    *expression = (LgExpression){root, label, g_array_new(FALSE, FALSE, sizeof(Use))};
+    *expression = (LgExpression){root, label, g_array_new(FALSE, FALSE, sizeof(Use)), scope->zone};
     find_uses(root, LG_NEED_VALUES, expression->uses);
     return expression;
 }
@@ -46,13 +47,13 @@ static LgExpr *compile(const LgYaml *node, char letter, const LgSchema *schema, 
 LgExpression *lg_expression_new(const LgYaml *node, const char *name, const LgSchema *schema, const LgScope *scope,
                                 GError **error) {
     LgExpr *root = compile(node, 'a', schema, scope, error);
-    return root ? wrap(root, g_strdup_printf("field \"%s\"", name)) : NULL;
+    return root ? wrap(root, g_strdup_printf("field \"%s\"", name), scope) : NULL;
 }
 
 LgExpression *lg_expression_new_condition(const LgYaml *node, const char *label, const LgSchema *schema,
                                           const LgScope *scope, GError **error) {
     LgExpr *root = compile(node, 'c', schema, scope, error);
-    return root ? wrap(root, g_strdup(label)) : NULL;
+    return root ? wrap(root, g_strdup(label), scope) : NULL;
 }
 
 LgExpression *lg_expression_new_cast(const LgYaml *node, size_t field, const LgSchema *schema, const LgScope *scope,
@@ -68,7 +69,8 @@ LgExpression *lg_expression_new_cast(const LgYaml *node, size_t field, const LgS
     LgType type;
     const char *name = schema->fields[field].name;
     if (lg_type_parse(node->text, &type, &checker.error) && lg_check_convert(&checker, &root, type, LG_EXACTLY))
-        return wrap(g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text));
+        return wrap(g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text),
+                    scope);
     g_propagate_prefixed_error(error, g_steal_pointer(&checker.error), "cannot cast \"%s\": ", name);
     lg_yaml_prefix_error(node, error);
     return NULL;
@@ -100,7 +102,7 @@ static LgFrame begin(const LgExpression *expression, LgContext *context, LgBatch
         if (use.need == LG_NEED_VALUES)
             lg_batch_values(context, batch, use.field);
     }
-    return (LgFrame){context, batch, expression->label};
+    return (LgFrame){context, batch, expression->label, expression->zone};
 }
 
 LgColumn lg_expression_evaluate(const LgExpression *expression, LgContext *context, LgBatch *batch) {

@@ -50,3 +50,6 @@ LgBinder lg_bind_to_char, lg_bind_to_date, lg_bind_is_date, lg_bind_round_date;
 typedef enum { LG_LEFT, LG_RIGHT } LgSide;
 typedef enum { LG_LOWER, LG_UPPER } LgCase;
 LgKernel lg_concat, lg_length, lg_substr, lg_instr, lg_trim, lg_pad, lg_change_case;
+
+/* ISO 8601 on the clocks of `zone`, with their offset. Gives the length. */
+size_t lg_print_in_zone(LgZone *zone, int64_t instant, char *out);

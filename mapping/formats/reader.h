@@ -5,6 +5,7 @@
 #include "mapping/formats/csv/read_options.h"
 #include "mapping/formats/fetch.h"
 #include "mapping/spec/names.h"
+#include "mapping/text/zone.h"
 
 /* Everything here outlives the reader. */
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
     unsigned n_threads;
     LgPool *pool;
     GCancellable *cancel;
-    GTimeZone *zone;     /* Of timestamps that name none. NULL: UTC. */
+    LgZone *zone;        /* Of timestamps that name none. NULL: UTC. */
     gboolean is_partial; /* The source has other files, so `columns` may name fields that these lack. */
 } LgReadRequest;
 

@@ -272,6 +272,7 @@ static gboolean commit_first_file(LgPublication *publication, GError **error) {
 static gboolean publish(LgPublication *publication, GError **error) {
     LgRecord *record = publication->record;
     gboolean has_files = publication->files->len > 0;
+    lg_session_note_start(publication->session);
     return prepare(publication, error) &&
            lg_record_plan(record, publication->session->saved, has_files ? LG_STAGE_COMMITTING : LG_STAGE_FORWARD,
                           error) &&

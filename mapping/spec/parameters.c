@@ -3,22 +3,37 @@
 #include <string.h>
 
 #include "common/suggest.h"
+#include "mapping/spec/system_variables.h"
+
+typedef struct {
+    char *name; /* As first spelt. */
+    char *value;
+    LgParameterOrigin origin;
+    bool is_listed;
+} Parameter;
 
 struct LgParameters {
-    GPtrArray *names;   /* As first spelt. */
-    GHashTable *values; /* By case-folded name. */
+    GPtrArray *in_order;
+    GHashTable *by_name; /* Case-folded. */
 };
+
+static void parameter_free(void *data) {
+    Parameter *parameter = data;
+    g_free(parameter->name);
+    g_free(parameter->value);
+    g_free(parameter);
+}
 
 LgParameters *lg_parameters_new(void) {
     LgParameters *parameters = g_new(LgParameters, 1);
-    parameters->names = g_ptr_array_new_with_free_func(g_free);
-    parameters->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    parameters->in_order = g_ptr_array_new_with_free_func(parameter_free);
+    parameters->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return parameters;
 }
 
 void lg_parameters_free(LgParameters *parameters) {
-    g_ptr_array_unref(parameters->names);
-    g_hash_table_unref(parameters->values);
+    g_ptr_array_unref(parameters->in_order);
+    g_hash_table_unref(parameters->by_name);
     g_free(parameters);
 }
 
@@ -30,14 +45,22 @@ static size_t name_length(const char *text) {
     return at - text;
 }
 
+char *lg_parameter_bare_name(const char *name) {
+    const char *start = name + strspn(name, "$");
+    size_t length = g_utf8_validate(name, -1, NULL) ? name_length(start) : 0;
+    return length && (!start[length] || g_str_equal(start + length, "$")) ? g_strndup(start, length) : NULL;
+}
+
 size_t lg_parameter_reference(const char *text, char **name) {
     static const struct {
         const char *before, *after;
-    } spellings[] = {{"${$$", "}"}, {"${$", "}"}, {"$$", ""}, {"$", "$"}};
+        bool system_only;
+    } spellings[] = {{"${$$", "}"}, {"${$", "}"}, {"$$", ""}, {"$", "$"}, {"$", "", true}, {"$$$", "", true}};
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         size_t before = strlen(spellings[i].before), after = strlen(spellings[i].after);
         size_t length = strncmp(text, spellings[i].before, before) == 0 ? name_length(text + before) : 0;
-        if (length && strncmp(text + before + length, spellings[i].after, after) == 0) {
+        if (length && strncmp(text + before + length, spellings[i].after, after) == 0 &&
+            (!spellings[i].system_only || lg_is_system_variable(text + before, length))) {
             *name = g_strndup(text + before, length);
             return before + length + after;
         }
@@ -45,54 +68,68 @@ size_t lg_parameter_reference(const char *text, char **name) {
     return 0;
 }
 
-static const char *find(const LgParameters *parameters, const char *name) {
+static Parameter *find(const LgParameters *parameters, const char *name) {
     g_autofree char *folded = g_utf8_casefold(name, -1);
-    return g_hash_table_lookup(parameters->values, folded);
+    return g_hash_table_lookup(parameters->by_name, folded);
 }
 
-gboolean lg_parameters_offer(LgParameters *parameters, const char *name, const char *value, GError **error) {
+gboolean lg_parameters_offer(LgParameters *parameters, const char *name, const char *value, LgParameterOrigin origin,
+                             GError **error) {
     if (!g_utf8_validate(name, -1, NULL) || !g_utf8_validate(value, -1, NULL))
         return lg_fail(error, LG_ERROR_USAGE, "a parameter must be UTF-8 text");
-    const char *start = name + strspn(name, "$");
-    size_t length = name_length(start);
-    if (!length || (start[length] && !g_str_equal(start + length, "$")))
+    g_autofree char *bare = lg_parameter_bare_name(name);
+    if (!bare)
         return lg_fail(error, LG_ERROR_USAGE,
                        "\"%s\" cannot name a parameter; use letters, digits and _, with no digit first", name);
 
-    g_autofree char *bare = g_strndup(start, length);
-    if (!find(parameters, bare)) {
-        g_hash_table_insert(parameters->values, g_utf8_casefold(bare, -1), g_strdup(value));
-        g_ptr_array_add(parameters->names, g_steal_pointer(&bare));
+    Parameter *parameter = find(parameters, bare);
+    if (!parameter) {
+        parameter = g_new(Parameter, 1);
+        *parameter = (Parameter){g_strdup(bare), g_strdup(value), origin};
+        g_hash_table_insert(parameters->by_name, g_utf8_casefold(bare, -1), parameter);
+        g_ptr_array_add(parameters->in_order, parameter);
     }
+    parameter->is_listed |= origin == LG_FROM_USER;
     return TRUE;
 }
 
-const char *lg_parameters_get(const LgParameters *parameters, const char *name, GError **error) {
-    const char *value = find(parameters, name);
-    if (value)
-        return value;
+static const Parameter *require(const LgParameters *parameters, const char *name, GError **error) {
+    const Parameter *parameter = find(parameters, name);
+    if (parameter)
+        return parameter;
 
-    g_autofree const char **known = g_new0(const char *, parameters->names->len + 1);
-    for (guint i = 0; i < parameters->names->len; i++)
-        known[i] = parameters->names->pdata[i];
-    g_autofree char *hint = lg_suggest(name, known);
-    g_set_error(
-        error, LG_ERROR, LG_ERROR_USAGE,
-        "the parameter \"%s\" has no value%s\n  give it a default under parameters:, or pass --param %s=VALUE; for a plain $ write ${$}",
-        name, hint, name);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (guint i = 0; i < parameters->in_order->len; i++) {
+        const Parameter *other = parameters->in_order->pdata[i];
+        if (other->origin != LG_FROM_LAKEGATE)
+            g_ptr_array_add(known, other->name);
+    }
+    g_ptr_array_add(known, NULL);
+    g_autofree char *hint = lg_suggest(name, (const char *const *)known->pdata);
+    (void)lg_fail(error, LG_ERROR_USAGE,
+                  "the parameter \"%s\" has no value%s\n  give it a default under parameters:, a line in a parameter "
+                  "file, or pass --param %s=VALUE; for a plain $ write ${$}",
+                  name, hint, name);
     return NULL;
 }
 
-static char *expand_text(const LgParameters *parameters, const char *text, GError **error) {
+const char *lg_parameters_get(const LgParameters *parameters, const char *name, GError **error) {
+    const Parameter *parameter = require(parameters, name, error);
+    return parameter ? parameter->value : NULL;
+}
+
+char *lg_parameters_expand_text(const LgParameters *parameters, const char *text, gboolean is_path, GError **error) {
     g_autoptr(GString) expanded = g_string_new(NULL);
     while (*text) {
         g_autofree char *name = NULL;
         size_t length = *text == '$' ? lg_parameter_reference(text, &name) : 0;
-        const char *value = length ? lg_parameters_get(parameters, name, error) : NULL;
-        if (length && !value)
+        const Parameter *parameter = length ? require(parameters, name, error) : NULL;
+        if (length && !parameter)
             return NULL;
-        if (value) {
-            g_string_append(expanded, value);
+        if (parameter) {
+            g_string_append(expanded, parameter->value);
+            if (is_path && parameter->origin == LG_FROM_FILE && g_str_has_suffix(parameter->value, ";"))
+                g_string_truncate(expanded, expanded->len - 1);
         } else {
             g_string_append_c(expanded, *text);
             length = strncmp(text, "${$}", 4) == 0 ? 4 : 1;
@@ -106,26 +143,24 @@ static char *expand_text(const LgParameters *parameters, const char *text, GErro
     return g_string_free(g_steal_pointer(&expanded), FALSE);
 }
 
-gboolean lg_parameters_expand(const LgParameters *parameters, LgYaml *node, GError **error) {
-    for (size_t i = 0; i < node->count; i++)
-        if (!lg_parameters_expand(parameters, node->items[i], error))
-            return FALSE;
-    if (node->kind != LG_YAML_SCALAR)
-        return TRUE;
-
-    char *expanded = expand_text(parameters, node->text, error);
-    if (!expanded) {
-        lg_yaml_prefix_error(node, error);
-        return FALSE;
+void lg_parameters_note_uses(LgParameters *parameters, const LgYaml *node) {
+    for (size_t i = 0; i < node->count; i++) {
+        if (node->kind == LG_YAML_MAP)
+            lg_parameters_note_uses(parameters, node->keys[i]);
+        lg_parameters_note_uses(parameters, node->items[i]);
     }
-    if (!*expanded && *node->text)
-        node->style = LG_YAML_DOUBLE_QUOTED; /* An empty parameter is empty text, not a forgotten value. */
-    g_free(node->text);
-    node->text = expanded;
-    return TRUE;
+    for (const char *at = node->text; at && (at = strchr(at, '$')); at++) {
+        g_autofree char *name = NULL;
+        Parameter *parameter = lg_parameter_reference(at, &name) ? find(parameters, name) : NULL;
+        if (parameter)
+            parameter->is_listed = true;
+    }
 }
 
 void lg_parameters_each(const LgParameters *parameters, GHFunc visit, void *data) {
-    for (guint i = 0; i < parameters->names->len; i++)
-        visit(parameters->names->pdata[i], (char *)find(parameters, parameters->names->pdata[i]), data);
+    for (guint i = 0; i < parameters->in_order->len; i++) {
+        Parameter *parameter = parameters->in_order->pdata[i];
+        if (parameter->is_listed)
+            visit(parameter->name, parameter->value, data);
+    }
 }

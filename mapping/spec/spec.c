@@ -11,6 +11,7 @@ typedef struct {
     uint64_t memory;
     LgYaml *parameters, *source, *steps, *target;
     const LgYaml *trigger;
+    const LgYaml *parameter_file, *time_zone; /* The outline has read them. */
 } Top;
 
 static const char *const name_modes[] = {"sanitize", "preserve", "keep", NULL};
@@ -18,6 +19,8 @@ static const char *const name_modes[] = {"sanitize", "preserve", "keep", NULL};
 static const LgKey top_keys[] = {
     {"name", LG_KEY_TEXT, offsetof(Top, name), "what the mapping's lock and saved values go by"},
     {"parameters", LG_KEY_NODE, offsetof(Top, parameters), "defaults for parameters"},
+    {"parameter_file", LG_KEY_NODE, offsetof(Top, parameter_file), "a file of values for parameters"},
+    {"time_zone", LG_KEY_NODE, offsetof(Top, time_zone), "the zone of times that name none"},
     {"field_names", LG_KEY_CHOICE, offsetof(Top, field_names), "how field names are cleaned", .choices = name_modes},
     {"memory", LG_KEY_SIZE, offsetof(Top, memory), "the run's memory budget", .least = LG_MIB},
     {"trigger", LG_KEY_NODE, offsetof(Top, trigger), "when the mount runs it again"},
@@ -29,46 +32,6 @@ static const LgKey top_keys[] = {
 
 static gboolean is_blank(const LgYaml *node) {
     return !node || (node->kind == LG_YAML_SCALAR && !*node->text);
-}
-
-static gboolean offer_assignments(LgParameters *parameters, const char *const *assignments, GError **error) {
-    /* Backwards, since the last of a repeated option wins. */
-    for (guint i = assignments ? g_strv_length((char **)assignments) : 0; i-- > 0;) {
-        const char *equals = strchr(assignments[i], '=');
-        if (!equals)
-            return lg_fail(error, LG_ERROR_USAGE, "--param %s has no value; write NAME=VALUE", assignments[i]);
-        g_autofree char *name = g_strndup(assignments[i], equals - assignments[i]);
-        if (!lg_parameters_offer(parameters, name, equals + 1, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean offer_defaults(LgParameters *parameters, const LgYaml *defaults, GError **error) {
-    if (is_blank(defaults))
-        return TRUE;
-    if (!lg_yaml_expect(defaults, LG_YAML_MAP, "parameters", error))
-        return FALSE;
-    for (size_t i = 0; i < defaults->count; i++) {
-        if (!lg_yaml_expect(defaults->items[i], LG_YAML_SCALAR, "a parameter", error))
-            return FALSE;
-        if (!lg_parameters_offer(parameters, defaults->keys[i]->text, defaults->items[i]->text, error)) {
-            lg_yaml_prefix_error(defaults->keys[i], error);
-            return FALSE;
-        }
-    }
-    return TRUE;
-}
-
-/* Steps are left for read_step(), since in an expression a parameter is a value and not text. */
-static gboolean expand_parameters(LgSpec *spec, GError **error) {
-    for (size_t i = 0; i < spec->document->count; i++) {
-        const char *key = spec->document->keys[i]->text;
-        if (!g_str_equal(key, "parameters") && !g_str_equal(key, "steps") &&
-            !lg_parameters_expand(spec->parameters, spec->document->items[i], error))
-            return FALSE;
-    }
-    return TRUE;
 }
 
 static const LgStepKind *find_kind(const LgYaml *key, GError **error) {
@@ -134,7 +97,7 @@ static gboolean read_steps(LgSpec *spec, LgYaml *steps, GError **error) {
     return TRUE;
 }
 
-static LgSpec *spec_new(const char *label) {
+LgSpec *lg_spec_new(const char *label) {
     LgSpec *spec = g_new0(LgSpec, 1);
     spec->name = g_path_get_basename(label);
     char *dot = strrchr(spec->name, '.');
@@ -144,15 +107,12 @@ static LgSpec *spec_new(const char *label) {
     }
     spec->memory = LG_GIB;
     spec->steps = g_array_new(FALSE, FALSE, sizeof(LgStepSpec));
-    spec->scope.parameters = spec->parameters = lg_parameters_new();
     return spec;
 }
 
-static gboolean read_document(LgSpec *spec, const LgReach *reach, GError **error) {
+gboolean lg_spec_read(LgSpec *spec, const LgReach *reach, GError **error) {
     Top top = {.memory = spec->memory};
-    if (!lg_yaml_expect(spec->document, LG_YAML_MAP, "a spec", error) ||
-        !offer_defaults(spec->parameters, lg_yaml_get(spec->document, "parameters"), error) ||
-        !expand_parameters(spec, error) || !lg_keys_read(spec->document, top_keys, "a spec", &top, error))
+    if (!lg_keys_read(spec->document, top_keys, "a spec", &top, error))
         return FALSE;
 
     if (top.name) {
@@ -168,17 +128,8 @@ static gboolean read_document(LgSpec *spec, const LgReach *reach, GError **error
            (!top.target || lg_target_spec_read(top.target, reach, spec->target, error));
 }
 
-LgSpec *lg_spec_load(const char *path, const char *label, const LgReach *reach, const char *const *assignments,
-                     GError **error) {
-    g_autoptr(LgSpec) spec = spec_new(label);
-    if (!offer_assignments(spec->parameters, assignments, error) ||
-        !(spec->document = lg_yaml_load(path, label, error)) || !read_document(spec, reach, error))
-        return NULL;
-    return g_steal_pointer(&spec);
-}
-
 LgSpec *lg_spec_for_data(const char *path, const LgReach *reach, GError **error) {
-    g_autoptr(LgSpec) spec = spec_new(path);
+    g_autoptr(LgSpec) spec = lg_spec_new(path);
     return lg_source_spec_for_path(path, reach, &spec->source, error) ? g_steal_pointer(&spec) : NULL;
 }
 
@@ -217,7 +168,8 @@ void lg_spec_free(LgSpec *spec) {
     g_free(spec->target);
     g_array_unref(spec->steps);
     g_clear_pointer(&spec->document, lg_yaml_free);
-    lg_parameters_free(spec->parameters);
+    g_clear_pointer(&spec->parameters, lg_parameters_free);
+    g_clear_pointer(&spec->scope.zone, lg_zone_free);
     g_free(spec->name);
     g_free(spec);
 }

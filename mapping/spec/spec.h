@@ -25,9 +25,10 @@ typedef struct {
     LgParameters *parameters;
 } LgSpec;
 
-/* `label` is the file's name in messages. `assignments` are NAME=VALUE, ending with NULL; or NULL. */
-LgSpec *lg_spec_load(const char *path, const char *label, const LgReach *reach, const char *const *assignments,
-                     GError **error);
+/* These two are for spec/outline.h, which between them fills in the document, the parameters and the scope's clock, and
+ * expands all but the steps. `label` is the file's name in messages. */
+LgSpec *lg_spec_new(const char *label);
+gboolean lg_spec_read(LgSpec *spec, const LgReach *reach, GError **error);
 
 /* A spec that only reads `path`, which it borrows. */
 LgSpec *lg_spec_for_data(const char *path, const LgReach *reach, GError **error);

@@ -37,8 +37,10 @@ bool lg_parse_time(const char *text, size_t length, int64_t *micros);
  * and `micros` is UTC; without, it is the clock's reading as though that were UTC. */
 bool lg_parse_timestamp(const char *text, size_t length, int64_t *micros, bool *zoned);
 
-/* The instant at which clocks in `zone` read `clock`: the earlier one if there are two, and false if there is none. */
-bool lg_clock_to_utc(GTimeZone *zone, int64_t clock, int64_t *micros);
+/* Rounds down, for a positive `b`. */
+static inline int64_t lg_floor_divide(int64_t a, int64_t b) {
+    return a / b - (a % b < 0);
+}
 
 /* A day of the proleptic Gregorian calendar. */
 typedef struct {

@@ -21,10 +21,6 @@ bool lg_civil_is_valid(LgCivil date) {
     return is_valid(date);
 }
 
-static int64_t floor_divide(int64_t a, int64_t b) {
-    return a / b - (a % b < 0);
-}
-
 /* For years from 1 on. */
 static inline int64_t to_days(LgCivil date) {
     static const uint16_t since_march[] = {306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
@@ -34,12 +30,12 @@ static inline int64_t to_days(LgCivil date) {
 }
 
 int64_t lg_civil_to_days(LgCivil date) {
-    int64_t era = floor_divide(date.year, 400) - 1;
+    int64_t era = lg_floor_divide(date.year, 400) - 1;
     return era * DAYS_PER_ERA + to_days((LgCivil){(int)(date.year - era * 400), date.month, date.day});
 }
 
 LgCivil lg_civil_from_days(int64_t days) {
-    int64_t era = floor_divide(days + DAYS_BEFORE_1970, DAYS_PER_ERA);
+    int64_t era = lg_floor_divide(days + DAYS_BEFORE_1970, DAYS_PER_ERA);
     uint32_t day = (uint32_t)(days + DAYS_BEFORE_1970 - era * DAYS_PER_ERA);
     uint32_t year = (day - day / 1460 + day / 36524 - day / 146096) / 365;
     day -= year * 365 + year / 4 - year / 100;
@@ -120,13 +116,5 @@ bool lg_parse_timestamp(const char *text, size_t length, int64_t *micros, bool *
         return false;
     *zoned = at < end;
     *micros = days * LG_MICROS_PER_DAY + time - offset;
-    return true;
-}
-
-bool lg_clock_to_utc(GTimeZone *zone, int64_t clock, int64_t *micros) {
-    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_DAYLIGHT, floor_divide(clock, LG_MICROS_PER_SECOND));
-    if (interval < 0)
-        return false;
-    *micros = clock - g_time_zone_get_offset(zone, interval) * LG_MICROS_PER_SECOND;
     return true;
 }

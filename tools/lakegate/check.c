@@ -4,10 +4,6 @@
 #define TRIES 3
 #define DEADLINE (20 * G_TIME_SPAN_SECOND)
 
-static GStrv parameters;
-
-static const GOptionEntry options[] = {LG_PARAMETER_OPTION(&parameters), {0}};
-
 static gboolean check_connection(const LgConnection *connection) {
     g_autoptr(GError) problem = NULL;
     LgConnection impatient = *connection;
@@ -24,8 +20,6 @@ static gboolean check_connection(const LgConnection *connection) {
 }
 
 static gboolean check_connections(const LgConfig *config, GError **error) {
-    if (parameters)
-        return lg_fail(error, LG_ERROR_USAGE, "--param needs a SPEC to check");
     if (!lg_require_connections(config, error))
         return FALSE;
 
@@ -40,10 +34,12 @@ static gboolean check(const LgInvocation *invocation, GError **error) {
     g_autoptr(LgConfig) config = lg_config_load(invocation->config_path, error);
     if (!config)
         return FALSE;
+    if (!invocation->operand && (invocation->parameters || invocation->parameter_file))
+        return lg_fail(error, LG_ERROR_USAGE, "--param needs a SPEC to check, as does --param-file");
     if (!invocation->operand)
         return check_connections(config, error);
 
-    LgMappingRequest request = lg_request_for(invocation, config, parameters);
+    LgMappingRequest request = lg_request_for(invocation, config);
     g_autoptr(LgMapping) mapping = lg_mapping_load(&request, error);
     return mapping && lg_mapping_check(mapping, stdout, error);
 }
@@ -53,6 +49,6 @@ const LgCommand lg_command_check = {
     .operand = "[SPEC]",
     .summary = "Show what a mapping would do or, with no spec, test each connection",
     .example = "lakegate check orders.yaml",
-    .options = options,
     .run = check,
+    .takes_parameters = TRUE,
 };

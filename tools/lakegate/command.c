@@ -2,11 +2,12 @@
 
 #include <gio/gunixmounts.h>
 
-LgMappingRequest lg_request_for(const LgInvocation *invocation, const LgConfig *config, GStrv parameters) {
+LgMappingRequest lg_request_for(const LgInvocation *invocation, const LgConfig *config) {
     return (LgMappingRequest){.config = config,
                               .path = invocation->operand,
                               .label = invocation->operand,
-                              .parameters = (const char *const *)parameters};
+                              .parameters = (const char *const *)invocation->parameters,
+                              .parameter_file = invocation->parameter_file};
 }
 
 gboolean lg_require_connections(const LgConfig *config, GError **error) {

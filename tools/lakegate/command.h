@@ -3,9 +3,11 @@
 #include "mapping/mapping.h"
 
 typedef struct {
-    const char *config_path; /* --config, or NULL. */
-    const char *operand;     /* NULL only if the command's operand is optional. */
-    const char *location;    /* What came before the operand, or NULL. */
+    const char *config_path;    /* --config, or NULL. */
+    const char *operand;        /* NULL only if the command's operand is optional. */
+    const char *location;       /* What came before the operand, or NULL. */
+    GStrv parameters;           /* --param, or NULL. */
+    const char *parameter_file; /* --param-file, or NULL. */
 } LgInvocation;
 
 typedef struct {
@@ -16,17 +18,14 @@ typedef struct {
     const GOptionEntry *options; /* Besides --config. */
     /* The error decides the exit status, and is printed. */
     gboolean (*run)(const LgInvocation *invocation, GError **error);
-    gboolean takes_location; /* A URL may come before the operand. */
+    gboolean takes_location;   /* A URL may come before the operand. */
+    gboolean takes_parameters; /* It has --param and --param-file. */
 } LgCommand;
 
 extern const LgCommand lg_command_mount, lg_command_unmount, lg_command_run, lg_command_check, lg_command_preview;
 
-/* The --param option, which fills a GStrv. */
-#define LG_PARAMETER_OPTION(parameters)                                                                                \
-    { "param", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, parameters, "Set a parameter (may be repeated)", "NAME=VALUE" }
-
 /* A request for the spec or data that the operand names. Borrows its arguments. */
-LgMappingRequest lg_request_for(const LgInvocation *invocation, const LgConfig *config, GStrv parameters);
+LgMappingRequest lg_request_for(const LgInvocation *invocation, const LgConfig *config);
 
 /* Fails, saying where to put them, if the configuration has no connections. */
 gboolean lg_require_connections(const LgConfig *config, GError **error);

@@ -53,6 +53,13 @@ static gboolean invoke(const LgCommand *command, GStrv *arguments, GError **erro
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands},
         {0},
     };
+    g_auto(GStrv) parameters = NULL;
+    g_auto(GStrv) files = NULL;
+    const GOptionEntry for_parameters[] = {
+        {"param", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &parameters, "Set a parameter (may be repeated)", "NAME=VALUE"},
+        {"param-file", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, "A parameter file, in place of the spec's", "FILE"},
+        {0},
+    };
     g_autofree char *program = g_strconcat("lakegate ", command->name, NULL);
     g_autofree char *example = g_strdup_printf("Example:\n  %s\n", command->example);
     g_set_prgname(program);
@@ -61,6 +68,8 @@ static gboolean invoke(const LgCommand *command, GStrv *arguments, GError **erro
     g_option_context_set_description(context, example);
     if (command->options)
         g_option_context_add_main_entries(context, command->options, NULL);
+    if (command->takes_parameters)
+        g_option_context_add_main_entries(context, for_parameters, NULL);
     g_option_context_add_main_entries(context, common, NULL);
 
     g_autoptr(GError) problem = NULL;
@@ -72,7 +81,10 @@ static gboolean invoke(const LgCommand *command, GStrv *arguments, GError **erro
         return command->run(&(LgInvocation){config_path, operands[1], operands[0]}, error);
     if (operands && operands[1])
         return wrong_call(command, "too many arguments", error);
-    return command->run(&(LgInvocation){config_path, operands ? operands[0] : NULL}, error);
+    if (files && files[1])
+        return wrong_call(command, "--param-file may be given only once", error);
+    return command->run(
+        &(LgInvocation){config_path, operands ? operands[0] : NULL, NULL, parameters, files ? files[0] : NULL}, error);
 }
 
 /* Where the command's name stands: first, or after a leading --config. */

@@ -1,7 +1,6 @@
 #include "common/suggest.h"
 #include "tools/lakegate/command.h"
 
-static GStrv parameters;
 static char *step, *format_name;
 static gint64 n_rows = 10;
 
@@ -9,7 +8,6 @@ static const GOptionEntry options[] = {
     {"step", 0, 0, G_OPTION_ARG_FILENAME, &step, "Show the rows that leave this step (default: the last)", "NAME"},
     {"rows", 'n', 0, G_OPTION_ARG_INT64, &n_rows, "How many rows to show (default: 10)", "ROWS"},
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (default), csv or jsonl", "FORMAT"},
-    LG_PARAMETER_OPTION(&parameters),
     {0},
 };
 
@@ -42,7 +40,7 @@ static gboolean preview(const LgInvocation *invocation, GError **error) {
     if (!config)
         return FALSE;
 
-    LgMappingRequest request = lg_request_for(invocation, config, parameters);
+    LgMappingRequest request = lg_request_for(invocation, config);
     g_autoptr(LgMapping) mapping =
         is_spec(request.path) ? lg_mapping_load(&request, error) : lg_mapping_for_data(&request, error);
     return mapping && lg_mapping_preview(mapping, step, n_rows, format, stdout, error);
@@ -55,4 +53,5 @@ const LgCommand lg_command_preview = {
     .example = "lakegate preview lake/raw/orders.csv -n 5\n  lakegate preview orders.yaml --step totals --format csv",
     .options = options,
     .run = preview,
+    .takes_parameters = TRUE,
 };

@@ -13,14 +13,12 @@
 #include "tools/lakegate/progress.h"
 #include "tools/lakegate/trigger.h"
 
-static GStrv parameters;
 static gboolean as_json;
 static char *queue_journal;
 static gint64 queue_number;
 static gboolean queue_look;
 
 static const GOptionEntry options[] = {
-    LG_PARAMETER_OPTION(&parameters),
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the final status as JSON"},
     {LG_CHILD_JOURNAL_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &queue_journal},
     {LG_CHILD_NUMBER_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT64, &queue_number},
@@ -121,7 +119,7 @@ static gboolean run_for_user(const LgInvocation *invocation, GCancellable *cance
     if (!run)
         return FALSE;
 
-    LgMappingRequest request = lg_request_for(invocation, config, parameters);
+    LgMappingRequest request = lg_request_for(invocation, config);
     request.cancel = cancel;
     gboolean on_terminal = isatty(STDERR_FILENO);
     g_autoptr(GError) failure = NULL;
@@ -154,4 +152,5 @@ const LgCommand lg_command_run = {
     .example = "lakegate run orders.yaml --param day=2026-01-31",
     .options = options,
     .run = run_spec,
+    .takes_parameters = TRUE,
 };

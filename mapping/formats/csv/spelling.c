@@ -78,7 +78,7 @@ bool lg_spelt_moment(const LgSpellings *spellings, unsigned spelling, LgView cel
 
 bool lg_moment_to_utc(const LgSpellings *spellings, LgMoment moment, int64_t *micros) {
     *micros = moment.micros;
-    return moment.zoned || !spellings->zone || lg_clock_to_utc(spellings->zone, moment.micros, micros);
+    return moment.zoned || !spellings->zone || lg_zone_instant(spellings->zone, moment.micros, micros);
 }
 
 typedef struct {

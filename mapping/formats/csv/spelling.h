@@ -5,6 +5,7 @@
 
 #include "mapping/text/date_format.h"
 #include "mapping/text/parse.h"
+#include "mapping/text/zone.h"
 
 /* LG_DATES_ISO needs no format, and every other spelling accepts it too. LG_DATES_GIVEN is `date_format`. */
 enum { LG_DATES_ISO, LG_DATES_GIVEN, LG_DATES_DAY_FIRST, LG_DATES_MONTH_FIRST, LG_N_DATE_SPELLINGS = 9 };
@@ -15,7 +16,7 @@ typedef struct {
     char point; /* 0: either. */
     char group; /* If `knows_group`; 0 is then none. */
     bool knows_group;
-    GTimeZone *zone; /* Of timestamps that name none. Borrowed; NULL for UTC. */
+    LgZone *zone; /* Of timestamps that name none. Borrowed; NULL for UTC. */
     LgDateFormat *formats[LG_N_DATE_SPELLINGS][LG_N_CLOCK_SPELLINGS];
 } LgSpellings;
 
