@@ -84,7 +84,7 @@ static bool parse(LgRecord *record, const char *line) {
            lg_store_path_is_valid(record->path);
 }
 
-gboolean lg_record_load(LgRecord *record, const char *file, GError **error) {
+gboolean lg_record_load_file(LgRecord *record, const char *file, GError **error) {
     g_autofree char *text = NULL;
     g_autoptr(GError) failure = NULL;
     if (g_file_get_contents(file, &text, NULL, &failure))

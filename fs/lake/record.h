@@ -27,7 +27,7 @@ typedef struct {
 gboolean lg_record_save(const LgRecord *record, const char *file, GError **error);
 
 /* `record` starts out zeroed, and needs clearing either way. LG_ERROR_DATA if it is damaged or missing. */
-gboolean lg_record_load(LgRecord *record, const char *file, GError **error);
+gboolean lg_record_load_file(LgRecord *record, const char *file, GError **error);
 
 void lg_record_clear(LgRecord *record);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgRecord, lg_record_clear)

@@ -136,7 +136,7 @@ static void settle_orphan(const char *file, void *data) {
     g_autoptr(LgStaged) staged = lg_staged_adopt(replay->resources->staging, file);
     g_autofree char *record = lg_staging_record_path(file);
     g_autoptr(GError) error = NULL;
-    if (!lg_record_load(&staged->record, record, &error))
+    if (!lg_record_load_file(&staged->record, record, &error))
         keep_nameless(replay, staged, error->message);
     else if (staged->record.state == LG_RECORD_COMMITTING)
         replay_commit(replay, staged);
