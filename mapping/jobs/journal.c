@@ -104,8 +104,7 @@ gboolean lg_journal_add(LgJournal *journal, const char *name, LgPrepareRun prepa
 }
 
 gboolean lg_journal_end(LgJournal *journal, const char *name, uint64_t number, LgRunState state, GError **error) {
-    return lg_database_change(journal->database,
-                              "UPDATE runs SET outcome = ?3 WHERE name = ?1 AND number = ?2 AND outcome IS NULL",
+    return lg_database_change(journal->database, "UPDATE runs SET outcome = ?3 WHERE name = ?1 AND number = ?2",
                               LG_ARGUMENTS(name, lg_digits(number).text, lg_run_state_name(state)), error);
 }
 

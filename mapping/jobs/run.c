@@ -2,15 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "common/log.h"
 #include "common/yaml.h"
+#include "mapping/jobs/turn.h"
 
 #define CANCEL_MARK "cancel"
-#define LONGEST_PAUSE (50 * G_TIME_SPAN_MILLISECOND)
 
 char *lg_run_name_for(const char *path) {
     char *name = g_path_get_basename(path);
@@ -61,23 +60,10 @@ static gboolean touch(LgJournal *journal, const char *name, uint64_t number, con
     return fd >= 0;
 }
 
-/* `*taken` is FALSE if another holds the lock. */
-static gboolean try_lock(int fd, gboolean *taken, GError **error) {
-    *taken = flock(fd, LOCK_EX | LOCK_NB) == 0;
-    return *taken || errno == EWOULDBLOCK || lg_fail_errno(error, errno, "cannot lock a file in state_dir");
-}
-
 static gboolean try_lock_folder(LgRun *run, gboolean *taken, GError **error) {
     g_autofree char *path = lg_run_path(run, NULL);
     run->folder = open_file(path, O_RDONLY | O_DIRECTORY, error);
-    return run->folder >= 0 && try_lock(run->folder, taken, error);
-}
-
-/* A blocked flock cannot be cancelled, so waiters ask again, less and less often. */
-static gboolean pause_for(GTimeSpan *pause, GCancellable *cancel, GError **error) {
-    *pause = CLAMP(*pause * 2, G_TIME_SPAN_MILLISECOND, LONGEST_PAUSE);
-    g_usleep(*pause);
-    return lg_check_cancel(cancel, error);
+    return run->folder >= 0 && lg_try_lock(run->folder, taken, error);
 }
 
 static gboolean prepare(uint64_t number, void *data, GError **error) {
@@ -137,29 +123,10 @@ static gboolean wait_for_earlier_runs(LgRun *run, GCancellable *cancel, GError *
     return numbers != NULL;
 }
 
-static gboolean lock_mapping(LgRun *run, const char *mapping, GCancellable *cancel, GError **error) {
-    g_autofree char *locks = g_build_filename(lg_journal_state_dir(run->journal), "locks", NULL);
-    if (g_mkdir_with_parents(locks, 0700) != 0)
-        return lg_fail_errno(error, errno, "cannot make %s", locks);
-    /* A mapping's name is any text. */
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, mapping, -1);
-    g_autofree char *path = g_build_filename(locks, digest, NULL);
-    if ((run->turn = open_file(path, O_RDWR | O_CREAT, error)) < 0)
-        return FALSE;
-
-    GTimeSpan pause = 0;
-    gboolean taken = FALSE;
-    while (try_lock(run->turn, &taken, error) && !taken) {
-        if (pause == 0)
-            lg_log(LG_LOG_INFO, "waiting for another run of the mapping %s", mapping);
-        if (!pause_for(&pause, cancel, error))
-            return FALSE;
-    }
-    return taken;
-}
-
 gboolean lg_run_take_turn(LgRun *run, const char *mapping, GCancellable *cancel, GError **error) {
-    if (!wait_for_earlier_runs(run, cancel, error) || !lock_mapping(run, mapping, cancel, error))
+    if (!wait_for_earlier_runs(run, cancel, error) ||
+        (run->turn = lg_turn_take(run->journal, mapping, cancel, error)) < 0 ||
+        !lg_turn_recover(run->journal, mapping, run->turn, error))
         return FALSE;
     if (lg_run_cancel_is_requested(run))
         return lg_fail(error, LG_ERROR_CANCELLED, "cancelled");
@@ -191,17 +158,32 @@ gboolean lg_run_finish(LgRun *run, const GError *failure, GError **error) {
     return recorded;
 }
 
-gboolean lg_run_close_out(LgRun *run, const char *reason, GError **error) {
+static void reload_status(LgRun *run) {
     g_autofree char *path = lg_run_path(run, LG_RUN_STATUS);
     g_clear_pointer(&run->status, lg_status_free);
     run->status = lg_status_load(path, NULL);
     if (!run->status) /* A power cut can leave it empty. */
         run->status = lg_status_new(run->name, run->number);
+}
 
+LgRun *lg_run_reopen(LgJournal *journal, const char *name, uint64_t number) {
+    g_autoptr(LgRun) run = run_new(journal, name, number, -1);
+    g_autofree char *folder = lg_run_path(run, NULL);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return NULL;
+    reload_status(run);
+    return g_steal_pointer(&run);
+}
+
+gboolean lg_run_close_out(LgRun *run, const char *reason, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    lg_turn_recover_run(run->journal, run->name, run->number, &failure);
+    reload_status(run);
     LgRunState state = lg_status_state(run->status);
     if (lg_run_state_is_final(state))
         return lg_journal_end(run->journal, run->name, run->number, state, error);
-    g_autoptr(GError) failure = g_error_new_literal(LG_ERROR, LG_ERROR_FAILED, reason);
+    if (!failure)
+        failure = g_error_new_literal(LG_ERROR, LG_ERROR_FAILED, reason);
     return lg_run_finish(run, failure, error);
 }
 
@@ -225,7 +207,7 @@ gboolean lg_run_wait(LgJournal *journal, const char *name, uint64_t number, GCan
     while (lg_run_settle(journal, name, number, &ended, error)) {
         if (ended)
             return TRUE;
-        if (!pause_for(&pause, cancel, error))
+        if (!lg_pause_for_lock(&pause, cancel, error))
             break;
     }
     return FALSE;

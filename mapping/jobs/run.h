@@ -28,6 +28,9 @@ LgRun *lg_run_create(LgJournal *journal, const char *name, GError **error);
 /* The run that a parent process created, and whose `folder` descriptor this one inherited. */
 LgRun *lg_run_inherit(LgJournal *journal, const char *name, uint64_t number, int folder, GError **error);
 
+/* A run whose worker is gone, for the holder of its mapping's lock to finish. NULL if it has been pruned. */
+LgRun *lg_run_reopen(LgJournal *journal, const char *name, uint64_t number);
+
 char *lg_run_path(const LgRun *run, const char *file);
 
 /* Keeps a copy of the spec that is open as `fd`, a regular file. */
@@ -36,7 +39,8 @@ gboolean lg_run_keep_spec(LgRun *run, int fd, GError **error);
 /* A descriptor that appends to the run's log, for the caller to close; or -1. */
 int lg_run_open_log(const LgRun *run, GError **error);
 
-/* Waits for the earlier runs of the same name and then for the lock of `mapping`, and marks the run as running. */
+/* Waits for the earlier runs of the same name and then for the lock of `mapping`, recovers what they left
+ * half published, and marks the run as running. */
 gboolean lg_run_take_turn(LgRun *run, const char *mapping, GCancellable *cancel, GError **error);
 
 /* Writes status.json, if the status has changed. */
@@ -45,7 +49,8 @@ gboolean lg_run_save(LgRun *run, GError **error);
 /* Records how the run ended (see lg_status_finish) and lets the mapping's next run start. */
 gboolean lg_run_finish(LgRun *run, const GError *failure, GError **error);
 
-/* For a run whose worker is gone: takes up the status that it left, and fails it for `reason` unless it had ended. */
+/* For a run whose worker is gone: recovers what it was publishing, takes up its status, and fails it for `reason`
+ * unless it has ended by then. */
 gboolean lg_run_close_out(LgRun *run, const char *reason, GError **error);
 
 void lg_run_free(LgRun *run);

@@ -169,8 +169,7 @@ void lg_status_finish(LgStatus *status, const GError *failure) {
     if (failure)
         state = lg_error_is(failure, LG_ERROR_CANCELLED) ? LG_RUN_CANCELLED : LG_RUN_FAILED;
     json_object_set_new(status->document, "state", json_string(state_names[state]));
-    if (state == LG_RUN_FAILED)
-        json_object_set_new(status->document, "error", text(failure->message));
+    json_object_set_new(status->document, "error", state == LG_RUN_FAILED ? text(failure->message) : json_null());
 
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     json_object_set_new(status->document, "finished_at", timestamp(now));

@@ -2,9 +2,6 @@
 #pragma once
 #include "mapping/publish/record.h"
 
-/* Takes the mapping's name. */
-#define LG_UNFINISHED_ADVICE "publishing is unfinished; the next run, or `lakegate recover %s`, takes it up"
-
 /* Checks the condition of every staged file. */
 gboolean lg_forward_check(LgRecord *record, GError **error);
 

@@ -279,10 +279,6 @@ static gboolean publish(LgPublication *publication, GError **error) {
            (!has_files || commit_first_file(publication, error)) && lg_forward_roll(record, LG_FORWARD_FIRST, error);
 }
 
-static gboolean is_settled(const LgRecord *record) {
-    return record->stage == LG_STAGE_STAGING || record->stage == LG_STAGE_PUBLISHED;
-}
-
 gboolean lg_publication_publish(LgPublication *publication, GError **error) {
     LgRecord *record = publication->record;
     g_autoptr(GError) failure = NULL;
@@ -290,8 +286,10 @@ gboolean lg_publication_publish(LgPublication *publication, GError **error) {
         lg_forward_report(record, publication->session->run->status);
         return !record->problem || lg_fail(error, LG_ERROR_FAILED, "%s", record->problem);
     }
-    if (!is_settled(record))
-        return lg_fail(error, failure->code, "%s\n  " LG_UNFINISHED_ADVICE, failure->message, record->mapping);
+    if (!lg_record_is_settled(record))
+        return lg_fail(error, failure->code,
+                       "%s\n  publishing is unfinished; the next run, or `lakegate recover %s`, takes it up",
+                       failure->message, record->mapping);
     if (lg_error_is(failure, LG_ERROR_EXISTS) || lg_error_is(failure, LG_ERROR_STALE))
         return lg_fail(error, failure->code, "%s, so nothing was written; run again", failure->message);
     g_propagate_error(error, g_steal_pointer(&failure));
@@ -306,7 +304,7 @@ void lg_publication_free(LgPublication *publication) {
 
     LgRecord *record = publication->record;
     g_autoptr(GError) failure = NULL;
-    if (is_settled(record) && !(lg_forward_sweep(record, &failure) && lg_record_close(record, &failure)))
+    if (lg_record_is_settled(record) && !(lg_forward_sweep(record, &failure) && lg_record_close(record, &failure)))
         lg_log(LG_LOG_ERROR, "temporary files remain until the next run: %s", failure->message);
 
     g_hash_table_unref(publication->names);

@@ -25,6 +25,10 @@ typedef struct {
     bool is_journalled;
 } LgRecord;
 
+static inline gboolean lg_record_is_settled(const LgRecord *record) {
+    return record->stage == LG_STAGE_STAGING || record->stage == LG_STAGE_PUBLISHED;
+}
+
 /* Journals nothing yet. */
 LgRecord *lg_record_new(const LgRun *run, const char *config_path);
 

@@ -23,6 +23,7 @@ typedef struct {
 } LgCommand;
 
 extern const LgCommand lg_command_mount, lg_command_unmount, lg_command_run, lg_command_check, lg_command_preview;
+extern const LgCommand lg_command_recover;
 
 /* A request for the spec or data that the operand names. Borrows its arguments. */
 LgMappingRequest lg_request_for(const LgInvocation *invocation, const LgConfig *config);
