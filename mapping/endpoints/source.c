@@ -53,6 +53,8 @@ static gboolean check_found(const LgListing *listing, LgSession *session, GError
 
 static gboolean find_files(LgSource *source, const LgSourceSpec *spec, GError **error) {
     LgListing *listing = source->listing = lg_listing_new(spec, source->session, error);
+    if (listing && !lg_archive_check(listing, error))
+        return FALSE;
     if (!listing || !check_found(listing, source->session, error)) {
         g_prefix_error(error, "cannot read the source: ");
         return FALSE;
@@ -61,7 +63,7 @@ static gboolean find_files(LgSource *source, const LgSourceSpec *spec, GError **
         spec->incremental ? lg_ledger_arrivals(listing, source->session, error) : g_ptr_array_ref(listing->files);
     for (guint i = 0; source->taken && i < source->taken->len; i++)
         g_ptr_array_add(source->request.inputs, source->taken->pdata[i]);
-    return source->taken && lg_archive_check(listing, error);
+    return source->taken != NULL;
 }
 
 static gboolean find_format(LgSource *source, const LgSourceSpec *spec, GError **error) {

@@ -6,8 +6,9 @@
 #include "mapping/formats/csv/cells.h"
 
 typedef struct {
-    size_t place;       /* In the schema. */
-    LgColumn *by_input; /* Each LG_CONSTANT. */
+    size_t place;              /* In the schema. */
+    LgColumn *by_input;        /* Each LG_CONSTANT. */
+    const LgYaml *declaration; /* Its type in `columns`, or NULL. */
 } Added;
 
 typedef struct {
@@ -81,6 +82,7 @@ static void free_reader(LgReader *self) {
     g_clear_pointer(&self->schema, lg_schema_free);
     g_clear_pointer(&self->notes, g_ptr_array_unref);
     g_clear_pointer(&reader->added_schema, lg_schema_free);
+    g_free(reader->added);
     lg_context_clear(&reader->values);
     g_free(reader);
 }
@@ -103,6 +105,8 @@ static gboolean share_declarations(Reader *reader, const LgYaml *columns, GError
         } else if (!lg_type_parse(columns->items[i]->text, &reader->added_schema->fields[place].type, error)) {
             lg_yaml_prefix_error(columns->items[i], error);
             return FALSE;
+        } else {
+            reader->added[place].declaration = columns->items[i];
         }
     }
     return TRUE;
@@ -113,7 +117,8 @@ static gboolean read_values(Reader *reader, size_t index, const LgFileField *fie
     const GPtrArray *inputs = reader->request.inputs;
     LgType type = reader->added_schema->fields[index].type;
     LgSpellings spellings = {.zone = reader->request.zone};
-    LgFieldReading reading = {{lg_cells_read}, &spellings, field->name, .type = type, .point = '.'};
+    LgFieldReading reading = {{lg_cells_read}, &spellings, field->name, reader->added[index].declaration, type,
+                              .point = '.'};
     LgColumn *columns = reader->added[index].by_input = lg_arena_new(&context->arena, LgColumn, inputs->len);
     for (guint i = 0; i < inputs->len; i++) {
         const char *text = g_hash_table_lookup(field->texts, inputs->pdata[i]);
@@ -150,7 +155,7 @@ static gboolean prepare_added(Reader *reader, const LgListing *listing, GError *
     for (guint i = 0; i < fields->len; i++)
         names[i] = ((LgFileField *)fields->pdata[i])->name;
     reader->added_schema = lg_names_to_schema(names, fields->len, reader->request.names);
-    reader->added = lg_arena_new(&reader->values.arena, Added, fields->len + 1);
+    reader->added = g_new0(Added, fields->len);
     for (guint i = 0; i < fields->len; i++)
         reader->added_schema->fields[i].type = ((LgFileField *)fields->pdata[i])->type;
     if (reader->request.columns && !share_declarations(reader, reader->request.columns, error))

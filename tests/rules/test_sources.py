@@ -161,6 +161,11 @@ def test_the_ledger_forgets_files_that_are_gone_but_not_those_out_of_reach(lakeg
     run(1)
     (files.folder / "away").rename(files.folder / "in/1")
     assert run(1) == ["1/a.csv", "2/a.csv", "1/a.csv"]
+    (files.folder / "in/1").rename(files.folder / "away")
+    put_named(files, "2/b.csv")
+    run(2)
+    (files.folder / "away").rename(files.folder / "in/1")
+    assert run(1)[3:] == ["2/b.csv", "1/a.csv"]
 
 
 @pytest.mark.parametrize("last_line", [b'3,"open', b"3,4,5\n", b"3,\xff\n", b"x,4\n"])
@@ -194,11 +199,11 @@ def test_many_bad_files_cost_one_request_each(lakegate, remote):
     assert remote.server.stats()["requests"] < 115
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root reads every file")
-def test_a_file_that_cannot_be_fetched_is_not_a_bad_file(lakegate, files):
-    put_named(files, "a.csv", "b.csv")
-    (files.folder / "in/b.csv").chmod(0)
-    load(lakegate, files, "in", on_bad_file="skip", status=1)
+def test_a_file_that_cannot_be_fetched_is_not_a_bad_file(lakegate, remote):
+    put_named(remote, "a.csv", "b.csv")
+    remote.server.fail_next("FAULT", "OPERATION", count=1000)
+    load(lakegate, remote, "in", on_bad_file="skip", incremental=True, status=1)
+    assert last_status(lakegate)["skipped"] == []
 
 
 def test_moved_files_replace_nothing_and_are_not_read_again(lakegate, lake):
