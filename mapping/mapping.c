@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "mapping/endpoints/source.h"
 #include "mapping/exec/preview.h"
 #include "mapping/exec/run.h"
 #include "mapping/plan/check.h"
@@ -85,6 +86,17 @@ const char *lg_mapping_name(const LgMapping *mapping) {
 
 const LgTrigger *lg_mapping_trigger(const LgMapping *mapping) {
     return lg_trigger_is_set(&mapping->spec->trigger) ? &mapping->spec->trigger : NULL;
+}
+
+GStrv lg_mapping_watched_paths(const LgMapping *mapping) {
+    GStrv paths = g_new0(char *, 2);
+    paths[0] = lg_source_watched_path(&mapping->spec->source);
+    return paths;
+}
+
+gboolean lg_mapping_has_arrivals(LgMapping *mapping, gboolean *arrived, GError **error) {
+    g_autoptr(LgSession) session = open_to_look(mapping, error);
+    return session && lg_source_has_arrivals(&mapping->spec->source, session, arrived, error);
 }
 
 static gboolean require_target(const LgMapping *mapping, GError **error) {

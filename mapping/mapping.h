@@ -30,6 +30,12 @@ const char *lg_mapping_name(const LgMapping *mapping);
 /* Of a confined mapping, before it runs. NULL if it has none. */
 const LgTrigger *lg_mapping_trigger(const LgMapping *mapping);
 
+/* Likewise: the files and folders, as users write them, at or below which its sources' files land. */
+GStrv lg_mapping_watched_paths(const LgMapping *mapping);
+
+/* Sets `*arrived` if a source has a file that the last published run did not see in this version. Only lists. */
+gboolean lg_mapping_has_arrivals(LgMapping *mapping, gboolean *arrived, GError **error);
+
 /* Prints the resolved paths, parameters, renames and field types. Writes to no store. */
 gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error);
 

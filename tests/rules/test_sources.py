@@ -201,7 +201,8 @@ def test_many_bad_files_cost_one_request_each(lakegate, remote):
 
 def test_a_file_that_cannot_be_fetched_is_not_a_bad_file(lakegate, remote):
     put_named(remote, "a.csv", "b.csv")
-    remote.server.fail_next("FAULT", "OPERATION", count=1000)
+    lakegate.configure(lake=remote.connection() | {"deadline": "200ms"})
+    remote.server.fail_next("error", "read", count=1000)
     load(lakegate, remote, "in", on_bad_file="skip", incremental=True, status=1)
     assert last_status(lakegate)["skipped"] == []
 
