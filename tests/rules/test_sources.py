@@ -10,6 +10,7 @@ import random
 import duckdb
 import pyarrow.parquet as pq
 import pytest
+
 from harness.lakes import FolderLake, simulated_lake
 
 
@@ -42,7 +43,9 @@ def put_named(lake, *names):
 
 
 def last_status(lakegate):
-    return json.loads(max(lakegate.state_dir.rglob("status.json"), key=lambda path: path.stat().st_mtime_ns).read_text())
+    return json.loads(
+        max(lakegate.state_dir.rglob("status.json"), key=lambda path: path.stat().st_mtime_ns).read_text()
+    )
 
 
 def test_a_folder_is_read_in_bytewise_order_without_hidden_names(lakegate, lake):
@@ -255,6 +258,18 @@ def test_binary_copies_one_file_incrementally_and_moves_it(lakegate, files):
 def test_binary_refuses_what_needs_rows(lakegate, files):
     put_named(files, "a.csv")
     assert "binary" in load(lakegate, files, "in", format="binary", columns={"id": "text"}, status=2).stderr
-    assert "binary" in load(lakegate, files, "in", format="binary", top={"steps": [{"filter": "TRUE"}]}, status=2).stderr
-    assert "binary" in load(lakegate, files, "in/a.csv", to="out.parquet", format="binary", top={
-        "target": {"path": files.path("out.parquet"), "format": "parquet"}}, status=2).stderr
+    assert (
+        "binary" in load(lakegate, files, "in", format="binary", top={"steps": [{"filter": "TRUE"}]}, status=2).stderr
+    )
+    assert (
+        "binary"
+        in load(
+            lakegate,
+            files,
+            "in/a.csv",
+            to="out.parquet",
+            format="binary",
+            top={"target": {"path": files.path("out.parquet"), "format": "parquet"}},
+            status=2,
+        ).stderr
+    )
