@@ -1,6 +1,9 @@
 #include "mapping/jobs/watch.h"
 
+#include <fcntl.h>
 #include <jansson.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "common/log.h"
 
@@ -72,13 +75,24 @@ void lg_watch_unref(LgWatch *watch) {
     g_atomic_rc_box_release_full(watch, clear);
 }
 
+/* An abandoned run is left for the next to settle, since that may wait for the network. */
+static gboolean is_held(const LgWatch *watch, uint64_t number) {
+    g_autofree char *path = lg_journal_path(watch->journal, watch->name, number, NULL);
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return FALSE;
+    gboolean held = flock(folder, LOCK_SH | LOCK_NB) != 0;
+    close(folder);
+    return held;
+}
+
 /* Whether a run of the spec is queued or running, in whichever process. */
 static gboolean is_busy(const LgWatch *watch) {
     g_autoptr(GArray) numbers = lg_journal_numbers(watch->journal, watch->name, LG_RUNS_UNFINISHED, NULL);
-    gboolean ended = numbers != NULL;
-    for (guint i = 0; ended && i < numbers->len; i++)
-        ended = lg_run_settle(watch->journal, watch->name, g_array_index(numbers, uint64_t, i), &ended, NULL) && ended;
-    return !ended;
+    gboolean busy = !numbers;
+    for (guint i = 0; !busy && i < numbers->len; i++)
+        busy = is_held(watch, g_array_index(numbers, uint64_t, i));
+    return busy;
 }
 
 static gboolean last_run_failed(const LgWatch *watch) {
@@ -122,8 +136,7 @@ static LgWatchStep next_for_arrivals(LgWatch *watch, int64_t now, int64_t *wake)
     if (due > now || is_busy(watch))
         return LG_WATCH_WAIT;
     watch->nudged = FALSE;
-    /* A failed run may have left work that is no new file, such as moving the files that it loaded. */
-    return watch->failures ? LG_WATCH_RUN : LG_WATCH_LOOK;
+    return LG_WATCH_LOOK;
 }
 
 static gboolean is_due(LgWatch *watch, int64_t now, int64_t *wake) {
@@ -174,6 +187,8 @@ gboolean lg_watch_looked(LgWatch *watch, LgLook result, int64_t now) {
     if (!watch->declared->trigger.on_arrival)
         return FALSE;
     watch->looked = now;
+    if (result == LG_LOOK_NOTHING)
+        watch->failures = 0;
     rest(watch, now);
     watch->calm = now + BETWEEN_NUDGES;
     /* Where the look failed, a run shows why and raises the alarm. */

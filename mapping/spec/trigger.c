@@ -5,6 +5,7 @@
 #define USUAL_POLL (30 * G_TIME_SPAN_SECOND)
 
 static const LgKey trigger_keys[] = {
+    {"on_arrival", LG_KEY_BOOLEAN, offsetof(LgTrigger, on_arrival), "run when the source has new files"},
     {"every", LG_KEY_DURATION, offsetof(LgTrigger, every), "the time between runs, or between looks for new files",
      .least = 100 * G_TIME_SPAN_MILLISECOND, .most = 3660 * G_TIME_SPAN_DAY},
     {"after", LG_KEY_TEXT, offsetof(LgTrigger, after), "run after each success of the mapping of this name"},

@@ -66,6 +66,16 @@ def test_a_poll_makes_a_run_only_if_it_finds_something(lakegate, lake):
         assert until_run(mount, 2)["rows_written"] == 1
 
 
+def test_a_spec_can_wait_for_a_folder_that_is_not_there_yet(lakegate, lake):
+    spec = loader(lake, "100ms").replace("in/", "later/")
+    with lakegate.mount() as mount:
+        wait(drop(mount, spec))
+        until(lambda: trigger_of(mount)["last_looked_at"])
+        assert runs(mount / "control") == [1]
+        (mount / lake.path("in")).rename(mount / lake.path("later"))
+        assert until_run(mount, 2)["rows_written"] == 1
+
+
 def test_files_that_keep_arriving_during_runs_are_each_loaded_once(lakegate, lake):
     with lakegate.mount() as mount:
         drop(mount, loader(lake, "1h"))
@@ -196,7 +206,6 @@ def test_check_shows_the_trigger_and_run_runs_once(lakegate, lake):
         ("{after: spec}", "another mapping"),
         ("{after: a, every: 1h}", "keep one"),
         ("{evry: 1h}", "did you mean every"),
-        ("{on_arrival: true}", "incremental"),
     ],
 )
 def test_a_trigger_that_cannot_work_is_refused(lakegate, lake, trigger, message):

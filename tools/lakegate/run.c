@@ -61,14 +61,13 @@ static gboolean run_for_queue(const LgInvocation *invocation, GCancellable *canc
 }
 
 static LgLook look_for_queue(const LgInvocation *invocation, GCancellable *cancel) {
-    g_autoptr(LgJournal) journal = lg_journal_open(queue_journal, NULL);
     g_autoptr(LgConfig) config = lg_config_load(invocation->config_path, NULL);
     LgMappingRequest request = {.config = config,
                                 .path = "/proc/self/fd/" G_STRINGIFY(LG_CHILD_SPEC_FD),
                                 .label = invocation->operand,
                                 .confined = TRUE,
                                 .cancel = cancel};
-    return journal && config ? lg_look_for_arrivals(journal, &request) : LG_LOOK_FAILED;
+    return config ? lg_look_for_arrivals(queue_journal, &request) : LG_LOOK_FAILED;
 }
 
 static int open_spec(const char *path, GError **error) {

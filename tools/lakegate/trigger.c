@@ -7,7 +7,7 @@ LgMapping *lg_load_and_declare(const char *state_dir, const LgMappingRequest *re
         return g_steal_pointer(&mapping);
 
     const LgTrigger *trigger = mapping ? lg_mapping_trigger(mapping) : NULL;
-    g_auto(GStrv) watched = trigger ? lg_mapping_watched_paths(mapping) : NULL;
+    g_auto(GStrv) watched = trigger && trigger->on_arrival ? lg_mapping_watched_paths(mapping) : NULL;
     LgDeclaration declared = {.watched = (const char *const *)watched};
     if (trigger) {
         declared.trigger = *trigger;
@@ -19,11 +19,12 @@ LgMapping *lg_load_and_declare(const char *state_dir, const LgMappingRequest *re
     return g_steal_pointer(&mapping);
 }
 
-LgLook lg_look_for_arrivals(LgJournal *journal, const LgMappingRequest *request) {
+LgLook lg_look_for_arrivals(const char *state_dir, const LgMappingRequest *request) {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(LgMapping) mapping = lg_load_and_declare(lg_journal_state_dir(journal), request, &failure);
+    g_autoptr(LgMapping) mapping = lg_load_and_declare(state_dir, request, &failure);
+    const LgTrigger *trigger = mapping ? lg_mapping_trigger(mapping) : NULL;
     gboolean found = FALSE;
-    if (!mapping || !lg_mapping_has_arrivals(mapping, &found, &failure))
+    if (!mapping || (trigger && trigger->on_arrival && !lg_mapping_has_arrivals(mapping, &found, &failure)))
         return LG_LOOK_FAILED;
     return found ? LG_LOOK_ARRIVALS : LG_LOOK_NOTHING;
 }

@@ -7,4 +7,4 @@
 LgMapping *lg_load_and_declare(const char *state_dir, const LgMappingRequest *request, GError **error);
 
 /* Asks whether the source of an active spec has new files. Changes no store and no saved value. */
-LgLook lg_look_for_arrivals(LgJournal *journal, const LgMappingRequest *request);
+LgLook lg_look_for_arrivals(const char *state_dir, const LgMappingRequest *request);
