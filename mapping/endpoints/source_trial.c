@@ -94,8 +94,8 @@ static gboolean try_file(size_t index, void *data, GError **error) {
     if (failure)
         trials->reasons->pdata[index] = g_strdup(failure->message);
     /* Each reader has kept its own small file; together they must not keep too much. */
-    if (input->whole &&
-        (failure || (trials->bytes_kept += input->object->size) > lg_pool_budget(trials->request->pool) / 16))
+    size_t size = input->object->size, most = lg_pool_budget(trials->request->pool) / 16;
+    if (input->whole && (failure || atomic_fetch_add(&trials->bytes_kept, size) + size > most))
         g_clear_pointer(&input->whole, g_bytes_unref);
     return TRUE;
 }
