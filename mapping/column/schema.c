@@ -69,3 +69,14 @@ gssize lg_schema_resolve(const LgSchema *schema, const char *name, GError **erro
     g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "no field named \"%s\"%s", name, hint);
     return -1;
 }
+
+void lg_schema_print(const LgSchema *schema, FILE *out) {
+    glong width = 0;
+    for (size_t i = 0; i < schema->count; i++)
+        width = MAX(width, g_utf8_strlen(schema->fields[i].name, -1));
+    for (size_t i = 0; i < schema->count; i++) {
+        const LgField *field = &schema->fields[i];
+        fprintf(out, "             %s%*s  %s\n", field->name, (int)(width - g_utf8_strlen(field->name, -1)), "",
+                lg_type_name(field->type).text);
+    }
+}

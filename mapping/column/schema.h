@@ -1,5 +1,7 @@
 /* The fields of a stream of rows, in order. No two have the same name, case aside. */
 #pragma once
+#include <stdio.h>
+
 #include "mapping/column/type.h"
 
 typedef struct {
@@ -35,3 +37,6 @@ gssize lg_schema_find(const LgSchema *schema, const char *name);
 /* The position of the field that a user means by `name`: the one whose original name is exactly that, else the one so
  * named, else the one whose original name differs only in case. Else -1, and LG_ERROR_USAGE with a suggestion. */
 gssize lg_schema_resolve(const LgSchema *schema, const char *name, GError **error);
+
+/* A line for each field, as `check` shows it. */
+void lg_schema_print(const LgSchema *schema, FILE *out);

@@ -1,26 +1,53 @@
-/* A target: one file on its way to a store, of which nothing shows until it is published. */
+/* A target: where a run's rows go. Nothing shows until the run's publication is published. A new kind of target fills
+ * LgTargetOps and is chosen in target.c. */
 #pragma once
-#include "connectors/output.h"
-#include "mapping/endpoints/session.h"
-#include "mapping/spec/endpoint.h"
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "mapping/publish/publication.h"
+#include "mapping/spec/target.h"
+
+typedef struct LgTarget LgTarget;
 
 typedef struct {
-    LgSink sink; /* Takes the writer's bytes. */
+    gboolean (*finish)(LgTarget *self, GError **error); /* After the writer's own finish. */
+    const char *(*fate)(const LgTarget *self);          /* "will be created" and so on. */
+    void (*free)(LgTarget *self);                       /* The kind's own members. */
+} LgTargetOps;
+
+/* First member of every kind's own struct. */
+struct LgTarget {
+    const LgTargetOps *ops;
+
+    /* Takes the rows. Its `encode` may reject some: they go to the context's rejects, and the LgBatch that it was given
+     * is left with the others, in the target's columns. So give it a copy. */
     LgWriter *writer;
-    LgObject *existing; /* What was there when the target was opened, or NULL. */
-    uint64_t n_bytes;   /* Written so far. */
+    LgSink *sink;                 /* What to give the writer with each part. */
+    LgNeed *needs;                /* Of each incoming field. */
+    atomic_uint_fast64_t n_bytes; /* Written so far. */
 
-    /* Private. */
     const LgTargetSpec *spec;
-    LgWriteRequest request;
-    LgOutput *output;
-} LgTarget;
+    LgSession *session;
+    LgPublication *publication;
+    LgLocation location; /* Its name's stamps expanded. */
+    LgStore *store;
+    LgSchema *schema; /* Of the columns that it stores. */
+    uint64_t n_rows;  /* Written so far. */
+};
 
-/* Applies `if_exists` and checks that the format can hold `schema`. Writes nothing. Borrows its arguments. */
-LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSession *session, GError **error);
+/* Applies `if_exists` and checks that the target can hold `schema`. Writes nothing. Borrows its arguments.
+ * `publication` is NULL for a check, and then no rows may follow. */
+LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSession *session,
+                         LgPublication *publication, GError **error);
 
-/* Ends the file and makes it visible in one step, if `if_exists` still allows. */
-gboolean lg_target_publish(LgTarget *target, GError **error);
+/* Fails with LG_ERROR_USAGE if two targets of a run are one file, or one lies in the other. */
+gboolean lg_target_check_apart(const LgTarget *one, const LgTarget *other, GError **error);
+
+/* Call after the last part. Hands all that is left to the publication. */
+gboolean lg_target_finish(LgTarget *target, GError **error);
+
+/* What `check` shows: the path, what will become of it, and the columns. */
+void lg_target_describe(const LgTarget *target, FILE *out);
 
 void lg_target_free(LgTarget *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgTarget, lg_target_free)

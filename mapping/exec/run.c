@@ -51,17 +51,17 @@ static gboolean write_and_publish(LgPlan *plan, Progress *progress, GError **err
     if (plan->schema->count == 0 && spec->if_exists == LG_IF_EXISTS_APPEND)
         return TRUE;
 
-    g_autoptr(LgTarget) target = lg_target_open(spec, plan->schema, plan->session, error);
+    g_autoptr(LgPublication) publication = lg_publication_new(plan->session);
+    g_autoptr(LgTarget) target = lg_target_open(spec, plan->schema, plan->session, publication, error);
     progress->target = target;
     if (!target || !lg_plan_start(plan, target->writer->need, error) ||
-        !lg_workers_run(plan, target->writer, &target->sink, count_slice, progress, error) ||
-        !lg_check_cancel(plan->session->cancel, error) || !lg_target_publish(target, error))
+        !lg_workers_run(plan, target->writer, target->sink, count_slice, progress, error) ||
+        !lg_check_cancel(plan->session->cancel, error) || !lg_target_finish(target, error))
         return FALSE;
 
     progress->counts.bytes_read = plan->source->n_bytes;
     progress->counts.bytes_written = target->n_bytes;
-    lg_status_add_output(progress->status, spec->place.location.shown, progress->counts.rows_written, target->n_bytes);
-    return TRUE;
+    return lg_publication_publish(publication, error);
 }
 
 static gboolean run_plan(LgPlan *plan, void *status, GError **error) {

@@ -1,25 +1,152 @@
 #include "mapping/formats/codec.h"
 
+#include <isa-l/igzip_lib.h>
 #include <snappy-c.h>
+#include <zstd.h>
 
-void lg_codec_compress(LgCodec codec, const char *data, size_t length, LgBuffer *out) {
-    if (codec != LG_CODEC_SNAPPY) {
-        lg_codec_store(codec, data, length, out);
-        return;
-    }
+const char *const lg_codec_names[] = {"default", "none", "snappy", "gzip", "zstd", NULL};
+
+const char *lg_codec_extension(LgCodec codec) {
+    return codec == LG_CODEC_GZIP ? ".gz" : codec == LG_CODEC_ZSTD ? ".zst" : "";
+}
+
+LgCodec lg_codec_of_name(const char *name) {
+    const char *dot = strrchr(name, '.');
+    LgCodec named = LG_CODEC_NONE;
+    for (LgCodec codec = LG_CODEC_GZIP; dot && codec <= LG_CODEC_ZSTD; codec++)
+        if (g_ascii_strcasecmp(dot, lg_codec_extension(codec)) == 0)
+            named = codec;
+    return named;
+}
+
+char *lg_codec_strip(const char *name) {
+    return g_strndup(name, strlen(name) - strlen(lg_codec_extension(lg_codec_of_name(name))));
+}
+
+static void compress_snappy(const char *data, size_t length, LgBuffer *out) {
     size_t size = snappy_max_compressed_length(length);
     snappy_status status = snappy_compress(data, length, lg_buffer_reserve(out, size), &size);
     g_assert(status == SNAPPY_OK);
     out->length += size;
 }
 
+static void compress_gzip(const char *data, size_t length, LgBuffer *out) {
+    size_t room = length + length / 1024 + 1024; /* What does not shrink is stored, at 5 bytes for each 64 KiB. */
+    struct isal_zstream stream;
+    isal_deflate_stateless_init(&stream);
+    stream.gzip_flag = IGZIP_GZIP;
+    stream.end_of_stream = 1;
+    stream.level = 1;
+    stream.level_buf_size = ISAL_DEF_LVL1_DEFAULT;
+    stream.level_buf = lg_pool_take(out->pool, stream.level_buf_size);
+    stream.next_in = (uint8_t *)data;
+    stream.avail_in = length;
+    stream.next_out = lg_buffer_reserve(out, room);
+    stream.avail_out = room;
+    int status = isal_deflate_stateless(&stream);
+    g_assert(status == COMP_OK);
+    out->length += stream.total_out;
+    lg_pool_give(stream.level_buf);
+}
+
+static void free_zstd(gpointer context) {
+    ZSTD_freeCCtx(context);
+}
+
+static void compress_zstd(const char *data, size_t length, LgBuffer *out) {
+    static GPrivate context = G_PRIVATE_INIT(free_zstd);
+    if (!g_private_get(&context))
+        g_private_set(&context, ZSTD_createCCtx());
+    size_t room = ZSTD_compressBound(length);
+    size_t size = ZSTD_compressCCtx(g_private_get(&context), lg_buffer_reserve(out, room), room, data, length, 1);
+    g_assert(!ZSTD_isError(size));
+    out->length += size;
+}
+
+void lg_codec_compress(LgCodec codec, const char *data, size_t length, LgBuffer *out) {
+    if (codec == LG_CODEC_SNAPPY)
+        compress_snappy(data, length, out);
+    else if (codec == LG_CODEC_GZIP)
+        compress_gzip(data, length, out);
+    else if (codec == LG_CODEC_ZSTD)
+        compress_zstd(data, length, out);
+    else
+        lg_buffer_append(out, data, length);
+}
+
 void lg_codec_store(LgCodec codec, const char *data, size_t length, LgBuffer *out) {
-    if (codec == LG_CODEC_SNAPPY) {
-        enum { LITERAL_WITH_LONG_LENGTH = 63 << 2 };
-        guint32 last = GUINT32_TO_LE(length - 1);
-        lg_buffer_append_varint(out, length);
-        lg_buffer_append_byte(out, LITERAL_WITH_LONG_LENGTH);
-        lg_buffer_append(out, &last, sizeof last);
+    if (codec != LG_CODEC_SNAPPY) {
+        lg_codec_compress(codec, data, length, out);
+        return;
     }
+    enum { LITERAL_WITH_LONG_LENGTH = 63 << 2 };
+    guint32 last = GUINT32_TO_LE(length - 1);
+    lg_buffer_append_varint(out, length);
+    lg_buffer_append_byte(out, LITERAL_WITH_LONG_LENGTH);
+    lg_buffer_append(out, &last, sizeof last);
     lg_buffer_append(out, data, length);
+}
+
+struct LgInflater {
+    LgInflated take;
+    void *data;
+    bool is_whole;   /* The bytes so far end where a block does. */
+    ZSTD_DCtx *zstd; /* NULL for gzip. */
+    struct inflate_state gzip;
+    char window[256 << 10];
+};
+
+LgInflater *lg_inflater_new(LgCodec codec, LgInflated take, void *data) {
+    LgInflater *inflater = g_new0(LgInflater, 1);
+    inflater->take = take;
+    inflater->data = data;
+    inflater->is_whole = true;
+    inflater->zstd = codec == LG_CODEC_ZSTD ? ZSTD_createDCtx() : NULL;
+    return inflater;
+}
+
+/* These two fill the window as far as they can, and give how far; or -1. */
+static gssize inflate_gzip(LgInflater *inflater, ZSTD_inBuffer *in) {
+    struct inflate_state *state = &inflater->gzip;
+    if (inflater->is_whole) {
+        isal_inflate_init(state);
+        state->crc_flag = ISAL_GZIP;
+    }
+    state->next_in = (uint8_t *)in->src + in->pos;
+    state->avail_in = in->size - in->pos;
+    state->next_out = (uint8_t *)inflater->window;
+    state->avail_out = sizeof inflater->window;
+    if (isal_inflate(state) != ISAL_DECOMP_OK)
+        return -1;
+    in->pos = in->size - state->avail_in;
+    inflater->is_whole = state->block_state == ISAL_BLOCK_FINISH;
+    return (gssize)(sizeof inflater->window - state->avail_out);
+}
+
+static gssize inflate_zstd(LgInflater *inflater, ZSTD_inBuffer *in) {
+    ZSTD_outBuffer out = {inflater->window, sizeof inflater->window};
+    size_t wanted = ZSTD_decompressStream(inflater->zstd, &out, in);
+    inflater->is_whole = wanted == 0;
+    return ZSTD_isError(wanted) ? -1 : (gssize)out.pos;
+}
+
+gboolean lg_inflater_feed(LgInflater *inflater, const char *bytes, size_t length, GError **error) {
+    ZSTD_inBuffer in = {bytes, length};
+    for (gssize size = 0; in.pos < in.size || (size == sizeof inflater->window && !inflater->is_whole);) {
+        size = inflater->zstd ? inflate_zstd(inflater, &in) : inflate_gzip(inflater, &in);
+        if (size < 0)
+            return lg_fail(error, LG_ERROR_DATA, "the file is not %s, or is damaged", inflater->zstd ? "zstd" : "gzip");
+        inflater->take(inflater->window, size, inflater->data);
+    }
+    return TRUE;
+}
+
+gboolean lg_inflater_end(const LgInflater *inflater, GError **error) {
+    return inflater->is_whole ||
+           lg_fail(error, LG_ERROR_DATA, "the file is not %s, or is cut short", inflater->zstd ? "zstd" : "gzip");
+}
+
+void lg_inflater_free(LgInflater *inflater) {
+    ZSTD_freeDCtx(inflater->zstd);
+    g_free(inflater);
 }

@@ -3,8 +3,8 @@
 #include "common/suggest.h"
 
 static const LgFormat formats[] = {
-    {"csv", {".csv", ".tsv", ".txt", ".psv", ".dat"}, TRUE, lg_csv_reader_open, lg_csv_writer_open},
-    {"parquet", {".parquet", ".parq", ".pq"}, FALSE, NULL, lg_parquet_writer_open},
+    {"csv", {".csv", ".tsv", ".txt", ".psv", ".dat"}, TRUE, lg_csv_reader_open, lg_csv_writer_open, .is_flat = TRUE},
+    {"parquet", {".parquet", ".parq", ".pq"}, FALSE, NULL, lg_parquet_writer_open, lg_parquet_read_schema},
     {"binary"},
 };
 

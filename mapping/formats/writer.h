@@ -20,6 +20,7 @@ typedef struct {
     GBytes *existing; /* When appending: the start of the file that the rows will follow, up to 1 MiB. Else NULL. */
     gboolean existing_ends_line;
     LgPool *pool;
+    gboolean is_sibling; /* The rows begin a file of their own, laid out like `existing`. */
 } LgWriteRequest;
 
 typedef struct LgWriter LgWriter;
@@ -42,6 +43,9 @@ typedef struct {
     void (*free_part)(LgPart *part); /* Written or not. */
     void (*free_encoder)(LgEncoder *encoder);
     void (*free)(LgWriter *self);
+
+    /* Text formats only, which leave compressing to compressed.h: takes a part's bytes, a run of GBytes, out of it. */
+    GPtrArray *(*take_text)(LgPart *part);
 } LgWriterOps;
 
 /* First member of every format's own writer. Opening one refuses, with LG_ERROR_USAGE, what the file could not hold. */

@@ -11,28 +11,8 @@ static void print_rename(gpointer from, gpointer to, gpointer out) {
     fprintf(out, "rename     \"%s\" -> %s\n", (char *)from, (char *)to);
 }
 
-static void print_fields(const LgSchema *schema, FILE *out) {
-    glong width = 0;
-    for (size_t i = 0; i < schema->count; i++)
-        width = MAX(width, g_utf8_strlen(schema->fields[i].name, -1));
-    for (size_t i = 0; i < schema->count; i++) {
-        const LgField *field = &schema->fields[i];
-        fprintf(out, "             %s%*s  %s\n", field->name, (int)(width - g_utf8_strlen(field->name, -1)), "",
-                lg_type_name(field->type).text);
-    }
-}
-
-static void print_target(const LgPlan *plan, const LgTarget *target, FILE *out) {
-    const LgTargetSpec *spec = plan->spec->target;
-    const char *fate = !target->existing                        ? "will be created"
-                       : spec->if_exists == LG_IF_EXISTS_APPEND ? "will be appended to"
-                                                                : "will be replaced";
-    fprintf(out, "target     %s (%s, %s)\n", spec->place.location.shown, spec->place.format->name, fate);
-    print_fields(plan->schema, out);
-}
-
 static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
-    g_autoptr(LgTarget) target = lg_target_open(plan->spec->target, plan->schema, plan->session, error);
+    g_autoptr(LgTarget) target = lg_target_open(plan->spec->target, plan->schema, plan->session, NULL, error);
     if (!target || !lg_plan_start(plan, target->writer->need, error))
         return FALSE;
 
@@ -43,14 +23,14 @@ static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
     }
     lg_parameters_each(plan->spec->parameters, print_parameter, out);
     lg_source_describe(plan->source, out);
-    print_fields(plan->source->reader->schema, out);
+    lg_schema_print(plan->source->reader->schema, out);
     lg_plan_each_rename(plan, print_rename, out);
     for (guint i = 0; i < plan->spec->steps->len; i++) {
         const LgStepSpec *step = &g_array_index(plan->spec->steps, LgStepSpec, i);
         fprintf(out, "step %-5u %s%s%s\n", i + 1, step->kind->name, step->name ? ": " : "",
                 step->name ? step->name : "");
     }
-    print_target(plan, target, out);
+    lg_target_describe(target, out);
     return TRUE;
 }
 

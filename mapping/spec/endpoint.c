@@ -1,10 +1,5 @@
 #include "mapping/spec/endpoint.h"
 
-#include "common/units.h"
-
-const char *const lg_if_exists_names[] = {"fail", "overwrite", "append", NULL};
-static const char *const codec_names[] = {"default", "none", "snappy", NULL};
-
 static const LgKey override_keys[] = {
     {"filesystem", LG_KEY_TEXT, offsetof(LgOverride, filesystem), "replaces the ADLS filesystem"},
     {"workspace", LG_KEY_TEXT, offsetof(LgOverride, workspace), "replaces the OneLake workspace"},
@@ -18,19 +13,6 @@ const LgKey lg_place_keys[] = {
     {"path", LG_KEY_TEXT, offsetof(LgPlace, path), "<connection>/<path>, as the mount shows it", .required = TRUE},
     {"format", LG_KEY_TEXT, offsetof(LgPlace, format_name), "the file format, if the extension does not tell it"},
     {"override", LG_KEY_SECTION, offsetof(LgPlace, override), "replaces parts of the path", .keys = override_keys},
-    {NULL},
-};
-
-static const LgKey target_keys[] = {
-    {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_place_keys},
-    {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there",
-     .choices = lg_if_exists_names},
-    {"compression", LG_KEY_CHOICE, offsetof(LgTargetSpec, compression), "the codec", .choices = codec_names},
-    {"block_size", LG_KEY_SIZE, offsetof(LgTargetSpec, block_size), "the pieces that a large file goes up in",
-     .least = 4 * LG_KIB, .most = LG_GIB},
-    {"concurrency", LG_KEY_COUNT, offsetof(LgTargetSpec, concurrency), "how many blocks go up at once", .least = 1,
-     .most = 256},
-    {"text", LG_KEY_INCLUDE, offsetof(LgTargetSpec, text), .keys = lg_text_write_keys},
     {NULL},
 };
 
@@ -66,18 +48,4 @@ gboolean lg_place_refuse_text_keys(const LgYaml *node, const LgKey *text_keys, c
                                 format->name);
     }
     return TRUE;
-}
-
-gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, LgTargetSpec *out, GError **error) {
-    *out = (LgTargetSpec){.block_size = 8 * LG_MIB, .concurrency = 10};
-    if (!lg_place_read_keys(node, target_keys, "a target", &out->place, error))
-        return FALSE;
-    if (!lg_place_locate(&out->place, reach, error) ||
-        !(out->place.format = lg_format_find(out->place.format_name, out->place.location.shown, error)))
-        return lg_place_fail_at_path(node, error);
-
-    g_autofree char *lower = g_ascii_strdown(out->place.location.path, -1);
-    if (!out->text.delimiter)
-        out->text.delimiter = g_str_has_suffix(lower, ".tsv") ? "\t" : g_str_has_suffix(lower, ".psv") ? "|" : NULL;
-    return lg_place_refuse_text_keys(node, lg_text_write_keys, out->place.format, error);
 }

@@ -25,17 +25,3 @@ gboolean lg_place_fail_at_path(const LgYaml *node, GError **error);
 
 /* Fails if `node` has any of `text_keys` and `format` is not text. */
 gboolean lg_place_refuse_text_keys(const LgYaml *node, const LgKey *text_keys, const LgFormat *format, GError **error);
-
-typedef enum { LG_IF_EXISTS_FAIL, LG_IF_EXISTS_OVERWRITE, LG_IF_EXISTS_APPEND } LgIfExists;
-extern const char *const lg_if_exists_names[];
-
-typedef struct {
-    LgPlace place;
-    LgIfExists if_exists;
-    LgCodec compression;
-    uint64_t block_size, concurrency;
-    LgTextWriteOptions text;
-} LgTargetSpec;
-
-/* `node` is a map, or a path that stands for {path: ...}. */
-gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, LgTargetSpec *out, GError **error);

@@ -125,7 +125,7 @@ gboolean lg_spec_read(LgSpec *spec, const LgReach *reach, GError **error) {
     spec->scope.names = top.field_names;
     spec->target = top.target ? g_new0(LgTargetSpec, 1) : NULL;
     return lg_source_spec_read(top.source, reach, &spec->source, error) && read_steps(spec, top.steps, error) &&
-           (!top.target || lg_target_spec_read(top.target, reach, spec->target, error));
+           (!top.target || lg_target_spec_read(top.target, reach, &spec->scope, spec->target, error));
 }
 
 LgSpec *lg_spec_for_data(const char *path, const LgReach *reach, GError **error) {

@@ -1,6 +1,7 @@
 /* A mapping spec, read and checked as far as it can be without looking at data. Errors: LG_ERROR_USAGE. */
 #pragma once
 #include "mapping/spec/source.h"
+#include "mapping/spec/target.h"
 #include "mapping/spec/trigger.h"
 #include "mapping/steps/step.h"
 

@@ -167,8 +167,9 @@ static gboolean follow_file(LgCsvLayout *layout, const LgWriteRequest *request, 
                        CANNOT_APPEND "the file has %u columns, and the rows have %zu fields\n"
                                      "  make them match, or write to another file",
                        cells->len, layout->schema->count);
-    layout->needs_header = false;
-    layout->needs_line_end = !request->existing_ends_line;
+    layout->needs_header = layout->needs_header && request->is_sibling;
+    layout->needs_line_end = !request->existing_ends_line && !request->is_sibling;
+    layout->names = g_steal_pointer(&cells);
     return follow_line_end(layout, line.line_end, request->text->line_end != LG_LINE_END_AUTO, error);
 }
 
@@ -186,6 +187,7 @@ LgCsvLayout *lg_csv_layout_new(const LgWriteRequest *request, GError **error) {
 
 void lg_csv_layout_free(LgCsvLayout *layout) {
     g_free(layout->fields);
+    g_clear_pointer(&layout->names, g_ptr_array_unref);
     g_free((char *)layout->null_value.data);
     g_free(layout);
 }

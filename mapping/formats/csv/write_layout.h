@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     const LgSchema *schema;
-    size_t *fields; /* For each column of the file, the position of its field. */
+    size_t *fields;   /* For each column of the file, the position of its field. */
+    GPtrArray *names; /* Of those columns, as the file that the rows follow spells them; or NULL. */
     LgCsvMark delimiter, line_end;
     char quote; /* Or 0, for none. */
     LgView null_value;

@@ -136,6 +136,12 @@ static LgPart *finish_part(LgEncoder *encoder) {
     return part;
 }
 
+static GPtrArray *take_text(LgPart *part) {
+    GPtrArray *pieces = part->pieces;
+    part->pieces = new_pieces();
+    return pieces;
+}
+
 static void free_part(LgPart *part) {
     g_ptr_array_unref(part->pieces);
     g_free(part);
@@ -171,8 +177,9 @@ static GBytes *make_header(const LgCsvLayout *layout, LgArena *arena, GError **e
     const LgSchema *schema = layout->schema;
     LgView *names = lg_arena_new(arena, LgView, schema->count), *cells = lg_arena_new(arena, LgView, schema->count);
     for (size_t i = 0; i < schema->count; i++) {
-        size_t length = strlen(schema->fields[i].name);
-        names[i] = (LgView){memcpy(lg_arena_take(arena, length), schema->fields[i].name, length), length};
+        const char *name = layout->names ? layout->names->pdata[i] : schema->fields[i].name;
+        size_t length = strlen(name);
+        names[i] = (LgView){memcpy(lg_arena_take(arena, length), name, length), length};
     }
     LgColumn column = {.type = {LG_TEXT}, .form = LG_FLAT, .values = names};
     if (!lg_csv_column_cells(layout, &column, 0, schema->count, arena, cells, error)) {
@@ -197,17 +204,10 @@ static gboolean make_preamble(Writer *writer, GError **error) {
     return writer->preamble != NULL;
 }
 
-static gboolean check_request(const LgWriteRequest *request, GError **error) {
-    if (request->codec == LG_CODEC_SNAPPY)
-        return lg_fail(error, LG_ERROR_USAGE,
-                       "a CSV file cannot be compressed with snappy\n  leave compression out, or write Parquet");
-    return TRUE;
-}
-
 LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error) {
-    static const LgWriterOps ops = {new_encoder, encode,    finish_part,  write_part,
-                                    finish,      free_part, free_encoder, free_writer};
-    LgCsvLayout *layout = check_request(request, error) ? lg_csv_layout_new(request, error) : NULL;
+    static const LgWriterOps ops = {new_encoder, encode,       finish_part, write_part, finish,
+                                    free_part,   free_encoder, free_writer, take_text};
+    LgCsvLayout *layout = lg_csv_layout_new(request, error);
     if (!layout)
         return NULL;
     Writer *writer = g_new(Writer, 1);

@@ -55,5 +55,10 @@ typedef enum {
 typedef enum { LG_PARQUET_MICROS = 2 } LgParquetUnit;
 typedef enum { LG_PARQUET_OPTIONAL = 1 } LgParquetRepetition;
 typedef enum { LG_PARQUET_PLAIN = 0, LG_PARQUET_RLE = 3, LG_PARQUET_RLE_DICTIONARY = 8 } LgParquetEncoding;
-typedef enum { LG_PARQUET_UNCOMPRESSED = 0, LG_PARQUET_SNAPPY = 1 } LgParquetCodec;
+typedef enum {
+    LG_PARQUET_UNCOMPRESSED = 0,
+    LG_PARQUET_SNAPPY = 1,
+    LG_PARQUET_GZIP = 2,
+    LG_PARQUET_ZSTD = 6
+} LgParquetCodec;
 typedef enum { LG_PARQUET_DATA_PAGE = 0, LG_PARQUET_DICTIONARY_PAGE = 2 } LgParquetPageType;

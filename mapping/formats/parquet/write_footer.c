@@ -9,6 +9,13 @@ void lg_parquet_footer_clear(LgParquetFooter *footer) {
     lg_buffer_clear(&footer->groups);
 }
 
+static const LgParquetCodec codecs[] = {
+    [LG_CODEC_NONE] = LG_PARQUET_UNCOMPRESSED,
+    [LG_CODEC_SNAPPY] = LG_PARQUET_SNAPPY,
+    [LG_CODEC_GZIP] = LG_PARQUET_GZIP,
+    [LG_CODEC_ZSTD] = LG_PARQUET_ZSTD,
+};
+
 static void put_column_meta_data(LgParquetFooter *footer, const LgParquetLeaf *leaf, const LgParquetChunk *chunk,
                                  LgThrift meta) {
     size_t dictionary_size = chunk->dictionary_page ? g_bytes_get_size(chunk->dictionary_page) : 0;
@@ -22,7 +29,7 @@ static void put_column_meta_data(LgParquetFooter *footer, const LgParquetLeaf *l
         lg_thrift_i32(&meta, LG_THRIFT_ELEMENT, LG_PARQUET_RLE_DICTIONARY);
     lg_thrift_list(&meta, 3, LG_THRIFT_BINARY, 1);
     lg_thrift_string(&meta, LG_THRIFT_ELEMENT, leaf->name);
-    lg_thrift_i32(&meta, 4, footer->layout->codec == LG_CODEC_SNAPPY ? LG_PARQUET_SNAPPY : LG_PARQUET_UNCOMPRESSED);
+    lg_thrift_i32(&meta, 4, codecs[footer->layout->codec]);
     lg_thrift_i64(&meta, 5, chunk->n_values);
     lg_thrift_i64(&meta, 6, chunk->uncompressed_size);
     lg_thrift_i64(&meta, 7, size);

@@ -194,7 +194,7 @@ static gboolean check_request(const LgWriteRequest *request, GError **error) {
     if (request->existing)
         return lg_fail(error, LG_ERROR_USAGE,
                        "rows cannot be appended to a Parquet file\n"
-                       "  write each run to a file of its own in one folder, or set if_exists: overwrite");
+                       "  end the path with / to add a part file to a folder, or set if_exists: overwrite");
     return TRUE;
 }
 

@@ -1,0 +1,272 @@
+/* A target that is a folder of part files, or of partitions that hold them. */
+#include "common/units.h"
+#include "mapping/endpoints/paths.h"
+#include "mapping/endpoints/target_kinds.h"
+#include "mapping/endpoints/target_names.h"
+#include "mapping/endpoints/target_split.h"
+
+#define PART_BYTES (512 * LG_MIB)
+
+/* A folder that holds data files already. */
+typedef struct {
+    char *path; /* Below the target, as it is spelt there. */
+    GPtrArray *files;
+    guint64 next_number;
+    bool is_written;
+} Partition;
+
+typedef struct {
+    LgTarget base;
+    LgShape *shape;
+    LgWriter *split;        /* With partitions. */
+    LgTargetOutput *output; /* Without. */
+    GHashTable *partitions; /* Partition, by its path with escapes undone. */
+    LgObject *first;        /* The data file that sets the columns: the first by path that is not empty. */
+    GBytes *model;          /* Its start, when appending text. */
+    char *suffix;           /* Of this run's part files. */
+    bool is_delta;
+} Folder;
+
+static void partition_free(gpointer data) {
+    Partition *partition = data;
+    g_free(partition->path);
+    g_ptr_array_unref(partition->files);
+    g_free(partition);
+}
+
+/* Writers differ in what they escape. */
+static char *unescaped(const char *path) {
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    for (char **name = names; *name; name++) {
+        g_autofree char *plain = g_uri_unescape_string(*name, NULL);
+        g_autofree char *given = *name;
+        *name = g_uri_escape_string(plain ? plain : given, NULL, TRUE);
+    }
+    return g_strjoinv("/", names);
+}
+
+static Partition *find_partition(const Folder *folder, const char *path) {
+    g_autofree char *key = unescaped(path);
+    return g_hash_table_lookup(folder->partitions, key);
+}
+
+static const char *below(const Folder *folder, const LgObject *object) {
+    return lg_path_below(folder->base.location.path, object->path);
+}
+
+static void note_file(Folder *folder, const LgObject *file) {
+    const char *path = below(folder, file), *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    g_autofree char *parent = g_strndup(path, slash ? slash - path : 0);
+    Partition *partition = find_partition(folder, parent);
+    if (!partition) {
+        partition = g_new(Partition, 1);
+        *partition = (Partition){g_strdup(parent), g_ptr_array_new_with_free_func((GDestroyNotify)lg_object_unref)};
+        g_hash_table_insert(folder->partitions, unescaped(parent), partition);
+    }
+    LgObject *kept = lg_object_ref(file);
+    g_ptr_array_add(partition->files, kept);
+    guint64 number = g_str_has_prefix(name, "part-") ? g_ascii_strtoull(name + strlen("part-"), NULL, 10) + 1 : 0;
+    partition->next_number = MAX(partition->next_number, number);
+    if (file->size && (!folder->first || strcmp(file->path, folder->first->path) < 0))
+        folder->first = kept;
+}
+
+static gboolean note_files(GPtrArray *objects, void *data) {
+    Folder *folder = data;
+    for (guint i = 0; i < objects->len; i++) {
+        const LgObject *object = objects->pdata[i];
+        const char *path = below(folder, object);
+        folder->is_delta |= g_str_has_prefix(path, "_delta_log/");
+        bool is_hidden = strchr("._", *path) || strstr(path, "/.") || strstr(path, "/_");
+        if (object->kind != LG_OBJECT_FOLDER && !is_hidden)
+            note_file(folder, object);
+    }
+    return TRUE;
+}
+
+static bool is_laid_out_by(const char *path, const LgSchema *keys) {
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    if (g_strv_length(names) != keys->count)
+        return false;
+    for (size_t i = 0; i < keys->count; i++)
+        if (!g_str_has_prefix(names[i], keys->fields[i].name) || names[i][strlen(keys->fields[i].name)] != '=')
+            return false;
+    return true;
+}
+
+/* Hive's files have no extension. */
+static bool is_data(const Folder *folder, const LgObject *file) {
+    g_autofree char *last = g_path_get_basename(file->path), *name = lg_codec_strip(last);
+    return file->kind == LG_OBJECT_FILE &&
+           (lg_format_find(NULL, name, NULL) == folder->base.spec->place.format || !strchr(name, '.'));
+}
+
+static gboolean fail_foreign(const Folder *folder, const LgObject *file, const char *flaw, GError **error) {
+    return lg_fail(error, LG_ERROR_FAILED, "the target %s holds %s, %s\n  move that away, or write to another folder",
+                   folder->base.location.shown, below(folder, file), flaw);
+}
+
+/* The folder must read as one table afterwards, and `overwrite` must remove nothing but that table's rows. */
+static gboolean check_contents(const Folder *folder, GError **error) {
+    if (folder->is_delta)
+        return lg_fail(error, LG_ERROR_FAILED, "the target %s is a Delta table, which plain files would damage",
+                       folder->base.location.shown);
+    if (g_hash_table_size(folder->partitions) && folder->base.spec->if_exists == LG_IF_EXISTS_FAIL)
+        return lg_target_fail_exists(folder->base.location.shown, true, error);
+    g_autoptr(GList) partitions = g_hash_table_get_values(folder->partitions);
+    for (const GList *item = partitions; item; item = item->next) {
+        const Partition *partition = item->data;
+        for (guint i = 0; i < partition->files->len; i++)
+            if (!is_data(folder, partition->files->pdata[i]))
+                return fail_foreign(folder, partition->files->pdata[i], "which is not of the target's format", error);
+    }
+    return TRUE;
+}
+
+static gboolean check_layout(const Folder *folder, GError **error) {
+    const LgSchema *keys = folder->shape->keys;
+    for (size_t i = 0; i < keys->count; i++)
+        if (!lg_partition_name_fits(keys->fields[i].name))
+            return lg_yaml_fail(folder->base.spec->partition_by, error,
+                                "readers would not find a partition folder named after \"%s\"; rename the field",
+                                keys->fields[i].name);
+    g_autoptr(GList) partitions = g_hash_table_get_values(folder->partitions);
+    for (const GList *item = partitions; item && folder->shape->incoming->count; item = item->next) {
+        const Partition *partition = item->data;
+        if (!is_laid_out_by(partition->path, keys))
+            return fail_foreign(folder, partition->files->pdata[0], "whose folders do not match partition_by", error);
+    }
+    return lg_split_check_keys(folder->shape, error);
+}
+
+/* New parts take after the old ones, unless those will all go. */
+static gboolean make_shape(Folder *folder, const LgSchema *incoming, GError **error) {
+    const LgTarget *target = &folder->base;
+    const LgFormat *format = target->spec->place.format;
+    g_autoptr(LgSchema) established = NULL;
+    bool stays = target->spec->if_exists == LG_IF_EXISTS_APPEND || target->spec->partition_by;
+    if (folder->first && stays && incoming->count) {
+        if (format->is_text)
+            folder->model = lg_target_read_start(target, folder->first, NULL, error);
+        else
+            established = format->read_schema(target->store, folder->first, target->session->cancel, error);
+        if (!folder->model && !established) {
+            g_prefix_error(error, "%s/%s: ", target->location.shown, below(folder, folder->first));
+            return FALSE;
+        }
+    }
+    return (folder->shape = lg_shape_new(target->spec, incoming, established, error)) != NULL;
+}
+
+static char *partition_path(const Folder *folder, const LgView *values, char **refusal) {
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (size_t i = 0; i < folder->shape->keys->count; i++) {
+        const LgField *field = &folder->shape->keys->fields[i];
+        g_string_append(path, i ? "/" : "");
+        const char *flaw = lg_partition_append(path, field, values[i]);
+        if (flaw && refusal && !*refusal)
+            *refusal = g_strdup_printf("no partition folder can stand for this value of \"%s\": %s\n"
+                                       "  replace the value in an expression, or filter the row out",
+                                       field->name, flaw);
+    }
+    return g_strdup(path->str);
+}
+
+static char *refuse(const LgTarget *self, const LgView *values) {
+    char *refusal = NULL;
+    g_free(partition_path((const Folder *)self, values, &refusal));
+    return refusal;
+}
+
+static char *name_partition(LgTarget *self, const LgView *values, GError **error) {
+    g_autofree char *path = partition_path((Folder *)self, values, NULL);
+    Partition *partition = find_partition((Folder *)self, path);
+    if (partition)
+        partition->is_written = true;
+    return g_strdup(partition ? partition->path : path);
+}
+
+static LgTargetOutput *open_part(LgTarget *self, const char *path, unsigned number, GError **error) {
+    const Folder *folder = (Folder *)self;
+    const Partition *partition = self->spec->if_exists == LG_IF_EXISTS_APPEND ? find_partition(folder, path) : NULL;
+    g_autofree char *name = g_strdup_printf("%s%spart-%05" G_GUINT64_FORMAT "-%s", path, *path ? "/" : "",
+                                            number + (partition ? partition->next_number : 0), folder->suffix);
+    LgTargetOutputOptions options = {name, folder->shape->stored, .model = folder->model};
+    return lg_target_output_open(self, &options, error);
+}
+
+static void remove_replaced(gpointer key, gpointer value, gpointer data) {
+    const Partition *partition = value;
+    const Folder *folder = data;
+    for (guint i = 0; partition->is_written && i < partition->files->len; i++) {
+        LgLocation location = lg_location_below(&folder->base.location, below(folder, partition->files->pdata[i]));
+        lg_publication_add_removal(folder->base.publication, &location, partition->files->pdata[i]);
+        lg_location_clear(&location);
+    }
+}
+
+static gboolean finish(LgTarget *self, GError **error) {
+    Folder *folder = (Folder *)self;
+    if (folder->output) {
+        g_free(name_partition(self, NULL, NULL));
+        if (!lg_target_output_close(folder->output, self->n_rows, error))
+            return FALSE;
+    }
+    if (self->spec->if_exists == LG_IF_EXISTS_OVERWRITE)
+        g_hash_table_foreach(folder->partitions, remove_replaced, folder);
+    return TRUE;
+}
+
+static const char *fate(const LgTarget *self) {
+    const Folder *folder = (const Folder *)self;
+    if (!g_hash_table_size(folder->partitions))
+        return folder->split ? "partitions will be created" : "a part file will be created";
+    if (self->spec->if_exists == LG_IF_EXISTS_APPEND)
+        return folder->split ? "each partition written will get a new part file" : "a part file will be added";
+    return folder->split ? "the partitions written will be replaced" : "its files will be replaced";
+}
+
+static void free_folder(LgTarget *self) {
+    Folder *folder = (Folder *)self;
+    if (folder->split)
+        folder->split->ops->free(folder->split);
+    g_clear_pointer(&folder->output, lg_target_output_free);
+    g_clear_pointer(&folder->shape, lg_shape_free);
+    g_clear_pointer(&folder->model, g_bytes_unref);
+    g_hash_table_unref(folder->partitions);
+    g_free(folder->suffix);
+}
+
+static char *new_suffix(const LgTargetSpec *spec) {
+    const LgFormat *format = spec->place.format;
+    g_autofree char *unique = g_uuid_string_random();
+    return g_strdup_printf("%.8s%s%s", unique, format->extensions[0],
+                           format->is_text ? lg_codec_extension(spec->compression) : "");
+}
+
+LgTarget *lg_folder_target_open(const LgTarget *base, const LgSchema *incoming, const LgObject *existing,
+                                GError **error) {
+    static const LgTargetOps ops = {finish, fate, free_folder};
+    static const LgSplitRules rules = {refuse, name_partition, open_part, PART_BYTES};
+    Folder *folder = g_new(Folder, 1);
+    *folder = (Folder){*base, .partitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, partition_free),
+                       .suffix = new_suffix(base->spec)};
+    g_autoptr(LgTarget) target = &folder->base;
+    target->ops = &ops;
+    if (!lg_target_list(target, existing, TRUE, note_files, folder, error) || !check_contents(folder, error) ||
+        !make_shape(folder, incoming, error) || !check_layout(folder, error))
+        return NULL;
+
+    /* With partitions this file is never written, but shows what the real ones would refuse. */
+    g_autoptr(LgTargetOutput) output = open_part(target, "", 0, error);
+    if (!output)
+        return NULL;
+    if (target->spec->partition_by) {
+        folder->split = lg_split_writer_new(target, folder->shape, &rules, output->writer->need);
+        lg_shape_connect(folder->shape, target, folder->split, NULL);
+    } else {
+        folder->output = g_steal_pointer(&output);
+        lg_shape_connect(folder->shape, target, folder->output->writer, &folder->output->sink);
+    }
+    return g_steal_pointer(&target);
+}

@@ -1,0 +1,35 @@
+/* From the fields that reach a target to its columns: `columns`, `sanitize_values`, and the fields that say where each
+ * row goes. Errors: LG_ERROR_USAGE or LG_ERROR_TYPE, with a place in the spec. */
+#pragma once
+#include "mapping/endpoints/target.h"
+
+typedef struct {
+    LgSchema *stored; /* The columns of the files. */
+    LgSchema *keys;   /* The partition fields, or the file name field. In a shaped batch they follow the columns. */
+
+    /* Private. */
+    const LgTargetSpec *spec;
+    const LgSchema *incoming;
+    GPtrArray *feeds; /* For each column of a shaped batch. */
+} LgShape;
+
+/* `established` has the columns of the files that the rows will join, whose order and types come first; or is NULL.
+ * Borrows `spec` and `incoming`. */
+LgShape *lg_shape_new(const LgTargetSpec *spec, const LgSchema *incoming, const LgSchema *established, GError **error);
+
+/* Gives `target` its schema, its needs, and a writer that hands shaped batches to `next`, which it borrows. */
+void lg_shape_connect(const LgShape *shape, LgTarget *target, LgWriter *next, LgSink *sink);
+
+void lg_shape_free(LgShape *shape);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgShape, lg_shape_free)
+
+/* Where one column's values come from. */
+typedef struct {
+    gssize source; /* The incoming field, or -1: the column is NULL. */
+    char *name;
+    LgType type;
+    struct LgExpression *cast; /* Or NULL. */
+    bool is_sanitized;
+    LgYaml type_node; /* What the cast borrows. */
+    LgTypeName type_name;
+} LgFeed;

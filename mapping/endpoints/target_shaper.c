@@ -1,0 +1,133 @@
+/* The writer that applies an LgShape to each batch, and counts the rows that pass. */
+#include "mapping/endpoints/target_shape.h"
+#include "mapping/expr/expression.h"
+
+typedef struct {
+    LgWriter base;
+    const LgShape *shape;
+    LgWriter *next;
+    LgTarget *target;
+} Writer;
+
+struct LgEncoder {
+    const Writer *writer;
+    LgEncoder *next;
+    uint64_t n_rows;
+};
+
+struct LgPart {
+    const LgWriterOps *ops;
+    LgPart *next; /* NULL if every row was rejected. */
+    uint64_t n_rows;
+};
+
+static LgColumn nulls(LgContext *context, LgType type) {
+    LgColumn column = lg_column_new(context, type, 1);
+    lg_column_set_null(context, &column, 0);
+    column.form = LG_CONSTANT;
+    return column;
+}
+
+static LgView sanitize(LgContext *context, LgView value) {
+    char *text = lg_arena_take(&context->arena, value.length + 1);
+    bool is_clean = true;
+    for (size_t i = 0; i < value.length; i++) {
+        text[i] = (char)(value.data[i] ? value.data[i] : '_');
+        is_clean &= g_ascii_isalnum(text[i]) || text[i] == '_';
+    }
+    if (is_clean)
+        return (LgView){text, value.length};
+    text[value.length] = '\0';
+    g_autofree char *clean = lg_name_clean(text, LG_NAMES_SANITIZE); /* Never longer. */
+    return (LgView){text, g_stpcpy(text, clean) - text};
+}
+
+static LgColumn feed_column(const LgFeed *feed, LgContext *context, LgBatch *batch) {
+    LgColumn column = feed->source < 0 ? nulls(context, feed->type)
+                      : feed->cast     ? lg_expression_evaluate(feed->cast, context, batch)
+                                       : batch->columns[feed->source];
+    if (!feed->is_sanitized)
+        return column;
+    lg_column_flatten(context, &column, batch->n_rows);
+    LgColumn clean = lg_column_new(context, column.type, batch->n_rows);
+    clean.valid = column.valid;
+    for (size_t row = 0; row < batch->n_rows && !context->stop; row++)
+        ((LgView *)clean.values)[row] = sanitize(context, ((const LgView *)column.values)[row]);
+    return clean;
+}
+
+static LgEncoder *new_encoder(const LgWriter *self) {
+    const Writer *writer = (const Writer *)self;
+    LgEncoder *encoder = g_new(LgEncoder, 1);
+    *encoder = (LgEncoder){writer, writer->next->ops->new_encoder(writer->next)};
+    return encoder;
+}
+
+static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
+    const GPtrArray *feeds = encoder->writer->shape->feeds;
+    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, feeds->len);
+    for (guint i = 0; i < feeds->len && !context->stop; i++)
+        columns[i] = feed_column(feeds->pdata[i], context, batch);
+    if (context->stop)
+        return;
+    batch->columns = columns;
+    batch->n_columns = feeds->len;
+    lg_batch_drop_failed(context, batch);
+    if (batch->n_rows)
+        encoder->writer->next->ops->encode(encoder->next, context, batch);
+    encoder->n_rows += batch->n_rows;
+}
+
+static LgPart *finish_part(LgEncoder *encoder) {
+    const LgWriterOps *ops = encoder->writer->next->ops;
+    LgPart *part = g_new(LgPart, 1);
+    *part = (LgPart){ops, encoder->n_rows ? ops->finish_part(encoder->next) : NULL, encoder->n_rows};
+    encoder->n_rows = 0;
+    return part;
+}
+
+static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
+    Writer *writer = (Writer *)self;
+    writer->target->n_rows += part->n_rows;
+    return !part->next || part->ops->write_part(writer->next, part->next, sink, error);
+}
+
+static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
+    LgWriter *next = ((Writer *)self)->next;
+    return next->ops->finish(next, sink, error);
+}
+
+static void free_part(LgPart *part) {
+    g_clear_pointer(&part->next, part->ops->free_part);
+    g_free(part);
+}
+
+static void free_encoder(LgEncoder *encoder) {
+    encoder->writer->next->ops->free_encoder(encoder->next);
+    g_free(encoder);
+}
+
+static void free_writer(LgWriter *self) {
+    g_free(self);
+}
+
+void lg_shape_connect(const LgShape *shape, LgTarget *target, LgWriter *next, LgSink *sink) {
+    static const LgWriterOps ops = {new_encoder, encode,    finish_part,  write_part,
+                                    finish,      free_part, free_encoder, free_writer};
+    Writer *writer = g_new(Writer, 1);
+    *writer = (Writer){{&ops, next->need}, shape, next, target};
+    target->writer = &writer->base;
+    target->sink = sink;
+    target->schema = lg_schema_copy(shape->stored);
+    target->needs = g_new0(LgNeed, shape->incoming->count + 1);
+    for (guint i = 0; i < shape->feeds->len; i++) {
+        const LgFeed *feed = shape->feeds->pdata[i];
+        if (feed->cast)
+            lg_expression_need(feed->cast, target->needs);
+        else if (feed->source >= 0)
+            target->needs[feed->source] |=
+                feed->is_sanitized || i >= shape->stored->count ? LG_NEED_VALUES : next->need;
+    }
+    for (size_t i = 0; i < shape->incoming->count; i++)
+        writer->base.need |= target->needs[i];
+}

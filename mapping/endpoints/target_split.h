@@ -1,0 +1,46 @@
+/* Splits a target's rows by key into files. Rows wait, in memory or spilled, until the last has come; then each key's
+ * are written in their order, several keys at once. So however they were mixed, a key's files are few and large. */
+#pragma once
+#include "mapping/endpoints/target_groups.h"
+#include "mapping/endpoints/target_output.h"
+#include "mapping/endpoints/target_shape.h"
+
+/* `values` has one for each of the shape's keys, as text, with NULLs marked as in a column's `raw`. */
+typedef struct {
+    /* Why rows with these values have no place, or NULL. Workers call it at once. May be NULL. */
+    char *(*refuse)(const LgTarget *target, const LgView *values);
+
+    /* Names the place of these values. Called once for each, one at a time, in order of first appearance. */
+    char *(*name)(LgTarget *target, const LgView *values, GError **error);
+
+    /* Opens file `number` (from 0) of a place. Called for different places at once. */
+    LgTargetOutput *(*open)(LgTarget *target, const char *place, unsigned number, GError **error);
+
+    uint64_t file_bytes; /* A file that has reached this size is followed by another. 0: never. */
+} LgSplitRules;
+
+/* Fails if a key cannot be spelt in a name. */
+gboolean lg_split_check_keys(const LgShape *shape, GError **error);
+
+/* A writer of shaped batches, which uses no sink. `need` is that of the files' writers. Borrows its arguments. */
+LgWriter *lg_split_writer_new(LgTarget *target, const LgShape *shape, const LgSplitRules *rules, LgNeed need);
+
+/* Between the writer's two halves. */
+typedef struct {
+    LgWriter base;
+    LgTarget *target;
+    const LgShape *shape;
+    const LgSplitRules *rules;
+    LgGroups *groups;
+} LgSplit;
+
+/* Whether a column waits as the text that it will be written as. */
+static inline bool lg_split_holds_text(const LgSplit *split, LgType type) {
+    return split->base.need == LG_NEED_AS_TYPED && type.id != LG_BINARY;
+}
+
+/* The values of a group's key, in the context's arena. */
+const LgView *lg_split_values(const LgSplit *split, LgContext *context, GBytes *key);
+
+/* Writes every group's files. */
+gboolean lg_split_drain(const LgSplit *split, GError **error);

@@ -1,0 +1,93 @@
+#include "mapping/spec/target.h"
+
+#include "common/units.h"
+
+static const char *const if_exists_names[] = {"fail", "overwrite", "append", NULL};
+
+static const LgKey target_keys[] = {
+    {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_place_keys},
+    {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there",
+     .choices = if_exists_names},
+    {"columns", LG_KEY_NODE, offsetof(LgTargetSpec, columns), "the only columns to write, with their types"},
+    {"sanitize_values", LG_KEY_NODE, offsetof(LgTargetSpec, sanitize_values), "fields whose values are cleaned"},
+    {"partition_by", LG_KEY_NODE, offsetof(LgTargetSpec, partition_by), "fields that become name=value folders"},
+    {"file_name_field", LG_KEY_NODE, offsetof(LgTargetSpec, file_name_field), "the field that names each row's file"},
+    {"handle_special_characters", LG_KEY_BOOLEAN, offsetof(LgTargetSpec, handle_special_characters),
+     "expands %Y, %m and the like in the file name, and cleans it"},
+    {"compression", LG_KEY_CHOICE, offsetof(LgTargetSpec, compression), "the codec", .choices = lg_codec_names},
+    {"block_size", LG_KEY_SIZE, offsetof(LgTargetSpec, block_size), "the pieces that a large file goes up in",
+     .least = 4 * LG_KIB, .most = LG_GIB},
+    {"concurrency", LG_KEY_COUNT, offsetof(LgTargetSpec, concurrency), "how many blocks go up at once", .least = 1,
+     .most = 256},
+    {"timeout", LG_KEY_DURATION, offsetof(LgTargetSpec, timeout), "the time to connect in"},
+    {"text", LG_KEY_INCLUDE, offsetof(LgTargetSpec, text), .keys = lg_text_write_keys},
+    {NULL},
+};
+
+static gboolean settle_compression(LgTargetSpec *spec, GError **error) {
+    const LgYaml *key = lg_yaml_get(spec->node, "compression");
+    const char *shown = spec->place.location.shown;
+    LgCodec named = lg_codec_of_name(shown), given = spec->compression;
+    if (!spec->place.format->is_text)
+        return named == LG_CODEC_NONE ||
+               lg_yaml_fail(spec->node, error,
+                            "%s files are compressed inside; take %s off %s, and set compression: %s",
+                            spec->place.format->name, lg_codec_extension(named), shown, lg_codec_names[named]);
+
+    if (given == LG_CODEC_SNAPPY)
+        return lg_yaml_fail(key, error, "a text file cannot be compressed with snappy; use gzip or zstd, or Parquet");
+    if (given == LG_CODEC_DEFAULT)
+        spec->compression = named;
+    else if (given != named && named != LG_CODEC_NONE)
+        return lg_yaml_fail(key, error, "compression: %s contradicts the name %s, which says %s; leave compression out",
+                            lg_codec_names[given], shown, lg_codec_names[named]);
+    else if (given != named && !spec->is_folder)
+        return lg_yaml_fail(key, error, "compression: %s contradicts the name %s; end the name with %s",
+                            lg_codec_names[given], shown, lg_codec_extension(given));
+    return TRUE;
+}
+
+static gboolean refuse_row_keys(const LgYaml *node, GError **error) {
+    static const char *const keys[] = {"columns", "sanitize_values", "partition_by", "file_name_field", "compression"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (lg_yaml_get(node, keys[i]))
+            return lg_yaml_fail(lg_yaml_get(node, keys[i]), error, "binary files are copied as they are; remove %s",
+                                keys[i]);
+    return TRUE;
+}
+
+static void settle_delimiter(LgTargetSpec *spec) {
+    g_autofree char *name = lg_codec_strip(spec->place.location.path), *lower = g_ascii_strdown(name, -1);
+    if (!spec->text.delimiter)
+        spec->text.delimiter = g_str_has_suffix(lower, ".tsv") ? "\t" : g_str_has_suffix(lower, ".psv") ? "|" : NULL;
+}
+
+/* A session opens a store for each connection, so a copy of the connection gives this target a store of its own. */
+static void apply_timeout(LgTargetSpec *spec) {
+    if (!spec->timeout || !spec->place.location.connection)
+        return;
+    spec->connection = *spec->place.location.connection;
+    spec->connection.connect_timeout = spec->timeout;
+    spec->place.location.connection = &spec->connection;
+}
+
+gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
+                             GError **error) {
+    *out = (LgTargetSpec){.block_size = 8 * LG_MIB, .concurrency = 10, .node = node, .scope = scope};
+    if (!lg_place_read_keys(node, target_keys, "a target", &out->place, error))
+        return FALSE;
+    if (!lg_place_locate(&out->place, reach, error))
+        return lg_place_fail_at_path(node, error);
+    g_autofree char *name = lg_codec_strip(out->place.location.shown);
+    if (!(out->place.format = lg_format_find(out->place.format_name, name, error)))
+        return lg_place_fail_at_path(node, error);
+    if (out->partition_by && out->file_name_field)
+        return lg_yaml_fail(out->file_name_field, error, "a target takes partition_by or file_name_field, not both");
+
+    out->is_folder = out->partition_by || out->file_name_field ||
+                     (g_str_has_suffix(out->place.path, "/") && !out->place.override.file);
+    settle_delimiter(out);
+    apply_timeout(out);
+    return (lg_format_is_binary(out->place.format) ? refuse_row_keys(node, error) : settle_compression(out, error)) &&
+           lg_place_refuse_text_keys(node, lg_text_write_keys, out->place.format, error);
+}

@@ -1,0 +1,26 @@
+/* What a spec says of a target. Text is borrowed from the spec's document. Errors: LG_ERROR_USAGE. */
+#pragma once
+#include "mapping/expr/scope.h"
+#include "mapping/spec/endpoint.h"
+
+typedef enum { LG_IF_EXISTS_FAIL, LG_IF_EXISTS_OVERWRITE, LG_IF_EXISTS_APPEND } LgIfExists;
+
+typedef struct {
+    LgPlace place;
+    LgIfExists if_exists;
+    LgCodec compression; /* For text: what the name says, if the spec does not. */
+    uint64_t block_size, concurrency;
+    GTimeSpan timeout;
+    gboolean handle_special_characters;
+    const LgYaml *columns, *sanitize_values, *partition_by, *file_name_field; /* Read once the fields are known. */
+    LgTextWriteOptions text;
+
+    const LgYaml *node;
+    const LgScope *scope;
+    gboolean is_folder;      /* By its path or its keys. */
+    LgConnection connection; /* With `timeout`: the location's connection, all else borrowed from the config's. */
+} LgTargetSpec;
+
+/* `node` is a map, or a path that stands for {path: ...}. `*out` must stay where it is. */
+gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
+                             GError **error);
