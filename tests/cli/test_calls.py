@@ -9,7 +9,7 @@ from harness.jobs import ORDERS, copy_spec
 local = pytest.mark.parametrize("lake", ["local"], indirect=True)
 
 
-@pytest.mark.parametrize("command", ["mount", "unmount", "run", "check", "preview"])
+@pytest.mark.parametrize("command", ["mount", "unmount", "run", "check", "preview", "jobs", "state"])
 def test_help_lists_each_command_and_gives_an_example(lakegate, command):
     assert f"\n  {command} " in lakegate.run("--help").stdout
     text = lakegate.run(command, "--help").stdout
