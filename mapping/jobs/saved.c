@@ -63,6 +63,30 @@ GHashTable *lg_saved_ledger(LgSaved *saved, const char *source, GError **error) 
     return g_steal_pointer(&ledger);
 }
 
+static void take_text(const char *const *row, void *texts) {
+    g_ptr_array_add(texts, g_strdup(row[0]));
+}
+
+GPtrArray *lg_saved_sources(LgSaved *saved, const char *path, GError **error) {
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    if (saved->database &&
+        !lg_database_query(saved->database, "SELECT source FROM ledger WHERE mapping = ?1 AND path = ?2",
+                           LG_ARGUMENTS(saved->mapping, path), take_text, sources, error))
+        return NULL;
+    return g_steal_pointer(&sources);
+}
+
+static void take_count(const char *const *row, void *count) {
+    *(uint64_t *)count = lg_column_number(row[0]);
+}
+
+gboolean lg_saved_count_files(LgSaved *saved, uint64_t *count, GError **error) {
+    *count = 0;
+    return !saved->database ||
+           lg_database_query(saved->database, "SELECT count(DISTINCT path) FROM ledger WHERE mapping = ?1",
+                             LG_ARGUMENTS(saved->mapping), take_count, count, error);
+}
+
 static void note(LgSaved *saved, const char *source, const char *name, const char *value) {
     Change change = {g_strdup(source), g_strdup(name), g_strdup(value)};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&saved->mutex);

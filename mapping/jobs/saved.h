@@ -20,6 +20,11 @@ void lg_saved_set(LgSaved *saved, const char *name, const char *value);
 /* Path to ETag for every file that `source` has loaded or skipped. The caller frees it. */
 GHashTable *lg_saved_ledger(LgSaved *saved, const char *source, GError **error);
 
+/* The sources whose ledgers hold `path`, as strings. */
+GPtrArray *lg_saved_sources(LgSaved *saved, const char *path, GError **error);
+
+gboolean lg_saved_count_files(LgSaved *saved, uint64_t *count, GError **error);
+
 /* A NULL `etag` forgets the path. */
 void lg_saved_mark(LgSaved *saved, const char *source, const char *path, const char *etag);
 

@@ -22,7 +22,8 @@ typedef struct {
     gboolean takes_parameters; /* It has --param and --param-file. */
 } LgCommand;
 
-extern const LgCommand lg_command_mount, lg_command_unmount, lg_command_run, lg_command_check, lg_command_preview;
+extern const LgCommand lg_command_mount, lg_command_unmount, lg_command_run, lg_command_check, lg_command_preview,
+    lg_command_jobs, lg_command_state;
 extern const LgCommand lg_command_recover;
 
 /* A request for the spec or data that the operand names. Borrows its arguments. */
