@@ -28,9 +28,9 @@ SPECS = [
     "source: lake/raw/orders.csv\ntarget: {path: WAY/secret.csv, if_exists: overwrite}",
     "source: lake/raw/orders.csv\ntarget: {path: WAY/secret.csv, if_exists: append}",
     "source: lake/raw/orders.csv\ntarget: {path: WAY/, format: csv, if_exists: overwrite}",
-    "parameters: {p: WAY}\nsource: ${p}/secret.csv\ntarget: lake/raw/out.csv",
-    "parameters: {p: WAY}\nsource: lake/raw/orders.csv\ntarget: ${p}/out.csv",
-    "parameter_file: WAY/secret.param\nsource: lake/raw/orders.csv\ntarget: lake/raw/${p}.csv",
+    "parameters: {p: WAY}\nsource: $$p/secret.csv\ntarget: lake/raw/out.csv",
+    "parameters: {p: WAY}\nsource: lake/raw/orders.csv\ntarget: $$p/out.csv",
+    "parameter_file: WAY/secret.param\nsource: lake/raw/orders.csv\ntarget: lake/raw/$$p.csv",
     "source: {path: lake/raw/orders.csv, after_load: {move_to: WAY/}}\ntarget: lake/raw/out.csv",
     "source: {path: WAY/secret.csv, after_load: {move_to: lake/raw/done/}}\ntarget: lake/raw/out.csv",
 ]
