@@ -69,8 +69,7 @@ static gboolean prepare(Copy *copy, const LgSourceSpec *from, GError **error) {
         return FALSE;
 
     gboolean is_folder = copy->top && copy->top->kind == LG_OBJECT_FOLDER;
-    copy->into_folder =
-        is_folder || copy->source->listing->pattern || (g_str_has_suffix(place->path, "/") && !place->override.file);
+    copy->into_folder = is_folder || copy->source->listing->pattern || copy->spec->is_folder;
     if (copy->into_folder && copy->top && !is_folder)
         return lg_fail(error, LG_ERROR_FAILED, "the target %s is a file, and this copy needs a folder",
                        place->location.shown);

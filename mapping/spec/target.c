@@ -48,7 +48,8 @@ static gboolean settle_compression(LgTargetSpec *spec, GError **error) {
 }
 
 static gboolean refuse_row_keys(const LgYaml *node, GError **error) {
-    static const char *const keys[] = {"columns", "sanitize_values", "partition_by", "file_name_field", "compression"};
+    static const char *const keys[] = {"columns",         "sanitize_values", "partition_by",
+                                       "file_name_field", "compression",     "handle_special_characters"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (lg_yaml_get(node, keys[i]))
             return lg_yaml_fail(lg_yaml_get(node, keys[i]), error, "binary files are copied as they are; remove %s",
@@ -71,16 +72,21 @@ static void apply_timeout(LgTargetSpec *spec) {
     spec->place.location.connection = &spec->connection;
 }
 
-gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
-                             GError **error) {
+static gboolean read_target(const LgYaml *node, const LgReach *reach, const LgScope *scope, gboolean is_copy,
+                            LgTargetSpec *out, GError **error) {
     *out = (LgTargetSpec){.block_size = 8 * LG_MIB, .concurrency = 10, .node = node, .scope = scope};
     if (!lg_place_read_keys(node, target_keys, "a target", &out->place, error))
         return FALSE;
     if (!lg_place_locate(&out->place, reach, error))
         return lg_place_fail_at_path(node, error);
     g_autofree char *name = lg_codec_strip(out->place.location.shown);
-    if (!(out->place.format = lg_format_find(out->place.format_name, name, error)))
+    const char *format_name = is_copy && !out->place.format_name ? "binary" : out->place.format_name;
+    if (!(out->place.format = lg_format_find(format_name, name, error)))
         return lg_place_fail_at_path(node, error);
+    if (lg_format_is_binary(out->place.format) != is_copy)
+        return lg_yaml_fail(lg_yaml_get(node, "format"), error, "%s",
+                            is_copy ? "a binary source is copied as it is; remove format from the target"
+                                    : "only a source with format: binary can have a binary target");
     if (out->partition_by && out->file_name_field)
         return lg_yaml_fail(out->file_name_field, error, "a target takes partition_by or file_name_field, not both");
 
@@ -90,4 +96,14 @@ gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgS
     apply_timeout(out);
     return (lg_format_is_binary(out->place.format) ? refuse_row_keys(node, error) : settle_compression(out, error)) &&
            lg_place_refuse_text_keys(node, lg_text_write_keys, out->place.format, error);
+}
+
+gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
+                             GError **error) {
+    return read_target(node, reach, scope, FALSE, out, error);
+}
+
+gboolean lg_target_spec_read_for_copy(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
+                                      GError **error) {
+    return read_target(node, reach, scope, TRUE, out, error);
 }

@@ -24,3 +24,7 @@ typedef struct {
 /* `node` is a map, or a path that stands for {path: ...}. `*out` must stay where it is. */
 gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
                              GError **error);
+
+/* The same for the target of a binary source, whose name tells no format. */
+gboolean lg_target_spec_read_for_copy(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
+                                      GError **error);

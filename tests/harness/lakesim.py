@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from azure.storage.filedatalake import DataLakeServiceClient
 
 REPO = Path(__file__).resolve().parents[2]
+EMULATOR_KEY = "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw=="
 STORAGE_SCOPE = "https://storage.azure.com/.default"
 # The switches for behaviour of the real services that is not known. Each is off unless set to True.
 OPEN_POINTS = (
@@ -65,6 +66,13 @@ class Lakesim:
             self._switches |= {"tls_certificate": folder / "server.pem", "tls_key": folder / "server.key"}
             handlers.append(urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.ca_file)))
         self._opener = urllib.request.build_opener(*handlers)
+
+    @classmethod
+    def as_emulator(cls, root: str | Path, mode: str = "adls", **switches: object) -> Lakesim:
+        """With the emulator's published account and key: rclone takes a path-style endpoint only for those."""
+        server = cls(root, mode, False, account="devstoreaccount1", **switches)
+        server.key = EMULATOR_KEY
+        return server
 
     def __enter__(self) -> Lakesim:
         self.start()

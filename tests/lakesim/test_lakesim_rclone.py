@@ -8,9 +8,6 @@ import pytest
 
 from harness.lakesim import Lakesim
 
-# rclone takes a path-style endpoint only for the emulator's account, whose key Microsoft publishes.
-EMULATOR_KEY = "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw=="
-
 
 @pytest.mark.skipif(not shutil.which("rclone"), reason="rclone is not installed")
 @pytest.mark.parametrize("mode", ["adls", "flat"])
@@ -19,8 +16,7 @@ def test_rclone_lists_copies_moves_checks_and_deletes(tmp_path, mode):
     for name, data in files.items():
         (tmp_path / "local" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "local" / name).write_bytes(data)
-    sim = Lakesim(tmp_path / "lake", mode, account="devstoreaccount1", page_size=2)
-    sim.key = EMULATOR_KEY
+    sim = Lakesim.as_emulator(tmp_path / "lake", mode, page_size=2)
 
     def rclone(*arguments):
         options = ["--config=", "--retries=1", "--azureblob-use-emulator", f"--azureblob-endpoint={sim.endpoint}"]

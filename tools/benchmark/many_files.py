@@ -37,7 +37,7 @@ def our_copy(server: Lakesim, folder: Path, output: str) -> Command:
 
 def rclone_copy(server: Lakesim, folder: Path, output: str) -> Command:
     """Two remotes, so that the bytes pass through rclone as they do between two accounts."""
-    remote = f"type = azureblob\naccount = {server.account}\nkey = {server.key}\nendpoint = {server.endpoint}\n"
+    remote = f"type = azureblob\nuse_emulator = true\nendpoint = {server.endpoint}\n"
     (folder / "rclone.conf").write_text(f"[from]\n{remote}[to]\n{remote}")
     options = ["--config", str(folder / "rclone.conf"), "--transfers=48", "--checkers=48", "--fast-list"]
     return ["rclone", "copy", *options, "from:raw/in", f"to:raw/{output}"]
@@ -75,7 +75,7 @@ def race_on_files(job: str, rounds: int, data: Path) -> None:
         folder = Path(scratch)
         raw = folder / "adls/raw"
         write_files(raw / "in")
-        with Lakesim(folder / "adls", latency=LATENCY) as server:
+        with Lakesim.as_emulator(folder / "adls", latency=LATENCY) as server:
             for number, (name, way) in enumerate(ways.items()):
                 if way is rclone_copy and not shutil.which("rclone"):
                     print(f"  {name} is left out: rclone is not installed")
