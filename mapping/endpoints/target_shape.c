@@ -231,7 +231,7 @@ LgShape *lg_shape_new(const LgTargetSpec *spec, const LgSchema *incoming, const 
         (void)lg_yaml_fail(spec->node, error, "every field would go into the files' paths, and none into the files");
         return NULL;
     }
-    if ((incoming->count && established && !follow(&draft, stored, established, error)) ||
+    if ((incoming->count && established && established->count && !follow(&draft, stored, established, error)) ||
         !settle(&draft, stored, shape->stored, error) || !settle(&draft, draft.keys, shape->keys, error))
         return NULL;
     return g_steal_pointer(&shape);

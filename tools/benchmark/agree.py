@@ -19,7 +19,7 @@ def arrow_type(column_type: str) -> pa.DataType:
 def read_output(task: Task, path: Path) -> pa.Table:
     """The rows in the shape's exact types, to which a peer's doubles are rounded, in order of the unique column."""
     schema = pa.schema({name: arrow_type(kind) for name, kind in task.output_types().items()})
-    if task.job.format == "csv":
+    if task.job.format != "parquet":
         table = csv.read_csv(path, convert_options=csv.ConvertOptions(column_types=schema, strings_can_be_null=True))
     else:
         table = parquet.read_table(path)

@@ -22,6 +22,7 @@ JOBS = {
         Job("csv-to-parquet", "parquet", computes=False, typings=("decimal", "double")),
         Job("filter-expression", "parquet", computes=True, typings=("decimal", "double")),
         Job("csv-to-csv", "csv", computes=False, typings=("text",)),
+        Job("csv-to-gzip", "csv.gz", computes=False, typings=("text",)),
     )
 }
 

@@ -21,7 +21,7 @@ def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
     rows = database.read_csv(str(task.source), header=True, columns=task.types(typing), auto_detect=False)
     if task.job.computes:
         rows = rows.filter(task.shape.condition).project(f"*, {task.shape.formula} AS {RESULT}")
-    if task.job.format == "csv":
+    if task.job.format != "parquet":
         return lambda: rows.write_csv(str(target), header=True)
     return lambda: rows.write_parquet(str(target), compression="snappy")
 
@@ -42,6 +42,10 @@ def polars_query(task: Task, typing: str, mode: str, target: Path) -> Query:
     queries: dict[tuple[str, str], Query] = {
         ("streaming", "csv"): lambda: rows.sink_csv(target),
         ("streaming", "parquet"): lambda: rows.sink_parquet(target, compression="snappy"),
+        ("streaming", "csv.gz"): lambda: rows.sink_csv(target, compression="gzip", compression_level=1),
+        ("in memory", "csv.gz"): lambda: rows.collect(engine="in-memory").write_csv(
+            target, compression="gzip", compression_level=1
+        ),
         ("in memory", "csv"): lambda: rows.collect(engine="in-memory").write_csv(target),
         ("in memory", "parquet"): lambda: rows.collect(engine="in-memory").write_parquet(target, compression="snappy"),
     }

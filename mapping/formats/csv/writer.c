@@ -184,6 +184,7 @@ static GBytes *make_header(const LgCsvLayout *layout, LgArena *arena, GError **e
     LgColumn column = {.type = {LG_TEXT}, .form = LG_FLAT, .values = names};
     if (!lg_csv_column_cells(layout, &column, 0, schema->count, arena, cells, error)) {
         g_prefix_error(error, "the field name ");
+        (*error)->code = LG_ERROR_USAGE; /* The spec's to mend, unlike a value. */
         return NULL;
     }
     LgBuffer line = {.pool = arena->pool};
