@@ -43,7 +43,11 @@ GDateTime *lg_zone_date_time(LgZone *zone, GDateTime *instant) {
 }
 
 static int32_t ask_offset(const LgZone *zone, int64_t second) {
-    return g_time_zone_get_offset(zone->rules, g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, second));
+    int interval = g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, second);
+    /* Past the listed years, GLib takes the 0 in Ireland's winter rule for an offset left out, and makes it +2. */
+    if (g_str_equal(g_time_zone_get_abbreviation(zone->rules, interval), "GMT"))
+        return 0;
+    return g_time_zone_get_offset(zone->rules, interval);
 }
 
 static int64_t offset_at(LgZone *zone, int64_t instant) {
