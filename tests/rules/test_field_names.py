@@ -58,3 +58,18 @@ def test_every_rename_is_in_the_status(lakegate):
 def test_preserved_names_work_in_expressions(lakegate):
     steps = [{"expression": {"Copy #": "item# || ''"}}, {"filter": "\"Copy #\" = 'a b$'"}]
     assert names_written(lakegate, ["Item#"], "preserve", steps)[0] == ["Item#", "Copy #"]
+
+
+def test_a_bare_name_may_hold_signs_and_matches_in_any_case(lakegate):
+    steps = [{"expression": {"x": "A_@$#·＠＄＿＃1"}}]
+    assert names_written(lakegate, ["a_@$#·＠＄＿＃1"], "keep", steps)[0] == ["a_@$#·＠＄＿＃1", "x"]
+
+
+def test_preserved_names_are_the_same_in_steps_target_columns_previews_and_every_format(lakegate):
+    (lakegate.folder / "in.csv").write_text("Item #,b\n1,2\n")
+    spec = {"field_names": "preserve", "source": "./in.csv", "steps": [{"filter": '"Item #" > 0'}]}
+    for name in ("out.csv", "out.parquet"):
+        lakegate.run_spec(spec | {"target": {"path": f"./{name}", "columns": {"Item #": "int64"}}})
+    assert (lakegate.folder / "out.csv").read_text() == "Item #\n1\n"
+    assert pq.read_table(lakegate.folder / "out.parquet").to_pydict() == {"Item #": [1]}
+    assert lakegate.run("preview", "spec.yaml", "--format", "csv").stdout.startswith("Item #,b\n")

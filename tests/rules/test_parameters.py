@@ -174,3 +174,10 @@ def test_saved_values_are_read_only_once_the_run_has_its_turn(lakegate):
 def test_a_name_with_a_parameter_keeps_separate_state(lakegate):
     load(lakegate, "-p", "region=eu", name="orders_$$region")
     assert saved(lakegate, "orders_eu") and not saved(lakegate, "orders_us")
+
+
+def test_any_part_of_an_override_may_be_a_parameter(lakegate):
+    (lakegate.folder / "in.csv").write_text("a\n1\n")
+    target = {"path": "./out/a.csv", "override": {"directory": "/y=$$year/", "file": "${$year}_b.csv"}}
+    lakegate.run_spec({"source": "./in.csv", "target": target}, "-p", "year=2026")
+    assert (lakegate.folder / "out/y=2026/2026_b.csv").exists()

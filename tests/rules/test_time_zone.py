@@ -75,3 +75,13 @@ def test_last_run_time_is_the_same_instant_in_any_zone(lakegate, last, shown):
 @pytest.mark.parametrize("name", ["Europe/Olso", "Europe", "XYZ", "UTC+2", "+02:00", "/etc/localtime", "../UTC"])
 def test_an_unknown_zone_is_an_error(lakegate, name):
     assert f'no time zone is named "{name}"' in load(lakegate, name, [], status=2)
+
+
+def test_a_name_stamp_is_on_the_zones_clocks(lakegate):
+    (lakegate.folder / "in.csv").write_text("a\n1\n")
+    target = {"path": "./out/%d-%H.csv", "handle_special_characters": True}
+    zone = ZoneInfo("Pacific/Kiritimati")
+    before = dt.datetime.now(zone)
+    lakegate.run_spec({"time_zone": zone.key, "source": "./in.csv", "target": target})
+    (file,) = (lakegate.folder / "out").iterdir()
+    assert file.stem in {f"{time:%d-%H}" for time in (before, dt.datetime.now(zone))}
