@@ -26,6 +26,10 @@ void lg_log_write(int fd, LgLogLevel level, const char *message) {
     dprintf(fd, "%s.%03dZ %s: %s\n", time, g_date_time_get_microsecond(now) / 1000, labels[level], message);
 }
 
+void lg_log_always(LgLogLevel level, const char *message) {
+    lg_log_write(log_fd, level, message);
+}
+
 void lg_log(LgLogLevel level, const char *format, ...) {
     if (!lg_log_wants(level))
         return;

@@ -13,5 +13,8 @@ gboolean lg_log_wants(LgLogLevel level);
 
 void lg_log(LgLogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* For a line that something other than the level has asked for. */
+void lg_log_always(LgLogLevel level, const char *message);
+
 /* Writes one line of the same form to another log, whatever the level. */
 void lg_log_write(int fd, LgLogLevel level, const char *message);

@@ -89,40 +89,46 @@ const LgTrigger *lg_mapping_trigger(const LgMapping *mapping) {
 }
 
 GStrv lg_mapping_watched_paths(const LgMapping *mapping) {
-    GStrv paths = g_new0(char *, 2);
-    paths[0] = lg_source_watched_path(&mapping->spec->source);
-    return paths;
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (guint i = 0; i < mapping->spec->graph->len; i++) {
+        const LgNodeSpec *node = mapping->spec->graph->pdata[i];
+        g_autofree char *path = node->source ? lg_source_watched_path(node->source) : NULL;
+        if (path)
+            g_strv_builder_add(paths, path);
+    }
+    return g_strv_builder_end(paths);
 }
 
 gboolean lg_mapping_has_arrivals(LgMapping *mapping, gboolean *arrived, GError **error) {
     g_autoptr(LgSession) session = open_to_look(mapping, error);
-    return session && lg_source_has_arrivals(&mapping->spec->source, session, arrived, error);
+    *arrived = FALSE;
+    for (guint i = 0; session && !*arrived && i < mapping->spec->graph->len; i++) {
+        const LgNodeSpec *node = mapping->spec->graph->pdata[i];
+        if (node->source && !lg_source_has_arrivals(node->source, session, arrived, error))
+            return FALSE;
+    }
+    return session != NULL;
 }
 
-static gboolean require_target(const LgMapping *mapping, GError **error) {
-    return mapping->spec->target ||
-           lg_fail(error, LG_ERROR_USAGE, "%s:1:1: a spec needs \"target\": where to write the rows",
-                   mapping->request.label);
+static gboolean check_complete(const LgMapping *mapping, GError **error) {
+    return lg_graph_check_complete(mapping->spec->graph, mapping->spec->document, error);
 }
 
 gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error) {
     g_autoptr(LgSession) session = open_to_look(mapping, error);
-    return session && require_target(mapping, error) && lg_check_spec(mapping->spec, session, out, error);
+    return session && check_complete(mapping, error) && lg_check_spec(mapping->spec, session, out, error);
 }
 
 gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_rows, LgPreviewFormat format, FILE *out,
                             GError **error) {
     g_autoptr(LgSession) session = open_to_look(mapping, error);
-    if (!session)
-        return FALSE;
-    size_t n_steps = mapping->spec->steps->len;
-    return (!step || lg_spec_find_step(mapping->spec, step, &n_steps, error)) &&
-           lg_preview(mapping->spec, n_steps, n_rows, format, session, out, error);
+    const LgNodeSpec *node = session ? lg_graph_find(mapping->spec->graph, step, error) : NULL;
+    return node && lg_preview(mapping->spec, node, n_rows, format, session, out, error);
 }
 
 gboolean lg_mapping_run(LgMapping *mapping, LgRun *run, GError **error) {
     g_autoptr(LgSession) session = lg_session_new(mapping->request.config, run, mapping->request.cancel);
-    return begin(mapping, session, run->journal, error) && require_target(mapping, error) &&
+    return begin(mapping, session, run->journal, error) && check_complete(mapping, error) &&
            lg_run_spec(mapping->spec, session, error);
 }
 

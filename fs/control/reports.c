@@ -16,7 +16,8 @@ static const struct {
     const char *name;
     Kind kind;
 } run_files[] = {
-    {LG_RUN_SPEC, KEPT_FILE}, {LG_RUN_STATUS, STATUS}, {LG_RUN_LOG, KEPT_FILE}, {"wait", WAIT}, {"cancel", CANCEL},
+    {LG_RUN_SPEC, KEPT_FILE},    {LG_RUN_STATUS, STATUS}, {LG_RUN_LOG, KEPT_FILE},
+    {LG_RUN_REJECTS, KEPT_FILE}, {"wait", WAIT},          {"cancel", CANCEL},
 };
 
 typedef struct {

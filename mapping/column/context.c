@@ -46,6 +46,7 @@ void lg_context_stop(LgContext *context, LgErrorCode code, const char *format, .
     if (context->stop && (code != LG_ERROR_WIDEN || lg_error_is(context->stop, LG_ERROR_WIDEN)))
         return;
     g_clear_error(&context->stop);
+    context->stop_origin = 0;
 
     va_list arguments;
     va_start(arguments, format);

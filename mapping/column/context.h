@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "mapping/column/arena.h"
 #include "mapping/column/bits.h"
+#include "mapping/column/type.h"
 
 #define LG_BATCH_ROWS 2048
 
@@ -22,6 +23,9 @@ typedef struct {
     GArray *row_errors;                  /* LgRowError. The engine drops these rows after the reader and each step. */
     GArray *rejects;                     /* LgReject: the rows so dropped, until the engine collects them. */
     GError *stop;                        /* Ends the attempt once the reader, step or encoder has returned. */
+    uint64_t stop_origin;  /* The LgOrigin of the row that `stop` is about, for the engine to name; or 0. */
+    bool wants_records;    /* Asks a text reader to set `records`, for rejects.csv. */
+    const LgView *records; /* By row of the batch last read: the row as its file has it. Or NULL. */
 } LgContext;
 
 void lg_context_init(LgContext *context, LgPool *pool);

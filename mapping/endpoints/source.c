@@ -149,12 +149,6 @@ gboolean lg_source_finish(LgSource *source, LgPublication *publication, GError *
            lg_archive_files(source->listing, source->request.inputs, publication, source->session, error);
 }
 
-gboolean lg_source_fail_at(const LgSource *source, const LgReject *reject, GError **error) {
-    const LgInput *input = source->request.inputs->pdata[lg_origin_input(reject->origin)];
-    return lg_fail(error, LG_ERROR_DATA, "%s:%" G_GUINT64_FORMAT ": %s", input->path, lg_origin_line(reject->origin),
-                   reject->message);
-}
-
 void lg_source_free(LgSource *source) {
     if (source->reader)
         source->reader->ops->free(source->reader);

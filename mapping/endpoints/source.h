@@ -27,9 +27,6 @@ void lg_source_describe(const LgSource *source, FILE *out);
 /* Call once all rows are written, also if there were no files. Notes the files as loaded, and adds their moves. */
 gboolean lg_source_finish(LgSource *source, LgPublication *publication, GError **error);
 
-/* Fails with LG_ERROR_DATA, saying where the rejected row came from and why. */
-gboolean lg_source_fail_at(const LgSource *source, const LgReject *reject, GError **error);
-
 void lg_source_free(LgSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSource, lg_source_free)
 

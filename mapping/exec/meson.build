@@ -1,1 +1,1 @@
-mapping_sources += files('preview.c', 'run.c', 'workers.c')
+mapping_sources += files('flow.c', 'preview.c', 'remarks.c', 'run.c', 'workers.c')

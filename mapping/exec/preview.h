@@ -1,9 +1,9 @@
-/* The first rows that leave a step. */
+/* The first rows that leave a source or step, or that reach a target. */
 #pragma once
 #include "mapping/endpoints/session.h"
 #include "mapping/mapping.h"
 #include "mapping/spec/spec.h"
 
-/* Prints up to `n_rows` rows as they are after `n_steps` steps. Prints nothing if it fails. */
-gboolean lg_preview(const LgSpec *spec, size_t n_steps, uint64_t n_rows, LgPreviewFormat format, LgSession *session,
-                    FILE *out, GError **error);
+/* Reads only what leads to `node`. Prints nothing if it fails. */
+gboolean lg_preview(const LgSpec *spec, const LgNodeSpec *node, uint64_t n_rows, LgPreviewFormat format,
+                    LgSession *session, FILE *out, GError **error);

@@ -1,15 +1,24 @@
 #include "mapping/exec/run.h"
 
 #include "common/log.h"
-#include "mapping/endpoints/target.h"
+#include "mapping/endpoints/copy.h"
 #include "mapping/exec/workers.h"
 
 typedef struct {
+    const LgPlan *plan;
     LgStatus *status;
-    const LgTarget *target;
+    const LgRejects *rejects;
     LgRunCounts counts;
     uint64_t *rows_by_input;
 } Progress;
+
+static void count_bytes_written(Progress *progress) {
+    progress->counts.bytes_written = 0;
+    for (guint i = 0; i < progress->plan->nodes->len; i++) {
+        const LgPlanNode *node = progress->plan->nodes->pdata[i];
+        progress->counts.bytes_written += node->target ? node->target->n_bytes : 0;
+    }
+}
 
 static void count_slice(size_t input, LgTally tally, void *data) {
     Progress *progress = data;
@@ -17,7 +26,8 @@ static void count_slice(size_t input, LgTally tally, void *data) {
     progress->counts.rows_read += tally.rows_read;
     progress->counts.rows_written += tally.rows_written;
     progress->counts.bytes_read += tally.bytes_read;
-    progress->counts.bytes_written = progress->target->n_bytes;
+    progress->counts.rows_rejected = progress->rejects->count;
+    count_bytes_written(progress);
     lg_status_set_counts(progress->status, progress->counts);
 }
 
@@ -30,51 +40,86 @@ static void report_rename(gpointer from, gpointer to, gpointer status) {
     lg_status_add_rename(status, from, to);
 }
 
-static void report_source(const LgPlan *plan, const Progress *progress) {
-    const LgReader *reader = plan->source->reader;
-    for (guint i = 0; i < reader->notes->len; i++)
-        lg_log(LG_LOG_INFO, "source: %s", (char *)reader->notes->pdata[i]);
-    lg_plan_each_rename(plan, report_rename, progress->status);
-    for (size_t i = 0; i < plan->schema->count; i++)
-        lg_log(LG_LOG_INFO, "the field %s is %s", plan->schema->fields[i].name,
-               lg_type_name(plan->schema->fields[i].type).text);
-
-    const GPtrArray *inputs = plan->source->request.inputs;
+static void report_source(const LgPlanNode *node, const Progress *progress) {
+    for (guint i = 0; i < node->reader->notes->len; i++)
+        lg_trace(node, LG_TRACING_NORMAL, "%s", (char *)node->reader->notes->pdata[i]);
+    const GPtrArray *inputs = node->source->request.inputs;
     for (guint i = 0; i < inputs->len; i++) {
         const LgInput *input = inputs->pdata[i];
-        lg_status_add_input(progress->status, input->path, progress->rows_by_input[i], input->object->size);
+        uint64_t n_rows = progress->rows_by_input[node->first_input + i];
+        lg_trace(node, LG_TRACING_VERBOSE_INIT, "%" G_GUINT64_FORMAT " rows from %s", n_rows, input->path);
+        lg_status_add_input(progress->status, input->path, n_rows, input->object->size);
     }
 }
 
-static gboolean write_and_publish(LgPlan *plan, Progress *progress, GError **error) {
-    const LgTargetSpec *spec = plan->spec->target;
-    if (plan->schema->count == 0 && spec->if_exists == LG_IF_EXISTS_APPEND)
-        return TRUE;
+static void report_node(const LgPlanNode *node, const Progress *progress) {
+    if (node->source)
+        report_source(node, progress);
+    lg_plan_each_rename(progress->plan, node, report_rename, progress->status);
+    for (size_t i = 0; i < node->schema->count; i++)
+        lg_trace(node, node->spec->target ? LG_TRACING_NORMAL : LG_TRACING_VERBOSE_INIT, "the field %s is %s",
+                 node->schema->fields[i].name, lg_type_name(node->schema->fields[i].type).text);
+    if (node->step)
+        lg_trace(node, LG_TRACING_VERBOSE_INIT, "%" G_GUINT64_FORMAT " rows in, %" G_GUINT64_FORMAT " out, %.3f s",
+                 (uint64_t)node->n_rows_in, (uint64_t)node->n_rows_out, (double)node->microseconds / G_USEC_PER_SEC);
+}
 
+static void report_plan(const Progress *progress) {
+    for (guint i = 0; i < progress->plan->nodes->len; i++)
+        report_node(progress->plan->nodes->pdata[i], progress);
+    if (progress->counts.rows_rejected)
+        lg_log(LG_LOG_WARNING, "rejected rows: %" G_GUINT64_FORMAT "; see " LG_RUN_REJECTS,
+               progress->counts.rows_rejected);
+}
+
+static gboolean finish_endpoints(const LgPlan *plan, LgPublication *publication, GError **error) {
+    for (guint i = plan->nodes->len; i-- > 0;) {
+        const LgPlanNode *node = plan->nodes->pdata[i];
+        if ((node->target && !lg_target_finish(node->target, error)) ||
+            (node->source && !lg_source_finish(node->source, publication, error)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean write_and_publish(LgPlan *plan, LgRejects *rejects, Progress *progress, GError **error) {
     g_autoptr(LgPublication) publication = lg_publication_new(plan->session);
-    g_autoptr(LgTarget) target = lg_target_open(spec, plan->schema, plan->session, publication, error);
-    progress->target = target;
-    if (!target || !lg_plan_start(plan, target->writer->need, error) ||
-        !lg_workers_run(plan, target->writer, target->sink, count_slice, progress, error) ||
-        !lg_check_cancel(plan->session->cancel, error) || !lg_target_finish(target, error))
-        return FALSE;
-
-    progress->counts.bytes_read = plan->source->n_bytes;
-    progress->counts.bytes_written = target->n_bytes;
-    return lg_publication_publish(publication, error);
+    LgPass pass = {plan, .rejects = rejects, .done = count_slice, .data = progress};
+    gboolean published = lg_plan_open_targets(plan, publication, error) && lg_plan_start(plan, error) &&
+                         lg_workers_run(plan, pass, error) && finish_endpoints(plan, publication, error) &&
+                         lg_rejects_sync(rejects, error) && lg_check_cancel(plan->session->cancel, error);
+    if (published) {
+        /* A crash from here on may be rolled forward, and the status should then be right. */
+        count_bytes_written(progress);
+        progress->counts.bytes_read = progress->counts.bytes_total;
+        lg_status_set_counts(progress->status, progress->counts);
+        published = lg_publication_publish(publication, error);
+    }
+    lg_plan_close_targets(plan);
+    return published;
 }
 
 static gboolean run_plan(LgPlan *plan, void *status, GError **error) {
-    g_autofree uint64_t *rows_by_input = g_new0(uint64_t, plan->source->request.inputs->len);
-    Progress progress = {status, .counts.bytes_total = plan->source->n_bytes, .rows_by_input = rows_by_input};
+    g_auto(LgRejects) rejects = {NULL};
+    Progress progress = {plan, status, &rejects};
+    size_t n_inputs = 0;
+    for (guint i = 0; i < plan->nodes->len; i++) {
+        const LgSource *source = ((LgPlanNode *)plan->nodes->pdata[i])->source;
+        n_inputs += source ? source->request.inputs->len : 0;
+        progress.counts.bytes_total += source ? source->n_bytes : 0;
+    }
+    g_autofree uint64_t *rows_by_input = progress.rows_by_input = g_new0(uint64_t, n_inputs + 1);
     lg_status_set_counts(status, progress.counts);
 
     g_autoptr(GError) failure = NULL;
-    if (!write_and_publish(plan, &progress, &failure))
+    if (!lg_rejects_open(&rejects, plan, &failure) || !write_and_publish(plan, &rejects, &progress, &failure)) {
         progress.counts.rows_written = progress.counts.bytes_written = 0;
+        lg_saved_discard(plan->session->saved);
+    }
+    progress.counts.rows_rejected = rejects.count;
     lg_status_set_counts(status, progress.counts);
-    if (!lg_error_is(failure, LG_ERROR_WIDEN))
-        report_source(plan, &progress);
+    if (!lg_plan_will_retry(plan, failure))
+        report_plan(&progress);
     if (!failure)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&failure));
@@ -82,9 +127,18 @@ static gboolean run_plan(LgPlan *plan, void *status, GError **error) {
 }
 
 gboolean lg_run_spec(const LgSpec *spec, LgSession *session, GError **error) {
-    LgStatus *status = session->run->status;
-    lg_parameters_each(spec->parameters, report_parameter, status);
-    lg_log(LG_LOG_INFO, "reading %s and writing %s", spec->source.place.location.shown,
-           spec->target->place.location.shown);
-    return lg_plan_with(spec, spec->steps->len, session, run_plan, status, error);
+    static const LgLogLevel levels[] = {LG_LOG_WARNING, LG_LOG_INFO, LG_LOG_DETAIL, LG_LOG_DETAIL};
+    lg_log_set_level(levels[spec->tracing]);
+    lg_parameters_each(spec->parameters, report_parameter, session->run->status);
+    for (guint i = 0; i < spec->graph->len; i++) {
+        const LgNodeSpec *node = spec->graph->pdata[i];
+        if (!node->kind)
+            lg_log(LG_LOG_INFO, "%s %s", node->source ? "reading" : "writing",
+                   (node->source ? &node->source->place : &node->target->place)->location.shown);
+    }
+
+    const LgNodeSpec *first = spec->graph->pdata[0], *second = spec->graph->pdata[1];
+    if (lg_source_spec_is_binary(first->source))
+        return lg_copy_run(first->source, second->target, session, error);
+    return lg_plan_with(spec, NULL, session, run_plan, session->run->status, error);
 }

@@ -1,22 +1,24 @@
 #include "mapping/exec/workers.h"
 
+#include "common/units.h"
+
 /* How far reading may run ahead of writing. */
 enum { SLICES_AHEAD_PER_WORKER = 2 };
 
+/* A slice that has more remarks than this waits for its turn, and then hands them in as it goes. */
+#define MOST_REMARK_BYTES LG_MIB
+
 typedef struct {
+    uint64_t number;
     gboolean ready;
     size_t input;
-    LgTally tally;
-    LgPart *part; /* NULL if no rows came out. */
-    GError *error;
+    LgYield yield;
+    LgPart **parts; /* By end. NULL where no rows came out. */
 } Outcome;
 
 typedef struct {
-    const LgPlan *plan;
-    LgWriter *writer;
-    LgSink *sink;
-    LgSliceDone done;
-    void *data;
+    const LgPass *pass;
+    GPtrArray *ends;
 
     GMutex reading; /* Held around next_slice, and taken before `lock`. */
     GMutex lock;    /* Guards the rest. */
@@ -25,127 +27,154 @@ typedef struct {
     Outcome *outcomes; /* A ring, by slice number. */
     size_t window;
     gboolean writing, ended;
-    GError *error;
-} Pass;
+    GError *error; /* Belongs to whoever has the turn. */
+} Crew;
+
+static gboolean has_enough(const LgPass *pass) {
+    return pass->n_wanted && !*pass->n_wanted;
+}
 
 /* Gives FALSE if there is no more to do. Else `outcome` is the slice's place in the order, and holds any error. */
-static gboolean take_slice(Pass *pass, LgSlice **slice, Outcome **outcome) {
-    g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&pass->reading);
-    g_mutex_lock(&pass->lock);
-    while (!pass->ended && pass->n_taken - pass->n_written >= pass->window)
-        g_cond_wait(&pass->moved, &pass->lock);
-    gboolean ended = pass->ended;
-    g_mutex_unlock(&pass->lock);
-    if (ended)
+static gboolean take_slice(Crew *crew, LgSlice **slice, Outcome **outcome) {
+    g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&crew->reading);
+    g_mutex_lock(&crew->lock);
+    while (!crew->ended && crew->n_taken - crew->n_written >= crew->window)
+        g_cond_wait(&crew->moved, &crew->lock);
+    gboolean ended = crew->ended;
+    g_mutex_unlock(&crew->lock);
+    if (ended || has_enough(crew->pass))
         return FALSE;
 
-    LgReader *reader = pass->plan->source->reader;
+    LgReader *reader = crew->pass->head->reader;
     GError *error = NULL;
     *slice = NULL;
     if (reader->ops->next_slice(reader, slice, &error) && !*slice)
         return FALSE;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->lock);
-    *outcome = &pass->outcomes[pass->n_taken++ % pass->window];
-    **outcome = (Outcome){.error = error};
-    pass->ended |= error != NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    *outcome = &crew->outcomes[crew->n_taken % crew->window];
+    **outcome = (Outcome){crew->n_taken++, .yield = {.remarks = lg_remarks_new(), .error = error},
+                          .parts = g_new0(LgPart *, crew->ends->len)};
+    crew->ended |= error != NULL;
     return TRUE;
 }
 
-static void carry(const Pass *pass, LgSlice *slice, LgContext *context, LgEncoder *encoder, Outcome *outcome) {
-    const LgWriterOps *ops = pass->writer->ops;
-    outcome->input = slice->input;
-    outcome->tally.bytes_read = slice->n_bytes;
-
-    LgBatch batch;
-    while (lg_check_cancel(pass->plan->session->cancel, &context->stop) &&
-           lg_plan_next_batch(pass->plan, slice, context, &batch, &outcome->tally.rows_read) &&
-           !context->rejects->len) {
-        if (batch.n_rows)
-            ops->encode(encoder, context, &batch);
-        outcome->tally.rows_written += batch.n_rows;
-        if (context->stop)
-            break;
-    }
-
-    if (context->stop)
-        outcome->error = g_steal_pointer(&context->stop);
-    else if (context->rejects->len)
-        lg_source_fail_at(pass->plan->source, lg_first_reject(context), &outcome->error);
-    else if (outcome->tally.rows_written)
-        outcome->part = ops->finish_part(encoder);
+/* Returns once every earlier slice has been written. Until this one is handed in, nobody else writes. */
+static void wait_for_turn(Crew *crew, const Outcome *outcome) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    while (crew->n_written != outcome->number)
+        g_cond_wait(&crew->moved, &crew->lock);
 }
 
-static void write_outcome(Pass *pass, Outcome *outcome) {
-    if (!pass->error)
-        pass->error = g_steal_pointer(&outcome->error);
-    if (!pass->error &&
-        (!outcome->part || pass->writer->ops->write_part(pass->writer, outcome->part, pass->sink, &pass->error)))
-        pass->done(outcome->input, outcome->tally, pass->data);
-    g_clear_pointer(&outcome->part, pass->writer->ops->free_part);
-    g_clear_error(&outcome->error);
+/* Call with the turn. */
+static gboolean write_remarks(Crew *crew, LgYield *yield) {
+    if (!crew->error)
+        lg_rejects_take(crew->pass->rejects, yield->remarks, &crew->error);
+    g_array_set_size(yield->remarks, 0);
+    yield->remark_bytes = 0;
+    return !crew->error;
+}
+
+/* FALSE if the pass is bound to fail, which leaves the flow unfit for another slice. */
+static gboolean carry(Crew *crew, LgFlow *flow, LgSlice *slice, Outcome *outcome) {
+    LgYield *yield = &outcome->yield;
+    outcome->input = crew->pass->head->first_input + slice->input;
+    yield->tally.bytes_read = slice->n_bytes;
+
+    while (!has_enough(crew->pass) && lg_flow_next_batch(flow, slice, yield)) {
+        if (yield->n_rejected > crew->pass->plan->spec->max_errors)
+            return FALSE;
+        if (yield->remark_bytes > MOST_REMARK_BYTES) {
+            wait_for_turn(crew, outcome);
+            if (!write_remarks(crew, yield))
+                return FALSE;
+        }
+    }
+    for (guint i = 0; !yield->error && i < crew->ends->len; i++)
+        outcome->parts[i] = lg_flow_finish_part(flow, i);
+    return !yield->error;
+}
+
+static void write_outcome(Crew *crew, Outcome *outcome) {
+    if (write_remarks(crew, &outcome->yield))
+        crew->error = g_steal_pointer(&outcome->yield.error);
+    for (guint i = 0; i < crew->ends->len; i++) {
+        const LgPlanNode *end = crew->ends->pdata[i];
+        if (outcome->parts[i] && !crew->error)
+            end->writer->ops->write_part(end->writer, outcome->parts[i], end->sink, &crew->error);
+        g_clear_pointer(&outcome->parts[i], end->writer->ops->free_part);
+    }
+    if (!crew->error && crew->pass->done)
+        crew->pass->done(outcome->input, outcome->yield.tally, crew->pass->data);
+    g_free((void *)outcome->parts);
+    g_array_unref(outcome->yield.remarks);
+    g_clear_error(&outcome->yield.error);
 }
 
 /* Whoever finds the next slice in order ready, and nobody writing, writes. The others go back to work. */
-static void hand_in(Pass *pass, Outcome *finished) {
-    g_mutex_lock(&pass->lock);
+static void hand_in(Crew *crew, Outcome *finished, gboolean sound) {
+    g_mutex_lock(&crew->lock);
     finished->ready = TRUE;
-    pass->ended |= finished->error != NULL;
+    crew->ended |= !sound;
     Outcome *next = NULL;
-    while (!pass->writing && (next = &pass->outcomes[pass->n_written % pass->window])->ready) {
-        pass->writing = TRUE;
-        g_mutex_unlock(&pass->lock);
-        write_outcome(pass, next);
-        g_mutex_lock(&pass->lock);
-        next->ready = pass->writing = FALSE;
-        pass->n_written++;
-        pass->ended |= pass->error != NULL;
-        g_cond_broadcast(&pass->moved);
+    while (!crew->writing && (next = &crew->outcomes[crew->n_written % crew->window])->ready) {
+        crew->writing = TRUE;
+        g_mutex_unlock(&crew->lock);
+        write_outcome(crew, next);
+        g_mutex_lock(&crew->lock);
+        next->ready = crew->writing = FALSE;
+        crew->n_written++;
+        crew->ended |= crew->error != NULL;
+        g_cond_broadcast(&crew->moved);
     }
-    g_mutex_unlock(&pass->lock);
+    g_mutex_unlock(&crew->lock);
 }
 
 static gpointer work(gpointer data) {
-    Pass *pass = data;
-    LgContext context;
-    lg_context_init(&context, pass->plan->session->pool);
-    LgEncoder *encoder = pass->writer->ops->new_encoder(pass->writer);
-
+    Crew *crew = data;
+    g_autoptr(LgFlow) flow = lg_flow_new(crew->pass, crew->ends);
     LgSlice *slice = NULL;
     Outcome *outcome = NULL;
-    while (take_slice(pass, &slice, &outcome)) {
-        if (slice) {
-            carry(pass, slice, &context, encoder, outcome);
-            pass->plan->source->reader->ops->free_slice(slice);
-        }
-        hand_in(pass, outcome);
+    while (take_slice(crew, &slice, &outcome)) {
+        gboolean sound = slice && carry(crew, flow, slice, outcome);
+        if (slice)
+            crew->pass->head->reader->ops->free_slice(slice);
+        hand_in(crew, outcome, sound);
     }
-
-    pass->writer->ops->free_encoder(encoder);
-    lg_context_clear(&context);
     return NULL;
 }
 
-gboolean lg_workers_run(const LgPlan *plan, LgWriter *writer, LgSink *sink, LgSliceDone done, void *data,
-                        GError **error) {
-    unsigned n_workers = plan->source->request.n_threads;
-    Pass pass = {plan, writer, sink, done, data, .window = (size_t)n_workers * SLICES_AHEAD_PER_WORKER};
-    g_autofree Outcome *outcomes = pass.outcomes = g_new0(Outcome, pass.window);
-    g_mutex_init(&pass.reading);
-    g_mutex_init(&pass.lock);
-    g_cond_init(&pass.moved);
+static gboolean run_pass(const LgPass *pass, GError **error) {
+    unsigned n_workers = pass->n_wanted ? 1 : pass->head->source->request.n_threads;
+    g_autoptr(GPtrArray) ends = lg_flow_find_ends(pass->head);
+    Crew crew = {pass, ends, .window = (size_t)n_workers * SLICES_AHEAD_PER_WORKER};
+    g_autofree Outcome *outcomes = crew.outcomes = g_new0(Outcome, crew.window);
+    g_mutex_init(&crew.reading);
+    g_mutex_init(&crew.lock);
+    g_cond_init(&crew.moved);
 
     g_autofree GThread **threads = g_new(GThread *, n_workers);
     for (unsigned i = 1; i < n_workers; i++)
-        threads[i] = g_thread_new("worker", work, &pass);
-    work(&pass);
+        threads[i] = g_thread_new("worker", work, &crew);
+    work(&crew);
     for (unsigned i = 1; i < n_workers; i++)
         g_thread_join(threads[i]);
 
-    g_mutex_clear(&pass.reading);
-    g_mutex_clear(&pass.lock);
-    g_cond_clear(&pass.moved);
-    if (pass.error)
-        g_propagate_error(error, pass.error);
-    return !pass.error;
+    g_mutex_clear(&crew.reading);
+    g_mutex_clear(&crew.lock);
+    g_cond_clear(&crew.moved);
+    if (crew.error)
+        g_propagate_error(error, crew.error);
+    return !crew.error;
+}
+
+gboolean lg_workers_run(LgPlan *plan, LgPass pass, GError **error) {
+    for (guint i = 0; i < plan->nodes->len; i++) {
+        pass.head = plan->nodes->pdata[i];
+        if (pass.head->reader && !run_pass(&pass, error)) {
+            plan->blamed = pass.head;
+            return FALSE;
+        }
+    }
+    return TRUE;
 }

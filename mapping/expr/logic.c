@@ -46,12 +46,14 @@ void lg_reject(LgCall *call) {
 
 void lg_abort(LgCall *call) {
     LgColumn messages = lg_evaluate(call->frame, call->expr->args[0], &call->rows);
+    if (call->context->stop)
+        return;
     lg_rows_remove(&call->rows, call->context->failed);
     LG_EACH_ROW (row, call->rows) {
         LgView message = lg_view_at(&messages, row);
-        lg_context_stop(call->context, LG_ERROR_DATA, "%s: ABORT at line %" G_GUINT64_FORMAT " of the source: %.*s",
-                        call->frame->label, lg_origin_line(call->frame->batch->origins[row]), (int)message.length,
+        lg_context_stop(call->context, LG_ERROR_DATA, "%s: ABORT: %.*s", call->frame->label, (int)message.length,
                         message.data);
+        call->context->stop_origin = call->frame->batch->origins[row];
         return;
     }
 }

@@ -72,7 +72,8 @@ static gboolean prepare(uint64_t number, void *data, GError **error) {
     run->status = lg_status_new(run->name, number);
     gboolean taken; /* Always: the folder is new. */
     return try_lock_folder(run, &taken, error) && touch(run->journal, run->name, number, LG_RUN_SPEC, error) &&
-           touch(run->journal, run->name, number, LG_RUN_LOG, error) && lg_run_save(run, error);
+           touch(run->journal, run->name, number, LG_RUN_LOG, error) &&
+           touch(run->journal, run->name, number, LG_RUN_REJECTS, error) && lg_run_save(run, error);
 }
 
 LgRun *lg_run_create(LgJournal *journal, const char *name, GError **error) {
@@ -140,18 +141,23 @@ gboolean lg_run_save(LgRun *run, GError **error) {
     return lg_status_save(run->status, path, error);
 }
 
-static void log_outcome(LgRun *run) {
+/* An error in the data may quote a row, and rows stay out of the log. */
+static void log_outcome(LgRun *run, const GError *failure) {
     int fd = lg_run_open_log(run, NULL);
     if (fd < 0)
         return;
-    g_autofree char *summary = lg_status_summary(run->status, FALSE);
+    g_autofree char *summary =
+        lg_error_is(failure, LG_ERROR_DATA)
+            ? g_strdup_printf("%s: run %" G_GUINT64_FORMAT " failed on its data; the error is in " LG_RUN_STATUS,
+                              run->name, run->number)
+            : lg_status_summary(run->status, FALSE);
     lg_log_write(fd, lg_status_state(run->status) == LG_RUN_FAILED ? LG_LOG_ERROR : LG_LOG_INFO, summary);
     close(fd);
 }
 
 gboolean lg_run_finish(LgRun *run, const GError *failure, GError **error) {
     lg_status_finish(run->status, failure);
-    log_outcome(run);
+    log_outcome(run, failure);
     gboolean recorded = lg_run_save(run, error) &&
                         lg_journal_end(run->journal, run->name, run->number, lg_status_state(run->status), error);
     end_turn(run);

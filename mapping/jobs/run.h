@@ -8,6 +8,7 @@
 #define LG_RUN_SPEC "spec.yaml"
 #define LG_RUN_STATUS "status.json"
 #define LG_RUN_LOG "log"
+#define LG_RUN_REJECTS "rejects.csv"
 
 typedef struct {
     LgJournal *journal; /* Borrowed. */

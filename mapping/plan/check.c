@@ -1,6 +1,6 @@
 #include "mapping/plan/check.h"
 
-#include "mapping/endpoints/target.h"
+#include "mapping/endpoints/copy.h"
 #include "mapping/plan/plan.h"
 
 static void print_parameter(gpointer name, gpointer value, gpointer out) {
@@ -11,29 +11,65 @@ static void print_rename(gpointer from, gpointer to, gpointer out) {
     fprintf(out, "rename     \"%s\" -> %s\n", (char *)from, (char *)to);
 }
 
-static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
-    g_autoptr(LgTarget) target = lg_target_open(plan->spec->target, plan->schema, plan->session, NULL, error);
-    if (!target || !lg_plan_start(plan, target->writer->need, error))
-        return FALSE;
-
-    fprintf(out, "mapping    %s\n", plan->spec->name);
-    if (lg_trigger_is_set(&plan->spec->trigger)) {
-        g_autofree char *trigger = lg_trigger_describe(&plan->spec->trigger);
+static void print_mapping(const LgSpec *spec, FILE *out) {
+    fprintf(out, "mapping    %s\n", spec->name);
+    if (lg_trigger_is_set(&spec->trigger)) {
+        g_autofree char *trigger = lg_trigger_describe(&spec->trigger);
         fprintf(out, "trigger    %s\n", trigger);
     }
-    lg_parameters_each(plan->spec->parameters, print_parameter, out);
-    lg_source_describe(plan->source, out);
-    lg_schema_print(plan->source->reader->schema, out);
-    lg_plan_each_rename(plan, print_rename, out);
-    for (guint i = 0; i < plan->spec->steps->len; i++) {
-        const LgStepSpec *step = &g_array_index(plan->spec->steps, LgStepSpec, i);
-        fprintf(out, "step %-5u %s%s%s\n", i + 1, step->kind->name, step->name ? ": " : "",
-                step->name ? step->name : "");
-    }
-    lg_target_describe(target, out);
+    if (spec->max_errors)
+        fprintf(out, "max_errors %" G_GUINT64_FORMAT "\n", spec->max_errors);
+    lg_parameters_each(spec->parameters, print_parameter, out);
+}
+
+/* Whether each node reads the one before it, so that names add nothing. */
+static gboolean is_line(const LgPlan *plan) {
+    for (guint i = 1; i < plan->nodes->len; i++)
+        if (lg_plan_input(plan, plan->nodes->pdata[i]) != plan->nodes->pdata[i - 1])
+            return FALSE;
     return TRUE;
 }
 
+static void print_link(const LgPlan *plan, const LgPlanNode *node, FILE *out) {
+    const LgPlanNode *input = lg_plan_input(plan, node);
+    fprintf(out, "\n%s%s%s\n", node->spec->label, input ? ", from " : "", input ? input->spec->label : "");
+}
+
+static void print_node(const LgPlanNode *node, unsigned *n_steps, FILE *out) {
+    const LgNodeSpec *spec = node->spec;
+    if (node->source) {
+        lg_source_describe(node->source, out);
+        lg_schema_print(node->schema, out);
+    } else if (spec->kind) {
+        fprintf(out, "step %-5u %s%s%s\n", ++*n_steps, spec->kind->name, spec->name ? ": " : "",
+                spec->name ? spec->name : "");
+    } else if (node->target) {
+        lg_target_describe(node->target, out);
+    } else {
+        fprintf(out, "target     %s (nothing to write)\n", spec->target->place.location.shown);
+    }
+}
+
+static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
+    gboolean sound = lg_plan_open_targets(plan, NULL, error) && lg_plan_start(plan, error), linear = is_line(plan);
+    if (sound)
+        print_mapping(plan->spec, out);
+    unsigned n_steps = 0;
+    for (guint i = 0; sound && i < plan->nodes->len; i++) {
+        const LgPlanNode *node = plan->nodes->pdata[i];
+        if (!linear)
+            print_link(plan, node, out);
+        print_node(node, &n_steps, out);
+        lg_plan_each_rename(plan, node, print_rename, out);
+    }
+    lg_plan_close_targets(plan);
+    return sound;
+}
+
 gboolean lg_check_spec(const LgSpec *spec, LgSession *session, FILE *out, GError **error) {
-    return lg_plan_with(spec, spec->steps->len, session, print_plan, out, error);
+    const LgNodeSpec *first = spec->graph->pdata[0], *second = spec->graph->pdata[1];
+    if (!lg_source_spec_is_binary(first->source))
+        return lg_plan_with(spec, NULL, session, print_plan, out, error);
+    print_mapping(spec, out);
+    return lg_copy_check(first->source, second->target, session, out, error);
 }

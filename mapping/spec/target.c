@@ -6,6 +6,7 @@ static const char *const if_exists_names[] = {"fail", "overwrite", "append", NUL
 
 static const LgKey target_keys[] = {
     {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_place_keys},
+    {"from", LG_KEY_NODE, offsetof(LgTargetSpec, from), "the source or step that it reads"},
     {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there",
      .choices = if_exists_names},
     {"columns", LG_KEY_NODE, offsetof(LgTargetSpec, columns), "the only columns to write, with their types"},

@@ -7,6 +7,7 @@ typedef enum { LG_IF_EXISTS_FAIL, LG_IF_EXISTS_OVERWRITE, LG_IF_EXISTS_APPEND } 
 
 typedef struct {
     LgPlace place;
+    const LgYaml *from; /* For spec/graph.h to read. */
     LgIfExists if_exists;
     LgCodec compression; /* For text: what the name says, if the spec does not. */
     uint64_t block_size, concurrency;

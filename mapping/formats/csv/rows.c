@@ -44,6 +44,8 @@ static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
     const LgCsvLayout *layout = rows->layout;
     const size_t plain_width = layout->width == layout->n_fields && !index->loose_quotes ? layout->width : 0;
     LgOrigin origin = lg_origin(slice->base.input, slice->line);
+    LgView *records = context->wants_records ? lg_arena_new(&context->arena, LgView, index->n_records) : NULL;
+    context->records = records;
     for (size_t record = 0; record < index->n_records; record++) {
         size_t first = index->records[record], width = lg_csv_record_width(index, record);
         LgView start = lg_csv_cell(index, first);
@@ -53,6 +55,8 @@ static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
         if (!blank) {
             if (G_UNLIKELY(width != plain_width))
                 check_row(rows, first, width, context);
+            if (G_UNLIKELY(records != NULL))
+                records[rows->count] = (LgView){start.data, index->text + index->ends[first + width] - start.data};
             rows->first_cells[rows->count] = first;
             rows->origins[rows->count++] = origin;
         }
