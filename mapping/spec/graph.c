@@ -111,7 +111,10 @@ static gboolean read_source(const Reading *reading, LgNodeSpec *node, const LgYa
 
 static gboolean read_target(const Reading *reading, LgNodeSpec *node, const LgYaml *body, GError **error) {
     node->target = g_new0(LgTargetSpec, 1);
-    return lg_target_spec_read(body, reading->reach, reading->scope, node->target, error) &&
+    const LgNodeSpec *first = reading->graph->pdata[0];
+    gboolean is_copy = first->source && lg_source_spec_is_binary(first->source);
+    return (is_copy ? lg_target_spec_read_for_copy : lg_target_spec_read)(body, reading->reach, reading->scope,
+                                                                          node->target, error) &&
            add_input(reading, node, node->target->from, error);
 }
 
