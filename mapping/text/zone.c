@@ -5,10 +5,10 @@
 
 #include "mapping/text/parse.h"
 
-enum { SECONDS_PER_DAY = 86400, REMEMBERED_DAYS = 1 << 16 };
+enum { SECONDS_PER_DAY = 86400, REMEMBERED_DAYS = 1 << 16, YEAR_2037 = 2114380800 };
 
 struct LgZone {
-    GTimeZone *rules;
+    GTimeZone *rules, *late_rules;
     /* GLib walks every change of the clocks for each question, so a day without one is asked about once. An entry is
      * the day in its high half and, in its low half, the offset plus a day, which is never 0. */
     _Atomic uint64_t days[REMEMBERED_DAYS];
@@ -30,11 +30,16 @@ LgZone *lg_zone_new(const char *name, GError **error) {
     }
     LgZone *zone = g_new0(LgZone, 1);
     zone->rules = rules;
+    /* Past the years that a zone's file lists, GLib puts Irish winters at +2. London's clocks read as Ireland's do. */
+    bool is_irish = g_str_equal(name, "Europe/Dublin") || g_str_equal(name, "Eire");
+    GTimeZone *london = is_irish ? g_time_zone_new_identifier("Europe/London") : NULL;
+    zone->late_rules = london ? london : g_time_zone_ref(rules);
     return zone;
 }
 
 void lg_zone_free(LgZone *zone) {
     g_time_zone_unref(zone->rules);
+    g_time_zone_unref(zone->late_rules);
     g_free(zone);
 }
 
@@ -43,11 +48,8 @@ GDateTime *lg_zone_date_time(LgZone *zone, GDateTime *instant) {
 }
 
 static int32_t ask_offset(const LgZone *zone, int64_t second) {
-    int interval = g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, second);
-    /* Past the listed years, GLib takes the 0 in Ireland's winter rule for an offset left out, and makes it +2. */
-    if (g_str_equal(g_time_zone_get_abbreviation(zone->rules, interval), "GMT"))
-        return 0;
-    return g_time_zone_get_offset(zone->rules, interval);
+    GTimeZone *rules = second < YEAR_2037 ? zone->rules : zone->late_rules;
+    return g_time_zone_get_offset(rules, g_time_zone_find_interval(rules, G_TIME_TYPE_UNIVERSAL, second));
 }
 
 static int64_t offset_at(LgZone *zone, int64_t instant) {

@@ -61,7 +61,7 @@ def test_preserved_names_work_in_expressions(lakegate):
 
 
 def test_a_bare_name_may_hold_signs_and_matches_in_any_case(lakegate):
-    steps = [{"expression": {"x": "A_@$#·＠＄＿＃1"}}]
+    steps = [{"expression": {"x": "LOWER(A_@$#·＠＄＿＃1)"}}]
     assert names_written(lakegate, ["a_@$#·＠＄＿＃1"], "keep", steps)[0] == ["a_@$#·＠＄＿＃1", "x"]
 
 
