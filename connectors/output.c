@@ -19,6 +19,7 @@ struct LgOutput {
     GCancellable *cancel;
     uint64_t block_size;
     bool is_new;
+    const char *tag;
     unsigned concurrency;
     LgObject *base; /* Until it has been reused or copied. */
 
@@ -53,6 +54,7 @@ LgOutput *lg_output_new(LgStore *store, const char *path, const LgOutputOptions 
     output->base = given.base ? lg_object_ref(given.base) : NULL;
     output->pending = lg_content_new(NULL);
     output->is_new = given.is_new;
+    output->tag = given.tag;
     g_mutex_init(&output->lock);
     g_cond_init(&output->sent);
     return output;
@@ -98,8 +100,10 @@ static gboolean send_pending(LgOutput *output, GError **error) {
         return FALSE;
     if (!output->senders && output->is_new)
         lg_upload_expect_new(output->upload);
-    if (!output->senders)
+    if (!output->senders) {
+        lg_upload_expect_tag(output->upload, output->tag);
         output->senders = g_thread_pool_new(send_block, output, (int)output->concurrency, FALSE, NULL);
+    }
 
     Block *block = g_new(Block, 1);
     *block = (Block){output->n_blocks++, output->offset, output->pending};

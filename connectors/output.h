@@ -10,6 +10,7 @@ typedef struct {
     unsigned concurrency; /* Blocks in flight. */
     const LgObject *base; /* The version to append to, or NULL. It is reused if the store can, else copied. */
     bool is_new;          /* See lg_upload_expect_new(). */
+    const char *tag;      /* See lg_upload_expect_tag(). May be NULL. */
 } LgOutputOptions;
 
 /* Sends nothing yet. */

@@ -29,6 +29,14 @@ char *lg_store_temporary_name(void) {
     return g_strconcat(LG_TEMPORARY_PREFIX, uuid, NULL);
 }
 
+char *lg_store_temporary_beside(const char *path, const char *tag) {
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, path, -1);
+    g_autofree char *name =
+        tag ? g_strdup_printf(LG_TEMPORARY_PREFIX "%s-%.16s", tag, digest) : lg_store_temporary_name();
+    g_autofree char *folder = lg_store_parent(path);
+    return lg_store_join(folder, name);
+}
+
 GPtrArray *lg_content_new(GBytes *first) {
     GPtrArray *content = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     if (first)
@@ -235,6 +243,10 @@ LgUpload *lg_upload_begin(LgStore *store, const char *path, const LgObject *base
 
 void lg_upload_expect_new(LgUpload *upload) {
     upload->is_new = TRUE;
+}
+
+void lg_upload_expect_tag(LgUpload *upload, const char *tag) {
+    upload->tag = tag;
 }
 
 gboolean lg_upload_block(LgUpload *upload, unsigned index, uint64_t offset, GPtrArray *content, GCancellable *cancel,

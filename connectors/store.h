@@ -8,7 +8,7 @@
 
 typedef struct LgStore LgStore;
 
-/* Starts the names of files on their way in. A local commit that replaces a file uses this and its tag. */
+/* Starts the names of files on their way in. */
 #define LG_TEMPORARY_PREFIX ".lakegate-upload-"
 
 typedef enum { LG_OBJECT_FILE, LG_OBJECT_FOLDER, LG_OBJECT_SYMLINK /* Its content is its target. */ } LgObjectKind;
@@ -57,6 +57,10 @@ char *lg_store_join(const char *folder, const char *name);
 
 /* The path of the folder that holds `path`. */
 char *lg_store_parent(const char *path);
+
+/* Where a write of `path` with that tag keeps a file, or a folder of one, if it needs a temporary name. A crash can
+ * leave it behind. A NULL `tag` is a random one. */
+char *lg_store_temporary_beside(const char *path, const char *tag);
 
 /* Makes one real request, and says what is wrong if the root cannot be used. */
 gboolean lg_store_probe(LgStore *store, GCancellable *cancel, GError **error);
@@ -118,6 +122,9 @@ LgUpload *lg_upload_begin(LgStore *store, const char *path, const LgObject *base
 
 /* Says, before the first block, that no file was at the name, which saves asking about one whose ACL must be kept. */
 void lg_upload_expect_new(LgUpload *upload);
+
+/* Says, before the first block, what tag the commit will have. Borrows it. */
+void lg_upload_expect_tag(LgUpload *upload, const char *tag);
 
 /* Sends block `index` (from 0), a run of GBytes that starts at `offset` in the file. Any order, many at once. */
 gboolean lg_upload_block(LgUpload *upload, unsigned index, uint64_t offset, GPtrArray *content, GCancellable *cancel,

@@ -49,6 +49,7 @@ struct LgUpload {
     LgStore *store;
     char *path;
     gboolean is_new; /* See lg_upload_expect_new(). */
+    const char *tag; /* See lg_upload_expect_tag(). */
 };
 
 /* A new name that starts with LG_TEMPORARY_PREFIX. */

@@ -170,8 +170,8 @@ void lg_legacy_clear(LgLegacy *legacy) {
     g_free(legacy->group);
 }
 
-char *lg_shelter_make(LgLake *lake, const char *path, GCancellable *cancel, GError **error) {
-    g_autofree char *folder = lg_lake_temporary_beside(path);
+char *lg_shelter_make(LgLake *lake, const char *path, const char *tag, GCancellable *cancel, GError **error) {
+    g_autofree char *folder = lg_store_temporary_beside(path, tag);
     g_autoptr(LgCall) call = lg_call_new(lake, "PUT", LG_API_DFS, folder);
     lg_query_add(call->query, "resource", "directory");
     lg_headers_add(call->headers, "x-ms-acl", PRIVATE_FOLDER_ACL);

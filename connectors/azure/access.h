@@ -24,7 +24,7 @@ void lg_legacy_clear(LgLegacy *legacy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgLegacy, lg_legacy_clear)
 
 /* Makes a folder beside `path` that only this identity can enter, and gives the path of a file to be written in it. */
-char *lg_shelter_make(LgLake *lake, const char *path, GCancellable *cancel, GError **error);
+char *lg_shelter_make(LgLake *lake, const char *path, const char *tag, GCancellable *cancel, GError **error);
 
 /* Removes the folder that holds `sheltered`, if it can. */
 void lg_shelter_remove(LgLake *lake, const char *sheltered);

@@ -33,7 +33,6 @@ char *lg_lake_head(const char *location, unsigned depth);     /* Its first `dept
 gboolean lg_lake_check_name(const LgLake *lake, const char *path, GError **error); /* The service keeps it as it is. */
 gboolean lg_lake_check_writable(LgStore *store, const char *path, LgObjectKind kind, GError **error);
 unsigned lg_lake_count_parts(const char *location);
-char *lg_lake_temporary_beside(const char *path);
 char *lg_lake_url(LgStore *store, const char *path);
 
 /* stat.c */

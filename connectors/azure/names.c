@@ -30,11 +30,6 @@ char *lg_lake_head(const char *location, unsigned depth) {
     return g_strndup(location, end - location);
 }
 
-char *lg_lake_temporary_beside(const char *path) {
-    g_autofree char *folder = lg_store_parent(path), *name = lg_store_temporary_name();
-    return lg_store_join(folder, name);
-}
-
 gboolean lg_lake_check_name(const LgLake *lake, const char *path, GError **error) {
     g_autofree char *location = lg_lake_location(lake, path);
     if (!g_utf8_validate(location, -1, NULL))

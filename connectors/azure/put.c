@@ -79,7 +79,7 @@ static LgObject *replace(LgLake *lake, const char *path, const GPtrArray *conten
     g_auto(LgLegacy) legacy = {0};
     g_autofree char *sheltered = NULL;
     if (!lg_legacy_read(lake, path, &legacy, cancel, error) ||
-        (legacy.acl && !(sheltered = lg_shelter_make(lake, path, cancel, error))))
+        (legacy.acl && !(sheltered = lg_shelter_make(lake, path, commit->tag, cancel, error))))
         return NULL;
     LgWrite write = {lg_content_size(content), commit, &legacy};
     g_autoptr(LgCall) call = new_put(lake, sheltered ? sheltered : path, content);

@@ -89,7 +89,7 @@ static gboolean choose_place(Upload *self, GCancellable *cancel, GError **error)
         return TRUE;
     g_auto(LgLegacy) legacy = {0};
     if (!lg_legacy_read(lake, self->upload.path, &legacy, cancel, error) ||
-        (legacy.acl && !(self->temporary = lg_shelter_make(lake, self->upload.path, cancel, error))))
+        (legacy.acl && !(self->temporary = lg_shelter_make(lake, self->upload.path, self->upload.tag, cancel, error))))
         return FALSE;
     self->sheltered = legacy.acl != NULL;
     self->placed = TRUE;
@@ -113,7 +113,7 @@ static gboolean change_to_temporary(Upload *self, const LgCall *call, const char
         return TRUE;
     if (self->staged_bytes) /* Blocks were taken until now, so the file has just been replaced. */
         return lg_store_refuse(error, LG_ERROR_STALE);
-    self->temporary = lg_lake_temporary_beside(path);
+    self->temporary = lg_store_temporary_beside(path, self->upload.tag);
     return TRUE;
 }
 

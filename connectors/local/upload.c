@@ -163,7 +163,8 @@ static gboolean give_name(Upload *self, int folder, const char *name, const LgCo
             return TRUE;
         if (errno != EEXIST || absent)
             return lg_local_fail(error);
-        self->temporary = g_strconcat(LG_TEMPORARY_PREFIX, commit->tag, NULL); /* A link cannot replace. */
+        g_autofree char *beside = lg_store_temporary_beside(self->upload.path, commit->tag);
+        self->temporary = g_path_get_basename(beside); /* A link cannot replace. */
         if (linkat(AT_FDCWD, file, self->folder, self->temporary, AT_SYMLINK_FOLLOW) < 0)
             return lg_local_fail(error);
     }

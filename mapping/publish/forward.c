@@ -144,6 +144,23 @@ gboolean lg_forward_sweep(const LgRecord *record, GError **error) {
     return TRUE;
 }
 
+static gboolean remove_leftover(void *item, void *tag, GError **error) {
+    const LgAction *action = item;
+    LgStore *store = action->to.store;
+    g_autofree char *path = lg_store_temporary_beside(action->to.path, tag);
+    g_autoptr(LgObject) leftover = NULL;
+    if (!action->if_absent && !lg_transfer_find(store, path, &leftover, error))
+        return FALSE;
+    if (leftover && leftover->kind == LG_OBJECT_FOLDER)
+        return remove_folder(&(LgSpot){store, .path = path}, error);
+    return !leftover || lg_transfer_remove(store, leftover, error);
+}
+
+gboolean lg_forward_sweep_stores(const LgRecord *record, GError **error) {
+    return for_each_of_kind(record, LG_ACTION_COMMIT, remove_leftover, record->id, error) &&
+           for_each_of_kind(record, LG_ACTION_PLACE, remove_leftover, record->id, error);
+}
+
 void lg_forward_report(const LgRecord *record, LgStatus *status) {
     for (guint i = 0; i < record->actions->len; i++) {
         const LgAction *action = record->actions->pdata[i];

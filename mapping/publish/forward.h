@@ -18,5 +18,8 @@ gboolean lg_forward_roll(LgRecord *record, LgForwardAttempt attempt, GError **er
 /* Removes its temporary folders. */
 gboolean lg_forward_sweep(const LgRecord *record, GError **error);
 
+/* Removes what the stores themselves had under temporary names when a process died in replacing a file. */
+gboolean lg_forward_sweep_stores(const LgRecord *record, GError **error);
+
 /* Adds the files that it published to `status`. */
 void lg_forward_report(const LgRecord *record, LgStatus *status);

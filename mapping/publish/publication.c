@@ -89,7 +89,9 @@ static LgAction *file_action(const LgLocation *location, LgStore *store, const L
     return action;
 }
 
-static LgOutput *open_output(const LgAction *action, LgOutputOptions options, GCancellable *cancel) {
+static LgOutput *open_output(const LgPublication *publication, const LgAction *action, LgOutputOptions options) {
+    GCancellable *cancel = publication->cancel;
+    options.tag = publication->record->id;
     if (action->kind == LG_ACTION_COMMIT)
         return lg_output_new(action->to.store, action->to.path, &options, cancel);
     options.base = NULL;
@@ -119,7 +121,7 @@ LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocati
     g_hash_table_add(publication->names, action->shown);
 
     LgStagedFile *file = g_new(LgStagedFile, 1);
-    *file = (LgStagedFile){publication, action, open_output(action, options->output, publication->cancel),
+    *file = (LgStagedFile){publication, action, open_output(publication, action, options->output),
                            g_checksum_new(G_CHECKSUM_SHA256)};
     g_ptr_array_add(publication->files, file);
     return file;

@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "connectors/config.h"
+#include "mapping/jobs/active.h"
 #include "mapping/publish/forward.h"
 
 /* How long the last requests of a dead process are given to reach a lake. */
@@ -91,30 +92,19 @@ static gboolean decide(Recovery *recovery, GError **error) {
 static gboolean finish(Recovery *recovery, GError **error) {
     LgRecord *record = recovery->record;
     LgForwardAttempt attempt = recovery->assumption == LG_ASSUME_PUBLISHED ? LG_FORWARD_LAST : LG_FORWARD_AGAIN;
-    return (record->stage != LG_STAGE_COMMITTING || decide(recovery, error)) &&
-           (record->stage != LG_STAGE_FORWARD || lg_forward_roll(record, attempt, error));
-}
-
-/* A local commit that replaces a file has a name of its own for an instant. */
-static gboolean remove_replacements(const LgRecord *record, GError **error) {
-    g_autofree char *name = g_strconcat(LG_TEMPORARY_PREFIX, record->id, NULL);
-    for (guint i = 0; i < record->actions->len; i++) {
-        const LgAction *action = record->actions->pdata[i];
-        if (action->kind > LG_ACTION_PLACE || action->if_absent || lg_store_is_remote(action->to.store))
-            continue;
-        g_autofree char *folder = lg_store_parent(action->to.path), *path = lg_store_join(folder, name);
-        g_autoptr(LgObject) leftover = lg_object_new(path, LG_OBJECT_FILE);
-        if (!lg_transfer_remove(action->to.store, leftover, error))
-            return FALSE;
-    }
-    return TRUE;
+    if (record->stage == LG_STAGE_COMMITTING && !decide(recovery, error))
+        return FALSE;
+    if (record->stage != LG_STAGE_FORWARD)
+        return TRUE;
+    lg_forward_sweep_stores(record, NULL); /* A second try needs the same names. The last sweep reports failures. */
+    return lg_forward_roll(record, attempt, error);
 }
 
 static gboolean sweep(Recovery *recovery, GError **error) {
     const LgRecord *record = recovery->record;
     if (record->stage == LG_STAGE_STAGING && record->staging->len)
         wait_for_stragglers(recovery);
-    return remove_replacements(record, error) && lg_forward_sweep(record, error);
+    return lg_forward_sweep_stores(record, error) && lg_forward_sweep(record, error);
 }
 
 /* `was_open`: it was this recovery that settled the record, so whatever the run's status says is out of date. */
@@ -133,6 +123,8 @@ static gboolean conclude(LgRun *run, const LgRecord *record, gboolean was_open, 
     }
     if (record->stage == LG_STAGE_PUBLISHED && record->problem)
         (void)lg_fail(&failure, LG_ERROR_FAILED, "%s", record->problem);
+    if (!failure) /* For the specs that run after this mapping. */
+        lg_active_count_success(lg_journal_state_dir(run->journal), record->mapping, NULL);
     return lg_run_finish(run, failure, error);
 }
 

@@ -46,7 +46,7 @@ static GBytes *read_piece(LgStore *store, const LgObject *object, uint64_t offse
 
 gboolean lg_transfer_copy(LgStore *store, const LgObject *object, const LgSpot *to, const LgObject *base,
                           const LgCommit *commit, GError **error) {
-    LgOutputOptions options = {PIECE_SIZE, PIECES_IN_FLIGHT, base, commit->condition.absent};
+    LgOutputOptions options = {PIECE_SIZE, PIECES_IN_FLIGHT, base, commit->condition.absent, commit->tag};
     g_autoptr(LgOutput) output = lg_output_new(to->store, to->path, &options, NULL);
     for (uint64_t at = 0; at < object->size; at += PIECE_SIZE) {
         g_autoptr(GBytes) piece = read_piece(store, object, at, object->size, error);
