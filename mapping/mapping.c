@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "mapping/endpoints/copy.h"
+#include "mapping/endpoints/source.h"
 #include "mapping/exec/preview.h"
 #include "mapping/exec/run.h"
 #include "mapping/plan/check.h"
@@ -114,41 +114,22 @@ static gboolean check_complete(const LgMapping *mapping, GError **error) {
     return lg_graph_check_complete(mapping->spec->graph, mapping->spec->document, error);
 }
 
-static const LgNodeSpec *node_at(const LgMapping *mapping, guint position) {
-    return mapping->spec->graph->pdata[position];
-}
-
-/* A complete mapping that copies is a source and a target, and nothing else. */
-static gboolean copies(const LgMapping *mapping) {
-    return lg_source_spec_is_binary(node_at(mapping, 0)->source);
-}
-
 gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error) {
     g_autoptr(LgSession) session = open_to_look(mapping, error);
-    if (!session || !check_complete(mapping, error))
-        return FALSE;
-    return copies(mapping)
-               ? lg_copy_check(node_at(mapping, 0)->source, node_at(mapping, 1)->target, session, out, error)
-               : lg_check_spec(mapping->spec, session, out, error);
+    return session && check_complete(mapping, error) && lg_check_spec(mapping->spec, session, out, error);
 }
 
 gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_rows, LgPreviewFormat format, FILE *out,
                             GError **error) {
     g_autoptr(LgSession) session = open_to_look(mapping, error);
     const LgNodeSpec *node = session ? lg_graph_find(mapping->spec->graph, step, error) : NULL;
-    for (guint i = 0; node && i < mapping->spec->graph->len; i++)
-        if (node_at(mapping, i)->source && lg_source_spec_is_binary(node_at(mapping, i)->source))
-            return lg_fail(error, LG_ERROR_USAGE,
-                           "binary files have no rows to preview; check shows what would be copied");
     return node && lg_preview(mapping->spec, node, n_rows, format, session, out, error);
 }
 
 gboolean lg_mapping_run(LgMapping *mapping, LgRun *run, GError **error) {
     g_autoptr(LgSession) session = lg_session_new(mapping->request.config, run, mapping->request.cancel);
-    if (!begin(mapping, session, run->journal, error) || !check_complete(mapping, error))
-        return FALSE;
-    return copies(mapping) ? lg_copy_run(node_at(mapping, 0)->source, node_at(mapping, 1)->target, session, error)
-                           : lg_run_spec(mapping->spec, session, error);
+    return begin(mapping, session, run->journal, error) && check_complete(mapping, error) &&
+           lg_run_spec(mapping->spec, session, error);
 }
 
 void lg_mapping_free(LgMapping *mapping) {

@@ -259,7 +259,7 @@ def test_binary_refuses_what_needs_rows(lakegate, files):
     put_named(files, "a.csv")
     spec = lakegate.write_spec({"source": {"path": files.path("in"), "format": "binary"}, "target": files.path("to")})
     assert "1 will be created" in lakegate.run("check", spec).stdout
-    assert "no rows" in lakegate.run("preview", spec, status=2).stderr
+    assert "binary" in lakegate.run("preview", spec, status=2).stderr
     assert "binary" in load(lakegate, files, "in", format="binary", columns={"id": "text"}, status=2).stderr
     assert (
         "binary" in load(lakegate, files, "in", format="binary", top={"steps": [{"filter": "TRUE"}]}, status=2).stderr
