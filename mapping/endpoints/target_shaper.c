@@ -128,6 +128,4 @@ void lg_shape_connect(const LgShape *shape, LgTarget *target, LgWriter *next, Lg
             target->needs[feed->source] |=
                 feed->is_sanitized || i >= shape->stored->count ? LG_NEED_VALUES : next->need;
     }
-    for (size_t i = 0; i < shape->incoming->count; i++)
-        writer->base.need |= target->needs[i];
 }

@@ -309,3 +309,14 @@ def test_an_empty_source_makes_no_partition_and_no_named_file(load, written, key
     load("", "out", format="csv", **keys)
     load("a,b\n", "out", format="parquet", **keys)
     assert not written()
+
+
+@local
+@pytest.mark.parametrize("other", ["out/a.csv", "out/"])
+def test_two_targets_may_not_write_the_same_file(lakegate, lake, other):
+    lake.put("in.csv", ROWS)
+    paths = {"one": lake.path("out/a.csv"), "two": f"{lake.path()}/{other}"}
+    targets = {name: {"path": path, "format": "csv", "if_exists": "overwrite"} for name, path in paths.items()}
+    done = lakegate.run_spec({"source": lake.path("in.csv"), "targets": targets}, status=2)
+    assert re.search("two targets would write|overlap", done.stderr)
+    assert lake.list() == ["in.csv"]
