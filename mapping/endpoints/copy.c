@@ -97,7 +97,7 @@ static LgStagedFile *add_file(const Copy *copy, const Destination *to, GError **
     const LgObject *existing = to->existing;
     gboolean follows = spec->if_exists == LG_IF_EXISTS_APPEND && existing && existing->size;
     g_autofree char *staging =
-        copy->into_folder ? g_strdup(spec->place.location.path) : lg_path_folder(to->location.path);
+        copy->into_folder ? g_strdup(spec->place.location.path) : lg_store_parent(to->location.path);
     LgFileOptions options = {{spec->block_size, spec->concurrency, follows ? existing : NULL, !existing},
                              .staging = staging};
     if (spec->if_exists != LG_IF_EXISTS_OVERWRITE)

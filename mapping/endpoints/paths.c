@@ -11,11 +11,6 @@ const char *lg_path_below(const char *folder, const char *path) {
     return path[length] == '/' ? path + length + 1 : NULL;
 }
 
-char *lg_path_folder(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return g_strndup(path, slash ? slash - path : 0);
-}
-
 char *lg_location_show(const LgConnection *connection, const char *path) {
     return g_build_path("/", connection ? connection->name : "/", path, NULL);
 }

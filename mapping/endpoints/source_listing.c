@@ -127,7 +127,7 @@ static gboolean find(LgListing *listing, LgSession *session, GError **error) {
         listing->folder = g_strdup(location->path);
         return list_matches(listing, NULL, session, error);
     }
-    listing->folder = lg_path_folder(location->path);
+    listing->folder = lg_store_parent(location->path);
     if (object && object->kind != LG_OBJECT_FILE)
         return lg_fail(error, LG_ERROR_FAILED, "%s is a symlink; name a file or a folder", location->shown);
     if (object)

@@ -72,7 +72,7 @@ static gboolean stage(LgTargetOutput *output, GError **error) {
     const LgTarget *target = output->target;
     const LgObject *existing = output->existing;
     bool is_whole_target = g_str_equal(output->location.path, target->location.path);
-    g_autofree char *parent = lg_path_folder(target->location.path);
+    g_autofree char *parent = lg_store_parent(target->location.path);
 
     LgFileOptions options = {
         {target->spec->block_size, target->spec->concurrency, follows_existing(output) ? existing : NULL, !existing},
