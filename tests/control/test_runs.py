@@ -17,7 +17,7 @@ def test_a_run_has_its_files(lakegate, lake):
     with lakegate.mount() as mount:
         run = drop(mount, copy_spec(lake))
         assert wait(run)[0] == 0
-        assert sorted(os.listdir(run)) == ["cancel", "log", "spec.yaml", "status.json", "wait"]
+        assert sorted(os.listdir(run)) == ["cancel", "log", "rejects.csv", "spec.yaml", "status.json", "wait"]
         assert status_of(run)["rows_written"] == 3
         assert "succeeded" in (run / "log").read_text()
         assert not (run.parent / "2").exists() and not (run.parent / "01").exists()

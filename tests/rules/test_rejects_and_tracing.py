@@ -56,7 +56,7 @@ def test_the_row_past_the_limit_fails_the_run_and_says_how_to_go_on(lakegate, li
 
 def test_abort_names_its_row_whatever_max_errors_allows(lakegate):
     spec = spec_for(lakegate, "d\n1\n2\n", [{"expression": {"x": "IIF(d = 2, ABORT('stop'), 1)"}}], max_errors=9)
-    assert "in.csv:3: x: ABORT: stop" in lakegate.run_spec(spec, status=1).stderr
+    assert 'in.csv:3: field "x": ABORT: stop' in lakegate.run_spec(spec, status=1).stderr
 
 
 def test_the_mount_shows_rejects(lakegate):

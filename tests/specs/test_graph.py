@@ -88,4 +88,4 @@ def test_check_shows_what_reads_what(lakegate, folder):
 )
 def test_any_source_step_or_target_can_be_previewed_without_the_other_sources(lakegate, folder, step, rows):
     (folder / "rates.csv").unlink()
-    assert lakegate.run("preview", lakegate.write_spec(SPEC), "--step", step, "-n1", "--format=csv").stdout == rows
+    assert lakegate.run("preview", lakegate.write_spec(SPEC), "--step", step, "-n", 1, "--format=csv").stdout == rows
