@@ -158,12 +158,12 @@ gboolean lg_record_add_staging(LgRecord *record, LgSpot folder, GError **error) 
 }
 
 /* Whether doing the run again, after a power cut has lost its record, could do harm. A lone file can be overwritten
- * again, and one that must be new would be refused, unless its name is the run's own. */
+ * again, but a new one may be a part that the next run would add under another name. */
 static gboolean is_worth_a_sync(const LgRecord *record) {
     if (record->actions->len != 1)
         return record->actions->len > 1;
     const LgAction *only = record->actions->pdata[0];
-    return only->kind != LG_ACTION_COMMIT || only->if_etag || record->has_changes;
+    return only->kind != LG_ACTION_COMMIT || only->if_etag || (only->if_absent && record->has_changes);
 }
 
 gboolean lg_record_plan(LgRecord *record, LgSaved *saved, LgStage stage, GError **error) {
