@@ -254,7 +254,9 @@ gboolean lg_graph_check_complete(const GPtrArray *graph, const LgYaml *document,
 }
 
 const LgNodeSpec *lg_graph_find(const GPtrArray *graph, const char *name, GError **error) {
-    const LgNodeSpec *found = name ? find_named(graph, name) : find_above(graph, graph->len);
+    if (!name)
+        return find_above(graph, graph->len);
+    const LgNodeSpec *found = find_named(graph, name);
     if (found)
         return found;
     if (g_str_equal(name, "source") || g_str_equal(name, "0"))
