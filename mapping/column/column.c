@@ -5,8 +5,9 @@
 static const char padding[LG_PADDING];
 const LgView lg_view_empty = {padding};
 
-static uint64_t *bits_new(LgContext *context, int fill) {
-    return memset(lg_arena_take(&context->arena, LG_BATCH_ROWS / 8), fill, LG_BATCH_ROWS / 8);
+static uint64_t *bits_new(LgContext *context, size_t n_rows, int fill) {
+    size_t size = lg_bits_words(MAX(n_rows, LG_BATCH_ROWS)) * sizeof(uint64_t);
+    return memset(lg_arena_take(&context->arena, size), fill, size);
 }
 
 LgColumn lg_column_new(LgContext *context, LgType type, size_t n_rows) {
@@ -14,9 +15,15 @@ LgColumn lg_column_new(LgContext *context, LgType type, size_t n_rows) {
         .type = type, .form = LG_FLAT, .values = lg_arena_take(&context->arena, n_rows * lg_type_width(type))};
 }
 
+LgColumn lg_column_new_nullable(LgContext *context, LgType type, size_t n_entries) {
+    LgColumn column = lg_column_new(context, type, n_entries);
+    column.valid = bits_new(context, n_entries, 0xff);
+    return column;
+}
+
 void lg_column_set_null(LgContext *context, LgColumn *column, size_t row) {
     if (!column->valid)
-        column->valid = bits_new(context, 0xff);
+        column->valid = bits_new(context, LG_BATCH_ROWS, 0xff);
     lg_bits_unset(column->valid, row);
 
     size_t width = lg_type_width(column->type);
@@ -40,7 +47,7 @@ static void take_values(LgContext *context, LgColumn *column, const uint32_t *ro
                                                       : take_entries(context, column->values, 16, rows, n_rows);
     if (!column->valid)
         return;
-    uint64_t *valid = bits_new(context, 0);
+    uint64_t *valid = bits_new(context, n_rows, 0);
     for (size_t i = 0; i < n_rows; i++)
         valid[i / 64] |= (uint64_t)lg_bits_get(column->valid, rows[i]) << (i % 64);
     column->valid = valid;
@@ -68,4 +75,23 @@ LgColumn lg_column_take(LgContext *context, const LgColumn *column, const uint32
     else if (column->raw)
         taken.raw = take_entries(context, column->raw, sizeof *column->raw, rows, n_rows);
     return taken;
+}
+
+LgColumn lg_column_member(LgContext *context, const LgColumn *column, size_t n_rows, size_t member, size_t *n_entries) {
+    const LgSpan *spans = column->values;
+    bool in_place = true;
+    size_t total = 0;
+    for (size_t row = 0; row < n_rows; row++) {
+        in_place &= !spans[row].count || spans[row].start == total;
+        total += spans[row].count;
+    }
+    *n_entries = total;
+    if (in_place)
+        return column->children[member];
+
+    uint32_t *entries = lg_arena_new(&context->arena, uint32_t, total), *next = entries;
+    for (size_t row = 0; row < n_rows; row++)
+        for (uint32_t i = 0; i < spans[row].count; i++)
+            *next++ = spans[row].start + i;
+    return lg_column_take(context, &column->children[member], entries, total);
 }

@@ -29,6 +29,7 @@ struct LgColumn {
     const uint32_t *indexes;
     const LgView *raw; /* By row: a text source's cells as typed, quotes removed. NULL for any other column. */
     const LgCellReader *cells;
+    const LgColumn *children; /* One LG_FLAT column for each member of a nested type, with any number of entries. */
 };
 
 /* Empty text that keeps LgView's promise of padding. */
@@ -36,6 +37,9 @@ extern const LgView lg_view_empty;
 
 /* An LG_FLAT column with room for `n_rows` values, not yet set, and no NULLs. */
 LgColumn lg_column_new(LgContext *context, LgType type, size_t n_rows);
+
+/* The same with every bit of `valid` set: a child column needs this, as it may be longer than a batch. */
+LgColumn lg_column_new_nullable(LgContext *context, LgType type, size_t n_entries);
 
 /* Marks a row of an LG_FLAT column that you are filling as NULL, and makes its slot harmless. */
 void lg_column_set_null(LgContext *context, LgColumn *column, size_t row);
@@ -50,3 +54,7 @@ void lg_column_flatten(LgContext *context, LgColumn *column, size_t n_rows);
 
 /* The column that has row `rows[i]` of `column` as its row i. An unread column stays unread. */
 LgColumn lg_column_take(LgContext *context, const LgColumn *column, const uint32_t *rows, size_t n_rows);
+
+/* The entries of one member that the first `n_rows` rows of an LG_FLAT nested column span, end to end, as an LG_FLAT
+ * column of `*n_entries` rows. Nothing is copied if they already lie so. */
+LgColumn lg_column_member(LgContext *context, const LgColumn *column, size_t n_rows, size_t member, size_t *n_entries);

@@ -14,12 +14,83 @@ static const struct {
                 {"integer", LG_INT32}, {"bigint", LG_INT64},      {"long", LG_INT64},     {"string", LG_TEXT},
                 {"varchar", LG_TEXT},  {"datetime", LG_TIMESTAMP}};
 
+static guint hash_members(gconstpointer key) {
+    const LgMembers *members = key;
+    guint hash = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        const LgMember *member = &members->items[i];
+        hash = hash * 31 + g_str_hash(member->name) + member->type.id + g_direct_hash(member->type.members);
+    }
+    return hash;
+}
+
+static gboolean same_members(gconstpointer left, gconstpointer right) {
+    const LgMembers *a = left, *b = right;
+    gboolean same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = a->items[i].name == b->items[i].name && lg_type_equal(a->items[i].type, b->items[i].type);
+    return same;
+}
+
+static LgType nested(LgTypeId id, const LgMember *items, size_t count) {
+    static GMutex lock;
+    static GHashTable *known;
+    g_autofree LgMembers *members = g_malloc(sizeof *members + count * sizeof *items);
+    *members = (LgMembers){count, 1};
+    for (size_t i = 0; i < count; i++) {
+        members->items[i] = (LgMember){g_intern_string(items[i].name), items[i].type};
+        if (items[i].type.members)
+            members->depth = MAX(members->depth, items[i].type.members->depth + 1);
+    }
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (!known)
+        known = g_hash_table_new(hash_members, same_members);
+    LgType type = {id, .members = g_hash_table_lookup(known, members)};
+    if (!type.members) {
+        type.members = members;
+        g_hash_table_add(known, g_steal_pointer(&members));
+    }
+    return type;
+}
+
+LgType lg_type_list(LgType element) {
+    return nested(LG_LIST, &(LgMember){"element", element}, 1);
+}
+
+LgType lg_type_map(LgType key, LgType value) {
+    return nested(LG_MAP, (LgMember[]){{"key", key}, {"value", value}}, 2);
+}
+
+LgType lg_type_struct(const LgMember *members, size_t count) {
+    return nested(LG_STRUCT, members, count);
+}
+
+static void append_name(GString *name, LgType type, size_t room) {
+    static const char *const nested_names[] = {"list<", "map<", "struct<"};
+    g_string_append(name, type.members ? nested_names[type.id - LG_LIST] : names[type.id]);
+    if (type.id == LG_DECIMAL)
+        g_string_append_printf(name, "(%u,%u)", type.precision, type.scale);
+    g_string_append(name, type.local ? "_ntz" : "");
+    g_string_append(name, type.nanos ? "_ns" : "");
+    for (size_t i = 0; type.members && i < type.members->count && name->len < room; i++) {
+        g_string_append(name, i ? ", " : "");
+        if (type.id == LG_STRUCT)
+            g_string_append_printf(name, "%s: ", type.members->items[i].name);
+        append_name(name, type.members->items[i].type, room);
+    }
+    g_string_append(name, type.members ? ">" : "");
+}
+
 LgTypeName lg_type_name(LgType type) {
     LgTypeName name;
-    if (type.id == LG_DECIMAL)
-        g_snprintf(name.text, sizeof name.text, "decimal(%u,%u)", type.precision, type.scale);
-    else
-        g_strlcpy(name.text, names[type.id], sizeof name.text);
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_name(text, type, sizeof name.text);
+    if (text->len >= sizeof name.text) {
+        const char *end = g_utf8_find_prev_char(text->str, text->str + sizeof name.text - sizeof "...");
+        g_string_append(g_string_truncate(text, end - text->str), "...");
+    }
+    g_strlcpy(name.text, text->str, sizeof name.text);
     return name;
 }
 

@@ -23,15 +23,52 @@ typedef enum {
     LG_DATE,      /* Days since 1970-01-01. */
     LG_TIME,      /* Microseconds since midnight. */
     LG_TIMESTAMP, /* Microseconds since 1970-01-01 00:00 UTC. */
+    LG_LIST,      /* One member: the element. */
+    LG_MAP,       /* Two members: the key and the value. */
+    LG_STRUCT,
 } LgTypeId;
+
+typedef struct LgMembers LgMembers;
 
 typedef struct {
     LgTypeId id;
     uint8_t precision, scale; /* Decimals. */
+    bool nanos;               /* Times and timestamps from a typed file: the unit is the nanosecond. */
+    bool local;               /* Timestamps from a typed file: a wall-clock reading in no zone, held as if in UTC. */
+    const LgMembers *members; /* Lists, maps and structs. */
 } LgType;
 
+typedef struct {
+    const char *name;
+    LgType type;
+} LgMember;
+
+/* Made once for each distinct set and never freed, so that a type is a plain value and equal types have equal members. */
+struct LgMembers {
+    size_t count;
+    unsigned depth; /* 1 if no member is nested. */
+    LgMember items[];
+};
+
+/* Readers refuse a file past these. */
+#define LG_MAX_NESTING 64
+#define LG_MAX_FIELDS 32768 /* Members of nested fields count too. */
+
+LgType lg_type_list(LgType element);
+LgType lg_type_map(LgType key, LgType value);
+LgType lg_type_struct(const LgMember *members, size_t count); /* Copies the names, which are UTF-8. */
+
+static inline bool lg_type_is_nested(LgType type) {
+    return type.id >= LG_LIST;
+}
+
+/* A nested value: entries `start` to `start + count` of the column's children. A struct has one entry, and NULL none. */
+typedef struct {
+    uint32_t start, count;
+} LgSpan;
+
 /* Few storages keep kernels few: every whole number, date and time is an int64_t, and a float is held as a double. */
-typedef enum { LG_STORAGE_INT64, LG_STORAGE_INT128, LG_STORAGE_DOUBLE, LG_STORAGE_VIEW } LgStorage;
+typedef enum { LG_STORAGE_INT64, LG_STORAGE_INT128, LG_STORAGE_DOUBLE, LG_STORAGE_VIEW, LG_STORAGE_SPAN } LgStorage;
 
 /* Borrowed bytes, followed by at least LG_PADDING readable ones. `data` is never NULL. */
 typedef struct {
@@ -48,6 +85,10 @@ static inline LgStorage lg_type_storage(LgType type) {
     case LG_TEXT:
     case LG_BINARY:
         return LG_STORAGE_VIEW;
+    case LG_LIST:
+    case LG_MAP:
+    case LG_STRUCT:
+        return LG_STORAGE_SPAN;
     case LG_DECIMAL:
         return type.precision > LG_MAX_NARROW_PRECISION ? LG_STORAGE_INT128 : LG_STORAGE_INT64;
     default:
@@ -66,12 +107,13 @@ static inline bool lg_type_is_integer(LgType type) {
 }
 
 static inline bool lg_type_equal(LgType a, LgType b) {
-    return a.id == b.id && a.precision == b.precision && a.scale == b.scale;
+    return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.nanos == b.nanos && a.local == b.local && a.members == b.members;
 }
 
-/* "decimal(12,2)" and so on, held by value so that it can go straight into a message: lg_type_name(type).text */
+/* "decimal(12,2)", "list<text>" and so on, cut short if long, and held by value so that it can go straight into a
+ * message: lg_type_name(type).text */
 typedef struct {
-    char text[24];
+    char text[120];
 } LgTypeName;
 
 LgTypeName lg_type_name(LgType type);
