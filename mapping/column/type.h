@@ -43,7 +43,8 @@ typedef struct {
     LgType type;
 } LgMember;
 
-/* Made once for each distinct set and never freed, so that a type is a plain value and equal types have equal members. */
+/* Made once for each distinct set and never freed, so that a type is a plain value and equal types have equal members.
+ */
 struct LgMembers {
     size_t count;
     unsigned depth; /* 1 if no member is nested. */
@@ -62,7 +63,8 @@ static inline bool lg_type_is_nested(LgType type) {
     return type.id >= LG_LIST;
 }
 
-/* A nested value: entries `start` to `start + count` of the column's children. A struct has one entry, and NULL none. */
+/* A nested value: entries `start` to `start + count` of the column's children. A struct has one entry, and NULL none.
+ */
 typedef struct {
     uint32_t start, count;
 } LgSpan;
@@ -107,7 +109,8 @@ static inline bool lg_type_is_integer(LgType type) {
 }
 
 static inline bool lg_type_equal(LgType a, LgType b) {
-    return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.nanos == b.nanos && a.local == b.local && a.members == b.members;
+    return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.nanos == b.nanos &&
+           a.local == b.local && a.members == b.members;
 }
 
 /* "decimal(12,2)", "list<text>" and so on, cut short if long, and held by value so that it can go straight into a

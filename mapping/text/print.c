@@ -142,8 +142,7 @@ size_t lg_print_value(LgType type, const void *value, char *out) {
         return lg_print_time(*whole, out);
     case LG_TIMESTAMP:
         return lg_print_timestamp(*whole, out);
-    case LG_TEXT:
-    case LG_BINARY:
+    default:
         break;
     }
     g_assert_not_reached();

@@ -90,6 +90,8 @@ void lg_bounds_add(LgBounds *bounds, const LgParquetLeaf *leaf, const void *valu
     case LG_STORAGE_VIEW:
         add_views(bounds, values, count);
         break;
+    case LG_STORAGE_SPAN:
+        g_assert_not_reached();
     }
     bounds->known = true;
 }
