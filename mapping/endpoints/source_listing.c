@@ -15,6 +15,7 @@ typedef struct {
     LgListing *listing;
     GCancellable *cancel;
     GPtrArray *level, *next_level; /* Folder */
+    LgStatus *left_out;            /* If set, is told of the hidden names. */
     GMutex lock;                   /* Guards `next_level` and the listing. */
 } Walk;
 
@@ -45,6 +46,14 @@ static void add_file(LgListing *listing, const LgObject *object) {
     g_ptr_array_add(listing->files, lg_input_new(listing->store, object, shown));
 }
 
+/* Whether the last name of `path` is the first in it that starts with _ or a dot. */
+static gboolean begins_hidden(const char *path) {
+    const char *name = path;
+    while (*name != '_' && *name != '.' && strchr(name, '/'))
+        name = strchr(name, '/') + 1;
+    return (*name == '_' || *name == '.') && !strchr(name, '/');
+}
+
 static gboolean take_page(GPtrArray *objects, void *data) {
     const Visit *visit = data;
     LgListing *listing = visit->walk->listing;
@@ -55,6 +64,11 @@ static gboolean take_page(GPtrArray *objects, void *data) {
         const char *below = lg_path_below(visit->folder->path, object->path);
         if (!below || (archive && lg_path_below(archive, object->path)))
             continue;
+        if (visit->walk->left_out && begins_hidden(below)) {
+            g_autofree char *shown = lg_location_show(listing->spec->place.location.connection, object->path);
+            lg_status_add_skipped(visit->walk->left_out, shown,
+                                  "its name starts with _ or a dot; name it as the source to copy it");
+        }
         LgPatternState state =
             lg_pattern_follow(listing->pattern, visit->folder->state, below, object->kind == LG_OBJECT_FILE);
         if (object->kind == LG_OBJECT_FILE && lg_pattern_accepts(listing->pattern, state))
@@ -94,6 +108,8 @@ static gboolean list_matches(LgListing *listing, const char *pattern, LgSession 
     if (!(listing->pattern = lg_pattern_new(pattern, listing->spec->recursive, error)))
         return FALSE;
     Walk walk = {listing, session->cancel, .next_level = g_ptr_array_new_with_free_func(folder_free)};
+    if (!pattern && session->run && lg_source_spec_is_binary(listing->spec)) /* A copy is taken to be whole. */
+        walk.left_out = session->run->status;
     g_mutex_init(&walk.lock);
     add_folder(walk.next_level, listing->pattern, listing->folder, lg_pattern_start(listing->pattern));
     gboolean listed = TRUE;

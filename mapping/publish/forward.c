@@ -2,7 +2,7 @@
 
 #include "common/log.h"
 
-#define AT_ONCE 32
+#define AT_ONCE 64
 
 typedef gboolean (*Task)(void *item, void *data, GError **error);
 

@@ -4,7 +4,7 @@
 #include "mapping/publish/forward.h"
 
 /* Closed files that may be on their way up at once. */
-#define MOST_UPLOADS 32
+#define MOST_UPLOADS 64
 
 struct LgStagedFile {
     LgPublication *publication;

@@ -276,3 +276,11 @@ def test_binary_refuses_what_needs_rows(lakegate, files):
             status=2,
         ).stderr
     )
+
+
+def test_a_binary_copy_names_the_hidden_files_that_it_leaves_out(lakegate, files):
+    for name in ("a.bin", "_delta_log/0.json", "_delta_log/_last", "sub/.env"):
+        files.put(f"in/{name}", "x")
+    spec = {"source": {"path": files.path("in"), "format": "binary", "recursive": True}, "target": files.path("to")}
+    skipped = json.loads(lakegate.run_spec(spec, "--json").stdout)["skipped"]
+    assert sorted(entry["path"] for entry in skipped) == [files.path("in/_delta_log"), files.path("in/sub/.env")]
