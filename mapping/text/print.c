@@ -92,22 +92,41 @@ size_t lg_print_date(int64_t days, char *out) {
     return put_part('-', date.day, 2, put_part('-', date.month, 2, at)) - out;
 }
 
-size_t lg_print_time(int64_t micros, char *out) {
-    unsigned seconds = (unsigned)(micros / G_USEC_PER_SEC), fraction = (unsigned)(micros % G_USEC_PER_SEC);
+enum { NANOS_PER_MICRO = 1000, NANOS_PER_MILLI = 1000000, NANOS_PER_SECOND = 1000000000 };
+
+static size_t print_time_nanos(int64_t nanos, char *out) {
+    unsigned seconds = (unsigned)(nanos / NANOS_PER_SECOND), fraction = (unsigned)(nanos % NANOS_PER_SECOND);
     lg_put_digits(seconds / 3600, 2, out);
     char *at = put_part(':', seconds % 60, 2, put_part(':', seconds / 60 % 60, 2, out + 2));
-    if (fraction % 1000)
-        at = put_part('.', fraction, 6, at);
+    if (fraction % NANOS_PER_MICRO)
+        at = put_part('.', fraction, 9, at);
+    else if (fraction % NANOS_PER_MILLI)
+        at = put_part('.', fraction / NANOS_PER_MICRO, 6, at);
     else if (fraction)
-        at = put_part('.', fraction / 1000, 3, at);
+        at = put_part('.', fraction / NANOS_PER_MILLI, 3, at);
     return at - out;
 }
 
-size_t lg_print_wall_clock(int64_t micros, char *out) {
-    int64_t time = micros % G_TIME_SPAN_DAY;
-    size_t length = lg_print_date(floor_divide(micros, G_TIME_SPAN_DAY), out);
+size_t lg_print_time(int64_t micros, char *out) {
+    return print_time_nanos(micros * NANOS_PER_MICRO, out);
+}
+
+/* `value` counts units of `unit` nanoseconds. */
+static inline size_t print_wall_clock(int64_t value, int64_t unit, char *out) {
+    int64_t day = G_TIME_SPAN_DAY * NANOS_PER_MICRO / unit, time = value % day;
+    size_t length = lg_print_date(floor_divide(value, day), out);
     out[length++] = 'T';
-    return length + lg_print_time(time < 0 ? time + G_TIME_SPAN_DAY : time, out + length);
+    return length + print_time_nanos((time < 0 ? time + day : time) * unit, out + length);
+}
+
+size_t lg_print_wall_clock(int64_t micros, char *out) {
+    return print_wall_clock(micros, NANOS_PER_MICRO, out);
+}
+
+static size_t print_typed_timestamp(LgType type, int64_t value, char *out) {
+    size_t length = type.nanos ? print_wall_clock(value, 1, out) : lg_print_wall_clock(value, out);
+    out[length] = 'Z';
+    return length + !type.local;
 }
 
 size_t lg_print_timestamp(int64_t micros, char *out) {
@@ -139,9 +158,9 @@ size_t lg_print_value(LgType type, const void *value, char *out) {
     case LG_DATE:
         return lg_print_date(*whole, out);
     case LG_TIME:
-        return lg_print_time(*whole, out);
+        return type.nanos ? print_time_nanos(*whole, out) : lg_print_time(*whole, out);
     case LG_TIMESTAMP:
-        return lg_print_timestamp(*whole, out);
+        return print_typed_timestamp(type, *whole, out);
     default:
         break;
     }

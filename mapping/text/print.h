@@ -22,5 +22,6 @@ size_t lg_print_time(int64_t micros, char *out);       /* 23:59:58.250 */
 size_t lg_print_wall_clock(int64_t micros, char *out); /* 2026-01-31T23:59:58 */
 size_t lg_print_timestamp(int64_t micros, char *out);  /* 2026-01-31T23:59:58Z */
 
-/* One entry of a column's `values`, of any type but text and binary, which have no greatest length. */
+/* One entry of a column's `values`, of any type but text, binary and the nested ones, which have no greatest length.
+ * Nanoseconds get nine decimals if they need them, and a local timestamp has no Z. */
 size_t lg_print_value(LgType type, const void *value, char *out);
