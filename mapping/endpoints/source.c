@@ -13,7 +13,7 @@
 /* A slice becomes a Parquet row group, so it should not be small; a modest input should still use every core. */
 #define LEAST_SLICE (4 * LG_MIB)
 #define MOST_SLICE (16 * LG_MIB)
-enum { SLICES_WANTED = 8, SLICES_HELD_BY_A_WORKER = 3 };
+enum { SLICES_WANTED = 8, SLICES_HELD_BY_A_WORKER = 3, LIKELY_EXPANSION = 8 };
 
 static uint64_t setting(const char *variable, uint64_t otherwise) {
     const char *text = g_getenv(variable);
@@ -24,13 +24,19 @@ static uint64_t setting(const char *variable, uint64_t otherwise) {
 static void share_out(LgSource *source) {
     LgReadRequest *request = &source->request;
     source->n_bytes = 0;
-    for (guint i = 0; i < request->inputs->len; i++)
-        source->n_bytes += ((LgInput *)request->inputs->pdata[i])->object->size;
+    uint64_t n_expanded = 0;
+    for (guint i = 0; i < request->inputs->len; i++) {
+        const LgInput *input = request->inputs->pdata[i];
+        source->n_bytes += input->object->size;
+        n_expanded += input->object->size * (input->codec > LG_CODEC_NONE ? LIKELY_EXPANSION : 1);
+    }
 
-    uint64_t slice = CLAMP(source->n_bytes / SLICES_WANTED / LG_MIB * LG_MIB, LEAST_SLICE, MOST_SLICE);
+    uint64_t slice = CLAMP(n_expanded / SLICES_WANTED / LG_MIB * LG_MIB, LEAST_SLICE, MOST_SLICE);
     request->slice_bytes = setting("LAKEGATE_SLICE_BYTES", slice);
 
-    uint64_t n_slices = source->n_bytes / request->slice_bytes + request->inputs->len;
+    uint64_t n_slices = n_expanded / request->slice_bytes + request->inputs->len;
+    if (n_expanded > source->n_bytes) /* It may expand far more, and an idle worker costs little. */
+        n_slices *= LIKELY_EXPANSION;
     uint64_t affordable = lg_pool_budget(request->pool) / (request->slice_bytes * SLICES_HELD_BY_A_WORKER);
     uint64_t n_threads = setting("LAKEGATE_THREADS", g_get_num_processors());
     request->n_threads = CLAMP(MIN(n_slices, affordable), 1, n_threads);
@@ -71,7 +77,8 @@ static gboolean find_format(LgSource *source, const LgSourceSpec *spec, GError *
         return TRUE;
     for (guint i = 0; i < source->taken->len; i++) {
         const LgInput *first = source->taken->pdata[0], *file = source->taken->pdata[i];
-        const LgFormat *format = lg_format_find(NULL, file->path, error);
+        g_autofree char *name = lg_codec_strip(file->path);
+        const LgFormat *format = lg_format_find(NULL, name, error);
         if (format && source->format && format != source->format)
             (void)lg_fail(error, LG_ERROR_USAGE, "%s is %s, but %s is %s; set format, or choose files with a pattern",
                           first->path, source->format->name, file->path, format->name);
@@ -80,6 +87,13 @@ static gboolean find_format(LgSource *source, const LgSourceSpec *spec, GError *
         source->format = format;
     }
     return !source->format || lg_source_spec_check_format(spec, source->format, error);
+}
+
+static void find_codecs(LgSource *source, LgCodec given) {
+    for (guint i = 0; source->format && source->format->is_text && i < source->taken->len; i++) {
+        LgInput *file = source->taken->pdata[i];
+        file->codec = given == LG_CODEC_DEFAULT ? lg_codec_of_name(file->path) : given;
+    }
 }
 
 static gboolean skip_bad_files(LgSource *source, const LgSourceSpec *spec, GError **error) {
@@ -113,6 +127,7 @@ LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *
                                       .cancel = session->cancel};
     if (!find_files(source, spec, error) || !find_format(source, spec, error))
         return NULL;
+    find_codecs(source, spec->text.compression);
     share_out(source);
     if (lg_source_spec_is_binary(spec))
         return g_steal_pointer(&source);

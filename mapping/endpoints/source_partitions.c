@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "mapping/formats/csv/spelling.h"
+#include "mapping/formats/text/spelling.h"
 
 LgFileField *lg_file_field_new(const char *name, LgType type) {
     LgFileField *field = g_new(LgFileField, 1);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "mapping/endpoints/source_partitions.h"
-#include "mapping/formats/csv/cells.h"
+#include "mapping/formats/text/cells.h"
 
 typedef struct {
     size_t place;              /* In the schema. */

@@ -90,6 +90,7 @@ void lg_codec_store(LgCodec codec, const char *data, size_t length, LgBuffer *ou
 struct LgInflater {
     LgInflated take;
     void *data;
+    bool has_begun;
     bool is_whole;   /* The bytes so far end where a block does. */
     ZSTD_DCtx *zstd; /* NULL for gzip. */
     struct inflate_state gzip;
@@ -105,8 +106,8 @@ LgInflater *lg_inflater_new(LgCodec codec, LgInflated take, void *data) {
     return inflater;
 }
 
-/* These two fill the window as far as they can, and give how far; or -1. */
-static gssize inflate_gzip(LgInflater *inflater, ZSTD_inBuffer *in) {
+/* These two fill `out` as far as they can, and give how far; or -1. */
+static gssize inflate_gzip(LgInflater *inflater, ZSTD_inBuffer *in, ZSTD_outBuffer out) {
     struct inflate_state *state = &inflater->gzip;
     if (inflater->is_whole) {
         isal_inflate_init(state);
@@ -114,29 +115,46 @@ static gssize inflate_gzip(LgInflater *inflater, ZSTD_inBuffer *in) {
     }
     state->next_in = (uint8_t *)in->src + in->pos;
     state->avail_in = in->size - in->pos;
-    state->next_out = (uint8_t *)inflater->window;
-    state->avail_out = sizeof inflater->window;
+    state->next_out = out.dst;
+    state->avail_out = out.size;
     if (isal_inflate(state) != ISAL_DECOMP_OK)
         return -1;
     in->pos = in->size - state->avail_in;
     inflater->is_whole = state->block_state == ISAL_BLOCK_FINISH;
-    return (gssize)(sizeof inflater->window - state->avail_out);
+    return (gssize)(out.size - state->avail_out);
 }
 
-static gssize inflate_zstd(LgInflater *inflater, ZSTD_inBuffer *in) {
-    ZSTD_outBuffer out = {inflater->window, sizeof inflater->window};
+static gssize inflate_zstd(LgInflater *inflater, ZSTD_inBuffer *in, ZSTD_outBuffer out) {
     size_t wanted = ZSTD_decompressStream(inflater->zstd, &out, in);
     inflater->is_whole = wanted == 0;
     return ZSTD_isError(wanted) ? -1 : (gssize)out.pos;
 }
 
+gboolean lg_inflater_step(LgInflater *inflater, const char *bytes, size_t *length, char *text, size_t *room,
+                          GError **error) {
+    ZSTD_inBuffer in = {bytes, *length};
+    while (inflater->is_whole && inflater->has_begun && !inflater->zstd && in.pos < in.size && !bytes[in.pos])
+        in.pos++; /* Block devices and some transfers pad a gzip file with zeros. */
+    gssize size = 0;
+    if (in.pos < in.size || !inflater->is_whole) {
+        size = (inflater->zstd ? inflate_zstd : inflate_gzip)(inflater, &in, (ZSTD_outBuffer){text, *room});
+        inflater->has_begun = true;
+    }
+    *length = in.pos;
+    *room = MAX(size, 0);
+    return size >= 0 ||
+           lg_fail(error, LG_ERROR_DATA, "the file is not %s, or is damaged", inflater->zstd ? "zstd" : "gzip");
+}
+
 gboolean lg_inflater_feed(LgInflater *inflater, const char *bytes, size_t length, GError **error) {
-    ZSTD_inBuffer in = {bytes, length};
-    for (gssize size = 0; in.pos < in.size || (size == sizeof inflater->window && !inflater->is_whole);) {
-        size = inflater->zstd ? inflate_zstd(inflater, &in) : inflate_gzip(inflater, &in);
-        if (size < 0)
-            return lg_fail(error, LG_ERROR_DATA, "the file is not %s, or is damaged", inflater->zstd ? "zstd" : "gzip");
+    for (size_t size = 0; length || size == sizeof inflater->window;) {
+        size_t n_taken = length;
+        size = sizeof inflater->window;
+        if (!lg_inflater_step(inflater, bytes, &n_taken, inflater->window, &size, error))
+            return FALSE;
         inflater->take(inflater->window, size, inflater->data);
+        bytes += n_taken;
+        length -= n_taken;
     }
     return TRUE;
 }

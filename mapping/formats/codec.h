@@ -31,6 +31,10 @@ LgInflater *lg_inflater_new(LgCodec codec, LgInflated take, void *data);
 /* Takes the file's next bytes, under 4 GiB, and hands on what they hold. */
 gboolean lg_inflater_feed(LgInflater *inflater, const char *bytes, size_t length, GError **error);
 
+/* Instead of that, and without `take`: expands into `text`. Sets `length` and `room` to how much of each it used. */
+gboolean lg_inflater_step(LgInflater *inflater, const char *bytes, size_t *length, char *text, size_t *room,
+                          GError **error);
+
 /* Fails if the file was cut short. */
 gboolean lg_inflater_end(const LgInflater *inflater, GError **error);
 

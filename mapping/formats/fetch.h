@@ -3,12 +3,14 @@
 #pragma once
 #include "common/pool.h"
 #include "connectors/store.h"
+#include "mapping/formats/codec.h"
 
 typedef struct {
     LgStore *store;
     LgObject *object;
     char *path;    /* As users write it. */
     GBytes *whole; /* Private: a small file's content, kept between passes. */
+    LgCodec codec; /* What a text file is compressed with, for text/decode.h to undo. */
 } LgInput;
 
 LgInput *lg_input_new(LgStore *store, const LgObject *object, const char *path);

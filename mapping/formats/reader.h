@@ -2,8 +2,8 @@
 #pragma once
 #include "common/yaml.h"
 #include "mapping/column/batch.h"
-#include "mapping/formats/csv/read_options.h"
 #include "mapping/formats/fetch.h"
+#include "mapping/formats/text/read_options.h"
 #include "mapping/spec/names.h"
 #include "mapping/text/zone.h"
 

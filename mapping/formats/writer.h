@@ -4,7 +4,7 @@
 #include "mapping/column/batch.h"
 #include "mapping/column/schema.h"
 #include "mapping/formats/codec.h"
-#include "mapping/formats/csv/write_options.h"
+#include "mapping/formats/text/write_options.h"
 
 /* Where a file's bytes go. */
 typedef struct LgSink LgSink;

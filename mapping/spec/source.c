@@ -71,6 +71,10 @@ static gboolean check_keys(const LgSourceSpec *spec, GError **error) {
     if (spec->settle && !spec->incremental)
         return lg_yaml_fail(lg_yaml_get(spec->node, "settle"), error,
                             "settle leaves files for a later run, so it needs incremental: true");
+    LgCodec codec = spec->text.compression;
+    if (codec > LG_CODEC_NONE && !*lg_codec_extension(codec))
+        return lg_yaml_fail(lg_yaml_get(spec->node, "compression"), error,
+                            "compression of a text file must be gzip, zstd or none");
     if (spec->file_name_field && !*spec->file_name_field)
         return lg_yaml_fail(lg_yaml_get(spec->node, "file_name_field"), error, "file_name_field needs a name");
     return (!spec->columns || lg_yaml_expect(spec->columns, LG_YAML_MAP, "columns", error)) &&

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "mapping/formats/csv/decode.h"
+#include "mapping/formats/text/decode.h"
 
 static bool are_blank(const LgCsvIndex *index, size_t first_cell, size_t end_cell) {
     for (size_t i = first_cell; i < end_cell; i++)

@@ -1,8 +1,8 @@
 /* A text source's keys, checked and ready to use. */
 #pragma once
-#include "mapping/formats/csv/read_options.h"
 #include "mapping/formats/csv/scan.h"
-#include "mapping/formats/csv/spelling.h"
+#include "mapping/formats/text/read_options.h"
+#include "mapping/formats/text/spelling.h"
 
 typedef struct {
     LgCsvDialect dialect; /* Its delimiter is 0 if that is to be worked out. */

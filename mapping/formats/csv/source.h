@@ -1,7 +1,7 @@
 /* What is known about a CSV source: its files' layouts, its fields and their types. */
 #pragma once
-#include "mapping/formats/csv/infer.h"
 #include "mapping/formats/csv/rows.h"
+#include "mapping/formats/text/infer.h"
 
 typedef struct {
     LgReader base;

@@ -1,5 +1,5 @@
-#include "mapping/formats/csv/decode.h"
 #include "mapping/formats/csv/source.h"
+#include "mapping/formats/text/decode.h"
 
 /* Each file's start is read for its header. Types are guessed from the first few of those. */
 #define LONGEST_HEAD ((size_t)1 << 20)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "mapping/formats/csv/decode.h"
+#include "mapping/formats/text/decode.h"
 
 #define HEADROOM ((size_t)16 << 10)
 

@@ -1,4 +1,4 @@
-#include "mapping/formats/csv/infer.h"
+#include "mapping/formats/text/infer.h"
 
 #define DAY_OR_MONTH_FIRST (LG_WAY_DAY_FIRST | LG_WAY_MONTH_FIRST)
 #define SEEN_GROUPS (LG_SEEN_COMMA_GROUPS | LG_SEEN_OTHER_GROUPS)

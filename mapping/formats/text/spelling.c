@@ -1,4 +1,4 @@
-#include "mapping/formats/csv/spelling.h"
+#include "mapping/formats/text/spelling.h"
 
 #include <float.h>
 

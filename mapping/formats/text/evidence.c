@@ -1,4 +1,4 @@
-#include "mapping/formats/csv/evidence.h"
+#include "mapping/formats/text/evidence.h"
 
 #include "mapping/formats/csv/scan.h"
 

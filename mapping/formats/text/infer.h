@@ -1,6 +1,6 @@
 /* Choosing each field's type and spelling from the evidence. */
 #pragma once
-#include "mapping/formats/csv/evidence.h"
+#include "mapping/formats/text/evidence.h"
 
 typedef struct {
     LgFieldReading reading;

@@ -2,7 +2,7 @@
 #pragma once
 #include "common/yaml.h"
 #include "mapping/column/column.h"
-#include "mapping/formats/csv/spelling.h"
+#include "mapping/formats/text/spelling.h"
 
 /* How one field is read. */
 typedef struct {

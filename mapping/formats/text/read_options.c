@@ -1,4 +1,4 @@
-#include "mapping/formats/csv/read_options.h"
+#include "mapping/formats/text/read_options.h"
 
 #define KEY(name, help)                                                                                                \
     { #name, LG_KEY_NODE, offsetof(LgTextReadOptions, name), help }
@@ -17,5 +17,7 @@ const LgKey lg_text_read_keys[] = {
     KEY(thousands_separator, "what groups digits, or none"),
     KEY(date_format, "how dates are spelt, such as DD/MM/YYYY"),
     KEY(infer_types, "false leaves undeclared fields as text"),
+    {"compression", LG_KEY_CHOICE, offsetof(LgTextReadOptions, compression), "the codec, if the name does not tell it",
+     .choices = lg_codec_names},
     {NULL},
 };

@@ -1,14 +1,16 @@
-#include "mapping/formats/csv/decode.h"
+#include "mapping/formats/text/decode.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "mapping/formats/csv/scan.h"
+#include "mapping/formats/text/expand.h"
 
 #define MOST_GROWTH 4 /* Bytes of UTF-8 for one byte of a file. */
 
 struct LgDecoder {
-    LgFetch *fetch;
+    LgExpander *expander;
+    uint64_t n_read; /* Of the stored file. */
     GPtrArray *inputs;
     LgPool *pool;
     size_t headroom;
@@ -22,7 +24,7 @@ LgDecoder *lg_decoder_new(GPtrArray *inputs, LgFetchOptions options, const char 
                           GCancellable *cancel) {
     LgDecoder *decoder = g_new0(LgDecoder, 1);
     options.headroom = MAX(options.headroom, sizeof decoder->partial);
-    *decoder = (LgDecoder){lg_fetch_new(inputs, options, pool, cancel), inputs, pool, options.headroom, encoding};
+    *decoder = (LgDecoder){lg_expander_new(inputs, options, pool, cancel), 0, inputs, pool, options.headroom, encoding};
     return decoder;
 }
 
@@ -40,7 +42,7 @@ static gboolean convert(LgDecoder *decoder, LgChunk *chunk, GError **error) {
     uint64_t end = chunk->offset + chunk->length;
 
     if (g_iconv(decoder->converter, &from, &left, &to, &room) == (gsize)-1 &&
-        (errno != EINVAL || left > sizeof decoder->partial || end == input->object->size)) {
+        (errno != EINVAL || left > sizeof decoder->partial || decoder->n_read == input->object->size)) {
         lg_pool_give(buffer);
         lg_pool_give(g_steal_pointer(&chunk->buffer));
         return lg_fail(error, LG_ERROR_DATA,
@@ -57,14 +59,14 @@ static gboolean convert(LgDecoder *decoder, LgChunk *chunk, GError **error) {
 }
 
 gboolean lg_decoder_next(LgDecoder *decoder, LgChunk *out, size_t *n_bytes, GError **error) {
-    if (!lg_fetch_next(decoder->fetch, out, error))
+    if (!lg_expander_next(decoder->expander, out, n_bytes, error))
         return FALSE;
-    *n_bytes = out->length;
+    decoder->n_read = (out->offset ? decoder->n_read : 0) + *n_bytes;
     return !out->buffer || !decoder->encoding || convert(decoder, out, error);
 }
 
 void lg_decoder_free(LgDecoder *decoder) {
-    lg_fetch_free(decoder->fetch);
+    lg_expander_free(decoder->expander);
     g_clear_pointer(&decoder->converter, g_iconv_close);
     g_free(decoder);
 }

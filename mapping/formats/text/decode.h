@@ -1,4 +1,5 @@
-/* A source's files as chunks of UTF-8. Threads: one at a time. */
+/* A source's files as chunks of UTF-8: expanded if they are compressed, and then converted.
+ * Threads: one at a time. */
 #pragma once
 #include "mapping/formats/fetch.h"
 
@@ -8,7 +9,8 @@ typedef struct LgDecoder LgDecoder;
 LgDecoder *lg_decoder_new(GPtrArray *inputs, LgFetchOptions options, const char *encoding, LgPool *pool,
                           GCancellable *cancel);
 
-/* As lg_fetch_next(). `n_bytes` is how much of the file the chunk stands for. */
+/* As lg_fetch_next(), with sizes and offsets counted after expanding. A file's last chunk may be empty. `n_bytes` is
+ * how much of the stored file the chunk stands for: these add up to its size only if it has been read to its end. */
 gboolean lg_decoder_next(LgDecoder *decoder, LgChunk *out, size_t *n_bytes, GError **error);
 
 void lg_decoder_free(LgDecoder *decoder);

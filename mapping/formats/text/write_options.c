@@ -1,4 +1,4 @@
-#include "mapping/formats/csv/write_options.h"
+#include "mapping/formats/text/write_options.h"
 
 static const char *const headers[] = {"true", "false", NULL};
 static const char *const line_ends[] = {"auto", "lf", "crlf", NULL};

@@ -1,4 +1,4 @@
-#include "mapping/formats/csv/cells.h"
+#include "mapping/formats/text/cells.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* What a field's cells say about its type. It does not depend on the order in which they are seen. */
 #pragma once
 #include "mapping/column/batch.h"
-#include "mapping/formats/csv/cells.h"
+#include "mapping/formats/text/cells.h"
 
 /* The ways to read a field. */
 enum {

@@ -1,0 +1,3 @@
+mapping_sources += files(
+  'cells.c', 'decode.c', 'evidence.c', 'expand.c', 'infer.c', 'read_options.c', 'spelling.c', 'write_options.c',
+)
