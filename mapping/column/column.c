@@ -1,5 +1,6 @@
 #include "mapping/column/column.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 static const char padding[LG_PADDING];
@@ -8,6 +9,11 @@ const LgView lg_view_empty = {padding};
 static uint64_t *bits_new(LgContext *context, size_t n_rows, int fill) {
     size_t size = lg_bits_words(MAX(n_rows, LG_BATCH_ROWS)) * sizeof(uint64_t);
     return memset(lg_arena_take(&context->arena, size), fill, size);
+}
+
+uint64_t lg_dictionary_id_new(void) {
+    static atomic_uint_fast64_t last;
+    return ++last;
 }
 
 LgColumn lg_column_new(LgContext *context, LgType type, size_t n_rows) {

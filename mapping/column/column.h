@@ -27,6 +27,10 @@ struct LgColumn {
     void *values;    /* As lg_type_storage() says. The slot of a NULL holds some harmless value. */
     uint64_t *valid; /* A set bit is a value, an unset one NULL. A NULL pointer: there are no NULLs. */
     const uint32_t *indexes;
+    /* LG_DICTIONARY only. Columns with the same id, unless it is 0, have the same `n_entries` and `values`, so what a
+     * writer works out for an entry holds in later batches. `valid` may be NULL in one of them and not in the next. */
+    uint64_t dictionary_id;
+    size_t n_entries;
     const LgView *raw; /* By row: a text source's cells as typed, quotes removed. NULL for any other column. */
     const LgCellReader *cells;
     const LgColumn *children; /* One LG_FLAT column for each member of a nested type, with any number of entries. */
@@ -34,6 +38,9 @@ struct LgColumn {
 
 /* Empty text that keeps LgView's promise of padding. */
 extern const LgView lg_view_empty;
+
+/* A `dictionary_id` that no other has had. Threads: any. */
+uint64_t lg_dictionary_id_new(void);
 
 /* An LG_FLAT column with room for `n_rows` values, not yet set, and no NULLs. */
 LgColumn lg_column_new(LgContext *context, LgType type, size_t n_rows);
