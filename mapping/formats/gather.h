@@ -1,0 +1,38 @@
+/* Rows kept past their batch, so that a columnar format can make one row group or stripe of many small slices.
+ * Threads: one at a time. */
+#pragma once
+#include "mapping/column/batch.h"
+
+typedef struct {
+    size_t size; /* About how many bytes the rows take as flat columns. */
+    uint64_t n_rows;
+    GArray *batches; /* LgBatch, without origins. */
+
+    /* Private. */
+    LgContext store;
+} LgGather;
+
+void lg_gather_init(LgGather *gather, LgPool *pool);
+void lg_gather_clear(LgGather *gather);
+void lg_gather_reset(LgGather *gather); /* Forgets the rows. */
+
+/* Copies the batch, nested values included. Its columns are LG_FLAT, LG_CONSTANT or LG_DICTIONARY, and stay so. */
+void lg_gather_add(LgGather *gather, LgContext *context, const LgBatch *batch);
+
+/* Moves the rows of `from` to the end of `gather`. */
+void lg_gather_take(LgGather *gather, LgGather *from);
+
+/* Calls `task` once for each column, on several threads if there is much to do, and waits. `context` is scratch. */
+typedef void (*LgGatherTask)(const LgGather *gather, size_t column, LgContext *context, void *data);
+void lg_gather_each_column(const LgGather *gather, LgGatherTask task, void *data);
+
+/* Sizes for a file of so many leaf columns: a wide one needs larger groups, since each column of each has overheads. */
+typedef struct {
+    size_t alone; /* A slice with fewer bytes of values than this is gathered. */
+    size_t full;  /* Gathered rows are written once their `size` reaches this. */
+} LgGatherLimits;
+
+LgGatherLimits lg_gather_limits(size_t n_leaves, const LgPool *pool);
+
+/* How many entries of `values` the rows of an LG_FLAT, LG_CONSTANT or LG_DICTIONARY column reach. */
+size_t lg_gather_count_entries(const LgColumn *column, size_t n_rows);
