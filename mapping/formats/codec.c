@@ -1,10 +1,15 @@
 #include "mapping/formats/codec.h"
 
+#include <brotli/encode.h>
+#include <bzlib.h>
 #include <isa-l/igzip_lib.h>
+#include <lz4.h>
+#include <lzma.h>
 #include <snappy-c.h>
 #include <zstd.h>
 
-const char *const lg_codec_names[] = {"default", "none", "snappy", "gzip", "zstd", NULL};
+const char *const lg_codec_names[] = {"default", "none",   "snappy", "gzip", "zstd", "deflate",
+                                      "lz4",     "brotli", "bzip2",  "xz",   NULL};
 
 const char *lg_codec_extension(LgCodec codec) {
     return codec == LG_CODEC_GZIP ? ".gz" : codec == LG_CODEC_ZSTD ? ".zst" : "";
@@ -30,11 +35,11 @@ static void compress_snappy(const char *data, size_t length, LgBuffer *out) {
     out->length += size;
 }
 
-static void compress_gzip(const char *data, size_t length, LgBuffer *out) {
+static void compress_deflate(unsigned wrapper, const char *data, size_t length, LgBuffer *out) {
     size_t room = length + length / 1024 + 1024; /* What does not shrink is stored, at 5 bytes for each 64 KiB. */
     struct isal_zstream stream;
     isal_deflate_stateless_init(&stream);
-    stream.gzip_flag = IGZIP_GZIP;
+    stream.gzip_flag = wrapper;
     stream.end_of_stream = 1;
     stream.level = 1;
     stream.level_buf_size = ISAL_DEF_LVL1_DEFAULT;
@@ -63,11 +68,49 @@ static void compress_zstd(const char *data, size_t length, LgBuffer *out) {
     out->length += size;
 }
 
+static void compress_lz4(const char *data, size_t length, LgBuffer *out) {
+    int room = LZ4_compressBound((int)length);
+    int size = LZ4_compress_default(data, lg_buffer_reserve(out, room), (int)length, room);
+    g_assert(size > 0);
+    out->length += size;
+}
+
+static void compress_brotli(const char *data, size_t length, LgBuffer *out) {
+    size_t size = BrotliEncoderMaxCompressedSize(length);
+    bool done = BrotliEncoderCompress(1, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, length, (const uint8_t *)data,
+                                      &size, lg_buffer_reserve(out, size));
+    g_assert(done);
+    out->length += size;
+}
+
+static void compress_bzip2(const char *data, size_t length, LgBuffer *out) {
+    unsigned size = length + length / 100 + 601; /* The bound that its manual gives. */
+    int status = BZ2_bzBuffToBuffCompress(lg_buffer_reserve(out, size), &size, (char *)data, length, 9, 0, 0);
+    g_assert(status == BZ_OK);
+    out->length += size;
+}
+
+static void compress_xz(const char *data, size_t length, LgBuffer *out) {
+    size_t room = lzma_stream_buffer_bound(length), size = 0;
+    lzma_ret status = lzma_easy_buffer_encode(1, LZMA_CHECK_CRC64, NULL, (const uint8_t *)data, length,
+                                              lg_buffer_reserve(out, room), &size, room);
+    g_assert(status == LZMA_OK);
+    out->length += size;
+}
+
 void lg_codec_compress(LgCodec codec, const char *data, size_t length, LgBuffer *out) {
     if (codec == LG_CODEC_SNAPPY)
         compress_snappy(data, length, out);
-    else if (codec == LG_CODEC_GZIP)
-        compress_gzip(data, length, out);
+    else if (codec == LG_CODEC_GZIP || codec == LG_CODEC_DEFLATE)
+        compress_deflate(codec == LG_CODEC_GZIP ? IGZIP_GZIP : IGZIP_DEFLATE, data, length, out);
+    else if (codec == LG_CODEC_LZ4)
+        compress_lz4(data, length, out);
+    else if (codec == LG_CODEC_BROTLI)
+        compress_brotli(data, length, out);
+    else if (codec == LG_CODEC_BZIP2)
+        compress_bzip2(data, length, out);
+    else if (codec == LG_CODEC_XZ)
+        compress_xz(data, length, out);
     else if (codec == LG_CODEC_ZSTD)
         compress_zstd(data, length, out);
     else

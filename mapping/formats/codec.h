@@ -3,7 +3,20 @@
 #include "common/buffer.h"
 #include "common/error.h"
 
-typedef enum { LG_CODEC_DEFAULT, LG_CODEC_NONE, LG_CODEC_SNAPPY, LG_CODEC_GZIP, LG_CODEC_ZSTD } LgCodec;
+/* Each format's writer refuses those that the format lacks. */
+typedef enum {
+    LG_CODEC_DEFAULT,
+    LG_CODEC_NONE,
+    LG_CODEC_SNAPPY,
+    LG_CODEC_GZIP,
+    LG_CODEC_ZSTD,
+    LG_CODEC_DEFLATE, /* Bare: no header and no checksum. */
+    LG_CODEC_LZ4,     /* A bare block. */
+    LG_CODEC_BROTLI,
+    LG_CODEC_BZIP2,
+    LG_CODEC_XZ,
+    LG_CODEC_LZO, /* Only read, so its name is the NULL that ends the list. */
+} LgCodec;
 extern const char *const lg_codec_names[];
 
 /* What a file's name says, in either case: gzip, zstd or none. */

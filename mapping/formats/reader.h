@@ -2,6 +2,7 @@
 #pragma once
 #include "common/yaml.h"
 #include "mapping/column/batch.h"
+#include "mapping/formats/condition.h"
 #include "mapping/formats/fetch.h"
 #include "mapping/formats/text/read_options.h"
 #include "mapping/spec/names.h"
@@ -54,8 +55,9 @@ typedef struct {
 struct LgReader {
     const LgReaderOps *ops;
     LgSchema *schema;
-    gboolean guessed; /* Some types rest on a sample of the input. */
-    GPtrArray *notes; /* Strings: what was worked out rather than told, such as the delimiter. */
+    gboolean guessed;    /* Some types rest on a sample of the input. */
+    GPtrArray *notes;    /* Strings: what was worked out rather than told, such as the delimiter. */
+    const GArray *tests; /* LgFieldTest, or NULL. The caller sets it before `start`; a reader is free to ignore it. */
 };
 
 LgReader *lg_csv_reader_open(const LgReadRequest *request, GError **error);

@@ -35,8 +35,9 @@ static gboolean settle_compression(LgTargetSpec *spec, GError **error) {
                             "%s files are compressed inside; take %s off %s, and set compression: %s",
                             spec->place.format->name, lg_codec_extension(named), shown, lg_codec_names[named]);
 
-    if (given == LG_CODEC_SNAPPY)
-        return lg_yaml_fail(key, error, "a text file cannot be compressed with snappy; use gzip or zstd, or Parquet");
+    if (given > LG_CODEC_NONE && !*lg_codec_extension(given))
+        return lg_yaml_fail(key, error, "a text file cannot be compressed with %s; use gzip or zstd, or Parquet",
+                            lg_codec_names[given]);
     if (given == LG_CODEC_DEFAULT)
         spec->compression = named;
     else if (given != named && named != LG_CODEC_NONE)

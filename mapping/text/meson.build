@@ -1,5 +1,5 @@
 # Text to values
-mapping_sources += files('parse_number.c', 'parse_time.c', 'zone.c')
+mapping_sources += files('parse_number.c', 'parse_time.c', 'utf8.c', 'zone.c')
 
 # Values to text
 

@@ -5,6 +5,7 @@
 
 #include "mapping/formats/csv/scan.h"
 #include "mapping/formats/text/expand.h"
+#include "mapping/text/utf8.h"
 
 #define MOST_GROWTH 4 /* Bytes of UTF-8 for one byte of a file. */
 
@@ -71,27 +72,8 @@ void lg_decoder_free(LgDecoder *decoder) {
     g_free(decoder);
 }
 
-/* Unlike g_utf8_validate(), lets NUL pass, and skips ASCII a word at a time. */
-static const char *find_invalid(const char *at, const char *end) {
-    while (at < end) {
-        uint64_t word = UINT64_MAX;
-        if (end - at >= (ptrdiff_t)sizeof word)
-            memcpy(&word, at, sizeof word);
-        if (!(word & UINT64_C(0x8080808080808080))) {
-            at += sizeof word;
-            continue;
-        }
-        while (at < end && !(*at & 0x80))
-            at++;
-        if (at < end && g_utf8_get_char_validated(at, end - at) > 0x10ffff)
-            return at;
-        at = at < end ? g_utf8_next_char(at) : end;
-    }
-    return NULL;
-}
-
 gboolean lg_check_utf8(const char *text, size_t length, const char *path, uint64_t line, GError **error) {
-    const char *invalid = find_invalid(text, text + length);
+    const char *invalid = lg_utf8_find_invalid(text, length);
     return !invalid || lg_fail(error, LG_ERROR_DATA,
                                "%s:%" G_GUINT64_FORMAT ": the byte 0x%02X is not UTF-8 text\n"
                                "  set encoding on the source to the file's own, such as windows-1252 or UTF-16",

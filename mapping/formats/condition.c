@@ -1,0 +1,57 @@
+#include "mapping/formats/condition.h"
+
+#include <math.h>
+#include <string.h>
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare(LgType type, const LgScalar *a, const LgScalar *b) {
+    switch (lg_type_storage(type)) {
+    case LG_STORAGE_INT128:
+        return ORDER(a->wide, b->wide);
+    case LG_STORAGE_DOUBLE:
+        return ORDER(a->real, b->real);
+    case LG_STORAGE_VIEW: {
+        size_t shared = MIN(a->view.length, b->view.length);
+        int order = shared ? memcmp(a->view.data, b->view.data, shared) : 0;
+        return order ? order : ORDER(a->view.length, b->view.length);
+    }
+    default:
+        return ORDER(a->whole, b->whole);
+    }
+}
+
+static bool may_pass_against(const LgFieldTest *test, const LgScalar *constant, const LgStatistics *block) {
+    bool is_real = lg_type_storage(test->type) == LG_STORAGE_DOUBLE;
+    if (is_real && ((block->has_min && isnan(block->min.real)) || (block->has_max && isnan(block->max.real))))
+        return true;
+    int low = block->has_min ? compare(test->type, &block->min, constant) : -1;
+    int high = block->has_max ? compare(test->type, &block->max, constant) : 1;
+
+    /* Any block of reals may hold a NaN that its bounds leave out. */
+    switch (test->kind) {
+    case LG_TEST_IN:
+        return low <= 0 && high >= 0;
+    case LG_TEST_LESS:
+        return low < 0;
+    case LG_TEST_AT_MOST:
+        return low <= 0;
+    case LG_TEST_GREATER:
+        return is_real || high > 0;
+    case LG_TEST_AT_LEAST:
+        return is_real || high >= 0;
+    default:
+        return is_real || low != 0 || high != 0;
+    }
+}
+
+bool lg_test_may_pass(const LgFieldTest *test, const LgStatistics *block) {
+    if (test->kind == LG_TEST_IS_NULL)
+        return !block->has_counts || block->n_nulls > 0;
+    if (block->has_counts && block->n_nulls == block->n_rows)
+        return false;
+    for (size_t i = 0; i < test->n_constants; i++)
+        if (may_pass_against(test, &test->constants[i], block))
+            return true;
+    return test->kind == LG_TEST_IS_NOT_NULL;
+}
