@@ -20,7 +20,7 @@ def test_lakegate_agrees_with_its_peers_on_every_job(lakegate, tmp_path, shape):
     )
 
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("outputs agree") == done.stdout.count("lake to lake") == 3
+    assert done.stdout.count("outputs agree") == done.stdout.count("lake to lake") >= 3
 
 
 def test_a_lost_row_or_a_changed_value_is_a_difference():

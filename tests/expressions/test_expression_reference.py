@@ -31,7 +31,8 @@ def test_published_example(lakegate, expression, expected):
     done, table = run_one(lakegate, expression)
     assert done.returncode == {"INVALID": 2, "ABORT": 1, "ERROR": 1}.get(expected, 0), done.stderr
     if table is None:
-        assert ("in.csv:2: " in done.stderr) == (expected == "ERROR")
+        assert ("in.csv:2: " in done.stderr) == (expected != "INVALID")
+        assert ("set max_errors" in done.stderr) == (expected == "ERROR")
         return
     values = table["Result"].to_pylist()
     if expected == "NULL" or expected.startswith("'"):
