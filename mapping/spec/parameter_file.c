@@ -151,7 +151,7 @@ static gboolean offer_section(const LgParameterFile *file, const char *mapping, 
         if (entry->heading != heading) {
             heading = entry->heading;
             g_autofree char *part = heading ? last_part(heading) : NULL;
-            is_ours = g_strcmp0(part, wanted) == 0;
+            is_ours = heading && g_strcmp0(part, wanted) == 0;
             first = !first && is_ours ? entry : first;
             if (is_ours && !check_section(file, first, entry, error))
                 return FALSE;
