@@ -160,7 +160,7 @@ static gboolean make_shape(Folder *folder, const LgSchema *incoming, GError **er
 
 static char *partition_path(const Folder *folder, const LgView *values, char **refusal) {
     g_autoptr(GString) path = g_string_new(NULL);
-    for (size_t i = 0; i < folder->shape->keys->count; i++) {
+    for (size_t i = 0; values && i < folder->shape->keys->count; i++) {
         const LgField *field = &folder->shape->keys->fields[i];
         g_string_append(path, i ? "/" : "");
         const char *flaw = lg_partition_append(path, field, values[i]);
