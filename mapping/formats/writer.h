@@ -20,7 +20,8 @@ typedef struct {
     GBytes *existing; /* When appending: the start of the file that the rows will follow, up to 1 MiB. Else NULL. */
     gboolean existing_ends_line;
     LgPool *pool;
-    gboolean is_sibling; /* The rows begin a file of their own, laid out like `existing`. */
+    gboolean is_sibling;  /* The rows begin a file of their own, laid out like `existing`. */
+    gboolean nanoseconds; /* Parquet: times that come in nanoseconds are stored so, and not in microseconds. */
 } LgWriteRequest;
 
 typedef struct LgWriter LgWriter;

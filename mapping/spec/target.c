@@ -16,6 +16,7 @@ static const LgKey target_keys[] = {
     {"handle_special_characters", LG_KEY_BOOLEAN, offsetof(LgTargetSpec, handle_special_characters),
      "expands %Y, %m and the like in the file name, and cleans it"},
     {"compression", LG_KEY_CHOICE, offsetof(LgTargetSpec, compression), "the codec", .choices = lg_codec_names},
+    {"nanoseconds", LG_KEY_BOOLEAN, offsetof(LgTargetSpec, nanoseconds), "lets a Parquet file hold nanoseconds"},
     {"block_size", LG_KEY_SIZE, offsetof(LgTargetSpec, block_size), "the pieces that a large file goes up in",
      .least = 4 * LG_KIB, .most = LG_GIB},
     {"concurrency", LG_KEY_COUNT, offsetof(LgTargetSpec, concurrency), "how many blocks go up at once", .least = 1,
@@ -89,6 +90,9 @@ static gboolean read_target(const LgYaml *node, const LgReach *reach, const LgSc
         return lg_yaml_fail(lg_yaml_get(node, "format"), error, "%s",
                             is_copy ? "a binary source is copied as it is; remove format from the target"
                                     : "only a source with format: binary can have a binary target");
+    if (lg_yaml_get(node, "nanoseconds") && out->place.format->open_writer != lg_parquet_writer_open)
+        return lg_yaml_fail(lg_yaml_get(node, "nanoseconds"), error,
+                            "nanoseconds is for Parquet files, and this is %s; remove it", out->place.format->name);
     if (out->partition_by && out->file_name_field)
         return lg_yaml_fail(out->file_name_field, error, "a target takes partition_by or file_name_field, not both");
 

@@ -12,7 +12,7 @@ typedef struct {
     LgCodec compression; /* For text: what the name says, if the spec does not. */
     uint64_t block_size, concurrency;
     GTimeSpan timeout;
-    gboolean handle_special_characters;
+    gboolean handle_special_characters, nanoseconds;
     const LgYaml *columns, *sanitize_values, *partition_by, *file_name_field; /* Read once the fields are known. */
     LgTextWriteOptions text;
 

@@ -96,6 +96,21 @@ void lg_bounds_add(LgBounds *bounds, const LgParquetLeaf *leaf, const void *valu
     bounds->known = true;
 }
 
+static void add_bound(LgBounds *bounds, const LgParquetLeaf *leaf, const LgBound *bound) {
+    if (leaf->physical == LG_PARQUET_BYTE_ARRAY)
+        lg_bounds_add(bounds, leaf, &(LgView){bound->bytes, bound->length}, 1);
+    else
+        lg_bounds_add(bounds, leaf, bound, 1);
+}
+
+void lg_bounds_merge(LgBounds *bounds, const LgParquetLeaf *leaf, const LgBounds *other) {
+    if (!other->known)
+        return;
+    add_bound(bounds, leaf, &other->least);
+    add_bound(bounds, leaf, &other->greatest);
+    bounds->has_nan |= other->has_nan;
+}
+
 /* Where the character, or for binary the byte, that holds position `at` begins. */
 static uint32_t start_of_unit(const LgBound *bound, uint32_t at, bool text) {
     while (text && at > 0 && (bound->bytes[at] & 0xc0) == 0x80)
@@ -130,29 +145,35 @@ static bool shorten(LgBound *bound, bool text) {
     return false;
 }
 
-static void write_bytes(LgBound least, LgBound greatest, bool text, LgThrift *statistics) {
-    bool least_exact = shorten(&least, text), greatest_exact = shorten(&greatest, text);
-    if (!greatest_exact && !round_up(&greatest, text))
-        return;
-    lg_thrift_binary(statistics, 5, greatest.bytes, greatest.length);
-    lg_thrift_binary(statistics, 6, least.bytes, least.length);
-    lg_thrift_bool(statistics, 7, greatest_exact);
-    lg_thrift_bool(statistics, 8, least_exact);
-}
-
-void lg_bounds_write(const LgBounds *bounds, const LgParquetLeaf *leaf, LgThrift *statistics) {
+bool lg_bounds_limits(const LgBounds *bounds, const LgParquetLeaf *leaf, LgLimits *limits) {
     /* Spark and DuckDB sort NaN above all else, and would skip a chunk whose bounds left it out. */
     if (!bounds->known || bounds->has_nan)
-        return;
+        return false;
+    *limits = (LgLimits){bounds->least, bounds->greatest, true, true};
+    if (leaf->physical != LG_PARQUET_BYTE_ARRAY)
+        return true;
+    bool text = leaf->type.id == LG_TEXT;
+    limits->least_exact = shorten(&limits->least, text);
+    limits->greatest_exact = shorten(&limits->greatest, text);
+    return limits->greatest_exact || round_up(&limits->greatest, text);
+}
+
+static void write_bound(const LgBound *bound, const LgParquetLeaf *leaf, LgThrift *statistics, int id) {
     if (leaf->physical == LG_PARQUET_BYTE_ARRAY) {
-        write_bytes(bounds->least, bounds->greatest, leaf->type.id == LG_TEXT, statistics);
+        lg_thrift_binary(statistics, id, bound->bytes, bound->length);
         return;
     }
     g_auto(LgBuffer) plain = {.pool = statistics->out->pool};
-    lg_parquet_put_plain(leaf, &bounds->greatest, 1, &plain);
-    lg_parquet_put_plain(leaf, &bounds->least, 1, &plain);
-    lg_thrift_binary(statistics, 5, plain.data, leaf->width);
-    lg_thrift_binary(statistics, 6, plain.data + leaf->width, leaf->width);
-    lg_thrift_bool(statistics, 7, true);
-    lg_thrift_bool(statistics, 8, true);
+    lg_parquet_put_plain(leaf, bound, 1, &plain);
+    lg_thrift_binary(statistics, id, plain.data, plain.length);
+}
+
+void lg_bounds_write(const LgBounds *bounds, const LgParquetLeaf *leaf, LgThrift *statistics) {
+    LgLimits limits;
+    if (!lg_bounds_limits(bounds, leaf, &limits))
+        return;
+    write_bound(&limits.greatest, leaf, statistics, 5);
+    write_bound(&limits.least, leaf, statistics, 6);
+    lg_thrift_bool(statistics, 7, limits.greatest_exact);
+    lg_thrift_bool(statistics, 8, limits.least_exact);
 }

@@ -27,5 +27,16 @@ typedef struct {
 /* `values` are held as a column holds them, with no NULLs. */
 void lg_bounds_add(LgBounds *bounds, const LgParquetLeaf *leaf, const void *values, size_t count);
 
+void lg_bounds_merge(LgBounds *bounds, const LgParquetLeaf *leaf, const LgBounds *other);
+
+/* No value lies outside these. Long text is shortened, and is then not exact. */
+typedef struct {
+    LgBound least, greatest;
+    bool least_exact, greatest_exact;
+} LgLimits;
+
+/* False if there are none to give: there were no values, or a NaN, or text that nothing short lies above. */
+bool lg_bounds_limits(const LgBounds *bounds, const LgParquetLeaf *leaf, LgLimits *limits);
+
 /* Writes fields 5 to 8 of a Statistics struct, where there are bounds to give. */
 void lg_bounds_write(const LgBounds *bounds, const LgParquetLeaf *leaf, LgThrift *statistics);

@@ -1,5 +1,7 @@
 #include "mapping/formats/parquet/dictionary.h"
 
+#include "mapping/column/context.h"
+
 /* A number, or text of up to 15 bytes with its length, is its own key. Longer text has its hash and length. */
 typedef struct {
     uint64_t low, high;
@@ -14,15 +16,16 @@ void lg_dictionary_init(LgDictionary *dictionary, LgType type, LgArena *texts) {
     LgBuffer empty = {.pool = texts->pool};
     /* The seed keeps any fixed input from colliding. It has no bearing on the numbers. */
     uint64_t seed = (uint64_t)g_random_int() << 32 | g_random_int();
-    *dictionary =
-        (LgDictionary){.type = type, .values = empty, .texts = texts, .keys = empty, .slots = empty, .seed = seed};
+    *dictionary = (LgDictionary){
+        .type = type, .values = empty, .texts = texts, .keys = empty, .slots = empty, .seed = seed, .known = empty};
 }
 
 void lg_dictionary_clear(LgDictionary *dictionary) {
     lg_buffer_clear(&dictionary->values);
     lg_buffer_clear(&dictionary->keys);
     lg_buffer_clear(&dictionary->slots);
-    dictionary->count = dictionary->text_bytes = 0;
+    lg_buffer_clear(&dictionary->known);
+    dictionary->count = dictionary->text_bytes = dictionary->known_id = 0;
 }
 
 static inline uint64_t mix(Key key, uint64_t seed) {
@@ -174,4 +177,40 @@ void lg_dictionary_add(LgDictionary *dictionary, const void *values, size_t coun
     }
     dictionary->keys.length = (dictionary->count + 1) * sizeof(Key);
     dictionary->values.length = dictionary->count * width;
+}
+
+const void *lg_dictionary_pick(LgType type, const void *entries, const uint32_t *indexes, size_t count,
+                               LgBuffer *scratch) {
+    char *values = lg_buffer_reserve(scratch, count * lg_type_width(type));
+    if (lg_type_width(type) == 8)
+        for (size_t i = 0; i < count; i++)
+            memcpy(values + 8 * i, (const char *)entries + 8 * (size_t)indexes[i], 8);
+    else
+        for (size_t i = 0; i < count; i++)
+            memcpy(values + 16 * i, (const char *)entries + 16 * (size_t)indexes[i], 16);
+    return values;
+}
+
+void lg_dictionary_add_indexed(LgDictionary *dictionary, LgEntries entries, const uint32_t *indexes, size_t count,
+                               uint16_t *numbers, LgBuffer *scratch) {
+    enum { UNKNOWN = LG_DICTIONARY_MAX_ENTRIES };
+    uint16_t *known = lg_buffer_reserve(&dictionary->known, entries.count * sizeof *known);
+    if (!entries.id || entries.id != dictionary->known_id)
+        memset(known, 0xff, entries.count * sizeof *known);
+    dictionary->known_id = entries.id;
+
+    uint32_t fresh[LG_BATCH_ROWS];
+    size_t n_fresh = 0;
+    for (size_t i = 0; i < count; i++)
+        if (known[indexes[i]] == UNKNOWN) {
+            known[indexes[i]] = 0; /* So that it is listed once. */
+            fresh[n_fresh++] = indexes[i];
+        }
+    if (n_fresh)
+        lg_dictionary_add(dictionary, lg_dictionary_pick(dictionary->type, entries.values, fresh, n_fresh, scratch),
+                          n_fresh, numbers);
+    for (size_t i = 0; i < n_fresh; i++)
+        known[fresh[i]] = numbers[i];
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = known[indexes[i]];
 }

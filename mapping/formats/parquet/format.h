@@ -32,6 +32,8 @@ typedef enum {
 typedef enum {
     LG_LOGICAL_NONE = 0,
     LG_LOGICAL_STRING = 1,
+    LG_LOGICAL_MAP = 2,
+    LG_LOGICAL_LIST = 3,
     LG_LOGICAL_DECIMAL = 5,
     LG_LOGICAL_DATE = 6,
     LG_LOGICAL_TIME = 7,
@@ -42,6 +44,8 @@ typedef enum {
 typedef enum {
     LG_CONVERTED_NONE = -1,
     LG_CONVERTED_UTF8 = 0,
+    LG_CONVERTED_MAP = 1,
+    LG_CONVERTED_LIST = 3,
     LG_CONVERTED_DECIMAL = 5,
     LG_CONVERTED_DATE = 6,
     LG_CONVERTED_TIME_MICROS = 8,
@@ -52,13 +56,15 @@ typedef enum {
     LG_CONVERTED_INT_64 = 18,
 } LgParquetConverted;
 
-typedef enum { LG_PARQUET_MICROS = 2 } LgParquetUnit;
-typedef enum { LG_PARQUET_OPTIONAL = 1 } LgParquetRepetition;
+typedef enum { LG_PARQUET_MICROS = 2, LG_PARQUET_NANOS = 3 } LgParquetUnit;
+typedef enum { LG_PARQUET_REQUIRED = 0, LG_PARQUET_OPTIONAL = 1, LG_PARQUET_REPEATED = 2 } LgParquetRepetition;
 typedef enum { LG_PARQUET_PLAIN = 0, LG_PARQUET_RLE = 3, LG_PARQUET_RLE_DICTIONARY = 8 } LgParquetEncoding;
 typedef enum {
     LG_PARQUET_UNCOMPRESSED = 0,
     LG_PARQUET_SNAPPY = 1,
     LG_PARQUET_GZIP = 2,
-    LG_PARQUET_ZSTD = 6
+    LG_PARQUET_BROTLI = 4,
+    LG_PARQUET_ZSTD = 6,
+    LG_PARQUET_LZ4_RAW = 7,
 } LgParquetCodec;
 typedef enum { LG_PARQUET_DATA_PAGE = 0, LG_PARQUET_DICTIONARY_PAGE = 2 } LgParquetPageType;

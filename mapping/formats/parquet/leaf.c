@@ -40,7 +40,7 @@ LgParquetLeaf lg_parquet_leaf(const LgField *field) {
         .type = type,
         .physical = forms[type.id].physical,
         .logical = forms[type.id].logical,
-        .converted = forms[type.id].converted,
+        .converted = type.nanos ? LG_CONVERTED_NONE : forms[type.id].converted,
         .bits = forms[type.id].bits,
         .width = forms[type.id].width,
     };
@@ -84,23 +84,34 @@ static void check_range(const LgParquetLeaf *leaf, LgContext *context, const LgC
                     leaf->name, (int)length, text, lg_type_name(leaf->type).text);
 }
 
-static size_t admit_views(const LgParquetLeaf *leaf, LgContext *context, const LgView *views, size_t n_rows) {
-    size_t size = 0;
-    for (size_t row = 0; row < n_rows; row++)
-        size += views[row].length;
-    if (size > MAX_BATCH_BYTES)
-        lg_context_stop(context, LG_ERROR_DATA,
-                        "field \"%s\": %zu rows hold over 1 GiB, which is too much for a Parquet page\n"
-                        "  shorten the values, or leave the field out",
-                        leaf->name, n_rows);
-    return size;
+static void check_micros(const LgParquetLeaf *leaf, LgContext *context, const LgColumn *column, size_t n_rows) {
+    const int64_t *values = column->values;
+    size_t row = 0;
+    while (row < n_rows && (values[row] % LG_NANOS_PER_MICRO == 0 || !lg_column_is_valid(column, row)))
+        row++;
+    if (row == n_rows)
+        return;
+    char text[LG_PRINT_MAX];
+    size_t length = lg_print_value(column->type, &values[row], text);
+    lg_context_stop(context, LG_ERROR_DATA,
+                    "field \"%s\": %.*s is finer than a microsecond, and Spark and Fabric do not read nanoseconds\n"
+                    "  to write them all the same, set nanoseconds: true on the target",
+                    leaf->name, (int)length, text);
 }
 
 size_t lg_parquet_leaf_admit(const LgParquetLeaf *leaf, LgContext *context, const LgColumn *column, size_t n_rows) {
     size_t size = n_rows * leaf->width;
     if (leaf->physical == LG_PARQUET_BYTE_ARRAY)
-        return size + admit_views(leaf, context, column->values, n_rows);
-    if (leaf->type.id == LG_DECIMAL || (leaf->bits && leaf->bits < 64))
+        for (size_t row = 0; row < n_rows; row++)
+            size += ((const LgView *)column->values)[row].length;
+    else if (leaf->to_micros)
+        check_micros(leaf, context, column, n_rows);
+    else if (leaf->type.id == LG_DECIMAL || (leaf->bits && leaf->bits < 64))
         check_range(leaf, context, column, n_rows);
+    if (size > MAX_BATCH_BYTES)
+        lg_context_stop(context, LG_ERROR_DATA,
+                        "field \"%s\": %zu neighbouring values hold over 1 GiB, which is too much for a Parquet page\n"
+                        "  shorten the values, or leave the field out",
+                        leaf->name, n_rows);
     return size;
 }

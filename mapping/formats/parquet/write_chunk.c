@@ -4,7 +4,7 @@
 #include "mapping/formats/parquet/write_values.h"
 
 enum {
-    PAGE_ROWS = 16384, /* A page ends at this many rows or bytes, so that it is compressed while still in the cache. */
+    PAGE_SLOTS = 16384, /* A page ends at this many slots or bytes, so that it is compressed while in the cache. */
     PAGE_BYTES = 256 << 10,
     TRIAL_TEXT_BYTES = 1 << 20, /* A dictionary is on trial for the first page, or until it holds this much text. */
     MAX_TEXT_BYTES = 8 << 20,
@@ -31,9 +31,10 @@ struct LgChunkEncoder {
     unsigned pages_to_store;
 
     /* The open page. */
-    size_t n_rows, n_values;
-    LgBuffer levels;  /* A uint16_t for each row, once there has been a NULL. */
-    LgBuffer numbers; /* A uint16_t for each value: its number in the dictionary, or the boolean. */
+    size_t n_slots, n_values;
+    LgBuffer repetition; /* A uint16_t for each slot, inside a list or a map. */
+    LgBuffer definition; /* A uint16_t for each slot, as far as the last one that may not be a value. */
+    LgBuffer numbers;    /* A uint16_t for each value: its number in the dictionary, or the boolean. */
     LgBuffer plain;
 };
 
@@ -49,7 +50,8 @@ LgChunkEncoder *lg_chunk_encoder_new(const LgParquetLeaf *leaf, LgCodec codec, L
     encoder->leaf = leaf;
     encoder->codec = codec;
     encoder->scratch = scratch;
-    encoder->pages = encoder->levels = encoder->numbers = encoder->plain = (LgBuffer){.pool = scratch->texts.pool};
+    encoder->pages = encoder->repetition = encoder->definition = encoder->numbers = encoder->plain =
+        (LgBuffer){.pool = scratch->texts.pool};
     lg_dictionary_init(&encoder->dictionary, leaf->type, &scratch->texts);
     begin_chunk(encoder);
     return encoder;
@@ -58,7 +60,8 @@ LgChunkEncoder *lg_chunk_encoder_new(const LgParquetLeaf *leaf, LgCodec codec, L
 static void release_memory(LgChunkEncoder *encoder) {
     lg_dictionary_clear(&encoder->dictionary);
     lg_buffer_clear(&encoder->pages);
-    lg_buffer_clear(&encoder->levels);
+    lg_buffer_clear(&encoder->repetition);
+    lg_buffer_clear(&encoder->definition);
     lg_buffer_clear(&encoder->numbers);
     lg_buffer_clear(&encoder->plain);
 }
@@ -108,16 +111,27 @@ static void put_page(LgChunkEncoder *encoder, LgParquetPageType type, size_t cou
     page->length = 0;
 }
 
-static void put_levels(LgChunkEncoder *encoder, LgBuffer *page) {
+/* Gives the slots that have no definition level yet that of a value. */
+static void catch_up_definition(LgChunkEncoder *encoder) {
+    size_t count = encoder->n_slots - encoder->definition.length / sizeof(uint16_t);
+    uint16_t *levels = lg_buffer_extend(&encoder->definition, count * sizeof *levels);
+    const uint16_t greatest = encoder->leaf->max_definition;
+    for (size_t i = 0; i < count; i++)
+        levels[i] = greatest;
+}
+
+/* With no `levels`, each is the greatest. */
+static void put_levels(LgBuffer *levels, size_t count, unsigned greatest, LgBuffer *page) {
     uint32_t length;
     size_t start = page->length;
     lg_buffer_extend(page, sizeof length);
-    if (encoder->levels.length)
-        lg_parquet_put_hybrid((uint16_t *)encoder->levels.data, encoder->n_rows, 1, page);
+    if (levels->length)
+        lg_parquet_put_hybrid((uint16_t *)levels->data, count, g_bit_storage(greatest), page);
     else
-        lg_parquet_put_run(1, encoder->n_rows, 1, page);
+        lg_parquet_put_run(greatest, count, g_bit_storage(greatest), page);
     length = page->length - start - sizeof length;
     memcpy(page->data + start, &length, sizeof length);
+    levels->length = 0;
 }
 
 static unsigned number_width(const LgDictionary *dictionary) {
@@ -125,11 +139,15 @@ static unsigned number_width(const LgDictionary *dictionary) {
 }
 
 static void end_page(LgChunkEncoder *encoder) {
-    if (!encoder->n_rows)
+    if (!encoder->n_slots)
         return;
     LgBuffer *page = &encoder->scratch->page;
     uint16_t *numbers = (uint16_t *)encoder->numbers.data;
-    put_levels(encoder, page);
+    if (encoder->leaf->max_repetition)
+        put_levels(&encoder->repetition, encoder->n_slots, encoder->leaf->max_repetition, page);
+    if (encoder->definition.length)
+        catch_up_definition(encoder);
+    put_levels(&encoder->definition, encoder->n_slots, encoder->leaf->max_definition, page);
     if (encoder->mode == DICTIONARY) {
         lg_buffer_append_byte(page, number_width(&encoder->dictionary));
         lg_parquet_put_hybrid(numbers, encoder->n_values, number_width(&encoder->dictionary), page);
@@ -140,12 +158,12 @@ static void end_page(LgChunkEncoder *encoder) {
     }
     if (!encoder->pages.data)
         lg_buffer_reserve(&encoder->pages, encoder->last_size + encoder->last_size / 16);
-    put_page(encoder, LG_PARQUET_DATA_PAGE, encoder->n_rows,
+    put_page(encoder, LG_PARQUET_DATA_PAGE, encoder->n_slots,
              encoder->mode == DICTIONARY ? LG_PARQUET_RLE_DICTIONARY : LG_PARQUET_PLAIN, &encoder->pages);
 
-    encoder->chunk.n_values += encoder->n_rows;
-    encoder->chunk.n_nulls += encoder->n_rows - encoder->n_values;
-    encoder->n_rows = encoder->n_values = encoder->levels.length = encoder->numbers.length = encoder->plain.length = 0;
+    encoder->chunk.n_values += encoder->n_slots;
+    encoder->chunk.n_nulls += encoder->n_slots - encoder->n_values;
+    encoder->n_slots = encoder->n_values = encoder->numbers.length = encoder->plain.length = 0;
 }
 
 static void switch_to_plain(LgChunkEncoder *encoder) {
@@ -168,23 +186,18 @@ static void end_dictionary(LgChunkEncoder *encoder) {
     switch_to_plain(encoder);
 }
 
-/* Copies entry `from` to entry `to`, in arrays of 8- or 16-byte values. */
-static inline void copy_value(char *target, size_t to, const char *source, size_t from, size_t width) {
-    if (width == 8)
-        memcpy(target + 8 * to, source + 8 * from, 8);
-    else
-        memcpy(target + 16 * to, source + 16 * from, 16);
-}
-
 /* Spells out the open page, which is the only one to have used the dictionary. */
 static void drop_dictionary(LgChunkEncoder *encoder) {
-    size_t width = lg_type_width(encoder->leaf->type), count = encoder->n_values;
     const uint16_t *numbers = (const uint16_t *)encoder->numbers.data;
-    const char *entries = encoder->dictionary.values.data;
-    char *values = lg_buffer_reserve(&encoder->scratch->values, count * width);
-    for (size_t i = 0; i < count; i++)
-        copy_value(values, i, entries, numbers[i], width);
-    lg_parquet_put_plain(encoder->leaf, values, count, &encoder->plain);
+    for (size_t first = 0; first < encoder->n_values; first += LG_BATCH_ROWS) {
+        size_t count = MIN(LG_BATCH_ROWS, encoder->n_values - first);
+        uint32_t indexes[LG_BATCH_ROWS];
+        for (size_t i = 0; i < count; i++)
+            indexes[i] = numbers[first + i];
+        const void *values = lg_dictionary_pick(encoder->leaf->type, encoder->dictionary.values.data, indexes, count,
+                                                &encoder->scratch->values);
+        lg_parquet_put_plain(encoder->leaf, values, count, &encoder->plain);
+    }
     switch_to_plain(encoder);
 }
 
@@ -206,69 +219,88 @@ static void end_trial(LgChunkEncoder *encoder, bool keep) {
 }
 
 static void review_trial(LgChunkEncoder *encoder) {
-    size_t halves = MAX(2 * encoder->n_values / PAGE_ROWS, 2 * encoder->dictionary.text_bytes / TRIAL_TEXT_BYTES);
+    size_t halves = MAX(2 * encoder->n_values / PAGE_SLOTS, 2 * encoder->dictionary.text_bytes / TRIAL_TEXT_BYTES);
     if (halves >= 1 && !encoder->halfway.n_values)
         encoder->halfway = (Tally){encoder->n_values, encoder->dictionary.count};
     if (halves >= 2)
         end_trial(encoder, dictionary_has_promise(encoder));
 }
 
-/* Records the rows' definition levels, and gives their values without the NULLs. */
-static const void *add_levels(LgChunkEncoder *encoder, const LgColumn *column, size_t n_rows, size_t *n_values) {
-    *n_values = n_rows;
-    if (!column->valid && !encoder->levels.length)
-        return column->values;
-
-    size_t n_behind = encoder->n_rows - encoder->levels.length / sizeof(uint16_t);
-    uint16_t *levels = lg_buffer_extend(&encoder->levels, (n_behind + n_rows) * sizeof *levels);
-    for (size_t row = 0; row < n_behind + (column->valid ? 0 : n_rows); row++)
-        levels[row] = 1;
-    if (!column->valid)
-        return column->values;
-
-    size_t width = lg_type_width(encoder->leaf->type), count = 0;
-    char *dense = lg_buffer_reserve(&encoder->scratch->values, n_rows * width);
-    const char *values = column->values;
-    const uint64_t *valid = column->valid;
-    for (size_t row = 0; row < n_rows; row++) {
-        copy_value(dense, count, values, row, width);
-        count += levels[n_behind + row] = lg_bits_get(valid, row);
+static void add_levels(LgChunkEncoder *encoder, const LgLeafRows *rows) {
+    if (rows->repetition)
+        lg_buffer_append(&encoder->repetition, rows->repetition, rows->n_slots * sizeof *rows->repetition);
+    if (rows->definition) {
+        catch_up_definition(encoder);
+        lg_buffer_append(&encoder->definition, rows->definition, rows->n_slots * sizeof *rows->definition);
     }
-    *n_values = count;
-    return dense;
 }
 
-static void add_values(LgChunkEncoder *encoder, const void *values, size_t count) {
+static void add_to_dictionary(LgChunkEncoder *encoder, const LgLeafRows *rows) {
+    uint16_t *numbers = lg_buffer_extend(&encoder->numbers, rows->n_values * sizeof *numbers);
+    LgEntries entries = {rows->values, rows->n_entries, rows->dictionary_id};
+    if (rows->indexes)
+        lg_dictionary_add_indexed(&encoder->dictionary, entries, rows->indexes, rows->n_values, numbers,
+                                  &encoder->scratch->values);
+    else
+        lg_dictionary_add(&encoder->dictionary, rows->values, rows->n_values, numbers);
+}
+
+static void add_spelt_out(LgChunkEncoder *encoder, const LgLeafRows *rows) {
+    const void *values = rows->values;
+    size_t count = rows->n_values;
+    if (rows->indexes)
+        values = lg_dictionary_pick(encoder->leaf->type, values, rows->indexes, count, &encoder->scratch->values);
+    lg_bounds_add(&encoder->chunk.bounds, encoder->leaf, values, count);
     if (encoder->mode == PLAIN) {
-        lg_bounds_add(&encoder->chunk.bounds, encoder->leaf, values, count);
         lg_parquet_put_plain(encoder->leaf, values, count, &encoder->plain);
         return;
     }
     uint16_t *numbers = lg_buffer_extend(&encoder->numbers, count * sizeof *numbers);
-    if (encoder->mode != BOOLEANS) {
-        lg_dictionary_add(&encoder->dictionary, values, count, numbers);
-        return;
-    }
-    lg_bounds_add(&encoder->chunk.bounds, encoder->leaf, values, count);
     for (size_t i = 0; i < count; i++)
         numbers[i] = ((const int64_t *)values)[i];
 }
 
-void lg_chunk_encoder_add(LgChunkEncoder *encoder, const LgColumn *column, size_t n_rows) {
-    size_t n_values;
-    const void *values = add_levels(encoder, column, n_rows, &n_values);
-    add_values(encoder, values, n_values);
-    encoder->n_rows += n_rows;
-    encoder->n_values += n_values;
-
+static void add_rows(LgChunkEncoder *encoder, const LgLeafRows *rows) {
     const LgDictionary *dictionary = &encoder->dictionary;
+    bool is_full =
+        dictionary->count + rows->n_values > LG_DICTIONARY_MAX_ENTRIES || dictionary->text_bytes >= MAX_TEXT_BYTES;
+    if (is_full && encoder->mode == ON_TRIAL)
+        drop_dictionary(encoder);
+    else if (is_full && encoder->mode == DICTIONARY)
+        end_dictionary(encoder);
+
+    add_levels(encoder, rows);
+    if (rows->n_values)
+        (encoder->mode == ON_TRIAL || encoder->mode == DICTIONARY ? add_to_dictionary : add_spelt_out)(encoder, rows);
+    encoder->n_slots += rows->n_slots;
+    encoder->n_values += rows->n_values;
+
     if (encoder->mode == ON_TRIAL)
         review_trial(encoder);
-    if (encoder->mode == DICTIONARY &&
-        (dictionary->count + LG_BATCH_ROWS > LG_DICTIONARY_MAX_ENTRIES || dictionary->text_bytes >= MAX_TEXT_BYTES))
-        end_dictionary(encoder);
-    if (encoder->mode != ON_TRIAL && (encoder->n_rows >= PAGE_ROWS || encoder->plain.length >= PAGE_BYTES))
+    if (encoder->mode != ON_TRIAL && (encoder->n_slots >= PAGE_SLOTS || encoder->plain.length >= PAGE_BYTES))
         end_page(encoder);
+}
+
+/* Takes about a batch's worth of slots off the front of a list's leaf. Pages thus begin where rows do. */
+static LgLeafRows take_rows(const LgParquetLeaf *leaf, LgLeafRows *rows) {
+    LgLeafRows front = {LG_BATCH_ROWS, 0, rows->repetition, rows->definition, rows->values};
+    while (front.n_slots < rows->n_slots && rows->repetition[front.n_slots])
+        front.n_slots++;
+    for (size_t slot = 0; slot < front.n_slots; slot++)
+        front.n_values += front.definition[slot] == leaf->max_definition;
+    *rows = (LgLeafRows){rows->n_slots - front.n_slots, rows->n_values - front.n_values,
+                         rows->repetition + front.n_slots, rows->definition + front.n_slots,
+                         (const char *)rows->values + front.n_values * lg_type_width(leaf->type)};
+    return front;
+}
+
+void lg_chunk_encoder_add(LgChunkEncoder *encoder, LgLeafRows rows) {
+    while (rows.repetition && rows.n_slots > LG_BATCH_ROWS) {
+        LgLeafRows front = take_rows(encoder->leaf, &rows);
+        add_rows(encoder, &front);
+    }
+    if (rows.n_slots)
+        add_rows(encoder, &rows);
 }
 
 LgParquetChunk lg_chunk_encoder_finish(LgChunkEncoder *encoder) {

@@ -2,6 +2,7 @@
 #pragma once
 #include "mapping/formats/codec.h"
 #include "mapping/formats/parquet/bounds.h"
+#include "mapping/formats/parquet/write_levels.h"
 
 typedef struct {
     GBytes *dictionary_page; /* Or NULL. */
@@ -23,8 +24,7 @@ typedef struct LgChunkEncoder LgChunkEncoder;
 LgChunkEncoder *lg_chunk_encoder_new(const LgParquetLeaf *leaf, LgCodec codec, LgChunkScratch *scratch);
 void lg_chunk_encoder_free(LgChunkEncoder *encoder);
 
-/* Adds a flat column that the leaf has admitted. */
-void lg_chunk_encoder_add(LgChunkEncoder *encoder, const LgColumn *column, size_t n_rows);
+void lg_chunk_encoder_add(LgChunkEncoder *encoder, LgLeafRows rows);
 
 /* Ends a chunk that has rows. The caller owns its pages. Nothing carries over that could change the next chunk. */
 LgParquetChunk lg_chunk_encoder_finish(LgChunkEncoder *encoder);
