@@ -1,10 +1,11 @@
 #include "mapping/formats/format.h"
 
 #include "common/suggest.h"
+#include "mapping/formats/parquet/reader.h"
 
 static const LgFormat formats[] = {
     {"csv", {".csv", ".tsv", ".txt", ".psv", ".dat"}, TRUE, lg_csv_reader_open, lg_csv_writer_open, .is_flat = TRUE},
-    {"parquet", {".parquet", ".parq", ".pq"}, FALSE, NULL, lg_parquet_writer_open, lg_parquet_read_schema},
+    {"parquet", {".parquet", ".parq", ".pq"}, FALSE, lg_parquet_reader_open, lg_parquet_writer_open, lg_parquet_read_schema},
     {"binary"},
 };
 
