@@ -25,7 +25,8 @@ def convert(lakegate, source, steps=(), target="out.parquet", **options):
     if isinstance(source, bytes):
         (lakegate.folder / "in.parquet").write_bytes(source)
         source = "./in.parquet"
-    spec = {"source": source, "field_names": "keep", "target": {"path": f"./{target}", "if_exists": "overwrite"}}
+    keys = {"path": f"./{target}", "if_exists": "overwrite"} | ({"nanoseconds": True} if "parquet" in target else {})
+    spec = {"source": source, "field_names": "keep", "target": keys}
     return lakegate.run_spec(spec | ({"steps": steps} if steps else {}), **options)
 
 
