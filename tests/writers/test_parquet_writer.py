@@ -160,3 +160,25 @@ def test_appending_is_refused_and_the_file_is_kept(convert):
     before = path.read_bytes()
     assert "if_exists: overwrite" in convert("a\n2\n", "out.parquet", if_exists="append", status=2)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("codec", ["gzip", "zstd", "lz4", "brotli"])
+def test_every_codec_reads_back(convert, codec):
+    table, columns = random_table(2000, 700, 0.2)
+    path = convert(as_csv(table), "out.parquet", source={"columns": columns}, compression=codec)
+    assert pq.read_table(path).equals(table)
+    assert duckdb.read_parquet(str(path)).arrow().read_all().cast(table.schema).equals(table)
+    assert chunks(path)[0].compression.startswith(codec.upper())
+
+
+def test_what_a_format_lacks_is_refused(convert):
+    assert "cannot be compressed with xz" in convert("a\n1\n", "out.parquet", compression="xz", status=2)
+    assert "nanoseconds is for Parquet" in convert("a\n1\n", "out.csv", nanoseconds=True, status=2)
+
+
+def test_a_wide_table_gets_row_groups_longer_than_its_slices(convert):
+    table = pa.table({f"c{column}": pa.array(range(column, column + 3000)) for column in range(300)})
+    env = {"LAKEGATE_SLICE_BYTES": str(1 << 20)}
+    path = convert(as_csv(table), "out.parquet", env=env)
+    assert len(chunks(path)) == 1
+    assert pq.read_table(path).equals(table)

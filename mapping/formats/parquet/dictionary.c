@@ -7,7 +7,10 @@ typedef struct {
     uint64_t low, high;
 } Key;
 
-enum { LONGEST_INLINE = sizeof(Key) - 1, SLOTS_PER_ENTRY = 4, STRIDE = 256 };
+enum { LONGEST_INLINE = sizeof(Key) - 1, SLOTS_PER_ENTRY = 4, STRIDE = 256, WINDOW = 1 << 14 };
+
+/* No entry has this number. */
+enum { UNKNOWN = LG_DICTIONARY_MAX_ENTRIES };
 
 /* Marks the key of longer text. */
 #define HASHED ((uint64_t)0xff << 56)
@@ -16,8 +19,14 @@ void lg_dictionary_init(LgDictionary *dictionary, LgType type, LgArena *texts) {
     LgBuffer empty = {.pool = texts->pool};
     /* The seed keeps any fixed input from colliding. It has no bearing on the numbers. */
     uint64_t seed = (uint64_t)g_random_int() << 32 | g_random_int();
-    *dictionary = (LgDictionary){
-        .type = type, .values = empty, .texts = texts, .keys = empty, .slots = empty, .seed = seed, .known = empty};
+    *dictionary = (LgDictionary){.type = type,
+                                 .values = empty,
+                                 .texts = texts,
+                                 .keys = empty,
+                                 .slots = empty,
+                                 .seed = seed,
+                                 .known = empty,
+                                 .window = empty};
 }
 
 void lg_dictionary_clear(LgDictionary *dictionary) {
@@ -25,6 +34,8 @@ void lg_dictionary_clear(LgDictionary *dictionary) {
     lg_buffer_clear(&dictionary->keys);
     lg_buffer_clear(&dictionary->slots);
     lg_buffer_clear(&dictionary->known);
+    lg_buffer_clear(&dictionary->window);
+    dictionary->is_spread = false;
     dictionary->count = dictionary->text_bytes = dictionary->known_id = 0;
 }
 
@@ -97,10 +108,9 @@ static inline bool same_key(Key a, Key b) {
     return !((a.low ^ b.low) | (a.high ^ b.high));
 }
 
-/* Numbers the values that are in their first slot, and lists the others in `rest`. With no branch to mispredict, the
+/* Numbers the values that are in their first slot, and leaves the others UNKNOWN. With no branch to mispredict, the
  * cache misses of one value overlap those of the next. */
-static size_t find_at_once(const LgDictionary *dictionary, const Key *wanted, size_t count, uint16_t *restrict numbers,
-                           uint16_t *restrict rest) {
+static void find_at_once(const LgDictionary *dictionary, const Key *wanted, size_t count, uint16_t *restrict numbers) {
     const uint16_t *slots = (const uint16_t *)dictionary->slots.data;
     const Key *keys = (const Key *)dictionary->keys.data;
     const size_t mask = dictionary->slots.length / sizeof *slots - 1;
@@ -116,13 +126,22 @@ static size_t find_at_once(const LgDictionary *dictionary, const Key *wanted, si
         numbers[i] = slots[firsts[i]];
         __builtin_prefetch(&keys[numbers[i]]);
     }
-    size_t n_rest = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t entry = numbers[i]--;
-        rest[n_rest] = i;
-        n_rest += !same_key(keys[entry], wanted[i]) | (wanted[i].high > most_exact);
+        bool missed = !same_key(keys[numbers[i]], wanted[i]) | (wanted[i].high > most_exact);
+        numbers[i] = (numbers[i] - 1) | -missed;
     }
-    return n_rest;
+}
+
+static size_t list_unknown(const uint16_t *numbers, size_t count, uint16_t *restrict rows) {
+    uint16_t any = 0;
+    for (size_t i = 0; i < count; i++)
+        any |= numbers[i] == UNKNOWN;
+    size_t n_rows = 0;
+    for (size_t i = 0; any && i < count; i++) {
+        rows[n_rows] = i;
+        n_rows += numbers[i] == UNKNOWN;
+    }
+    return n_rows;
 }
 
 static inline void add_entry(LgDictionary *dictionary, Key key, const LgView *view) {
@@ -160,6 +179,42 @@ static void find_or_add(LgDictionary *dictionary, const void *values, const Key 
     }
 }
 
+static void add_hashed(LgDictionary *dictionary, const void *values, size_t count, uint16_t *numbers) {
+    Key wanted[STRIDE];
+    uint16_t rest[STRIDE];
+    make_keys(dictionary, values, count, wanted);
+    find_at_once(dictionary, wanted, count, numbers);
+    find_or_add(dictionary, values, wanted, rest, list_unknown(numbers, count, rest), numbers);
+}
+
+/* Dates, counts and codes lie close together, so each can have a slot of its own in a window around the first. */
+static void add_near(LgDictionary *dictionary, const uint64_t *values, size_t count, uint16_t *restrict numbers) {
+    if (!dictionary->window.length) {
+        memset(lg_buffer_extend(&dictionary->window, WINDOW * sizeof *numbers), 0xff, WINDOW * sizeof *numbers);
+        dictionary->window_start = *values - WINDOW / 2;
+    }
+    uint16_t *window = (uint16_t *)dictionary->window.data;
+    uint64_t start = dictionary->window_start, offsets = 0;
+    for (size_t i = 0; i < count; i++)
+        offsets |= values[i] - start;
+    if (offsets >= WINDOW) {
+        dictionary->is_spread = true;
+        add_hashed(dictionary, values, count, numbers);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = window[values[i] - start];
+
+    uint16_t rest[STRIDE];
+    Key wanted[STRIDE];
+    size_t n_rest = list_unknown(numbers, count, rest);
+    for (size_t i = 0; i < n_rest; i++)
+        wanted[rest[i]] = (Key){values[rest[i]]};
+    find_or_add(dictionary, values, wanted, rest, n_rest, numbers);
+    for (size_t i = 0; i < n_rest; i++)
+        window[values[rest[i]] - start] = numbers[rest[i]];
+}
+
 void lg_dictionary_add(LgDictionary *dictionary, const void *values, size_t count, uint16_t *numbers) {
     g_assert(dictionary->count + count <= LG_DICTIONARY_MAX_ENTRIES);
     if (!count)
@@ -167,13 +222,11 @@ void lg_dictionary_add(LgDictionary *dictionary, const void *values, size_t coun
     make_room(dictionary, count);
     size_t width = lg_type_width(dictionary->type);
     for (size_t first = 0; first < count; first += STRIDE) {
-        Key wanted[STRIDE];
-        uint16_t rest[STRIDE];
-        const char *some = (const char *)values + first * width;
-        size_t n_some = MIN(STRIDE, count - first);
-        make_keys(dictionary, some, n_some, wanted);
-        size_t n_rest = find_at_once(dictionary, wanted, n_some, numbers + first, rest);
-        find_or_add(dictionary, some, wanted, rest, n_rest, numbers + first);
+        const void *some = (const char *)values + first * width;
+        if (lg_type_storage(dictionary->type) == LG_STORAGE_INT64 && !dictionary->is_spread)
+            add_near(dictionary, some, MIN(STRIDE, count - first), numbers + first);
+        else
+            add_hashed(dictionary, some, MIN(STRIDE, count - first), numbers + first);
     }
     dictionary->keys.length = (dictionary->count + 1) * sizeof(Key);
     dictionary->values.length = dictionary->count * width;
@@ -193,7 +246,6 @@ const void *lg_dictionary_pick(LgType type, const void *entries, const uint32_t 
 
 void lg_dictionary_add_indexed(LgDictionary *dictionary, LgEntries entries, const uint32_t *indexes, size_t count,
                                uint16_t *numbers, LgBuffer *scratch) {
-    enum { UNKNOWN = LG_DICTIONARY_MAX_ENTRIES };
     uint16_t *known = lg_buffer_reserve(&dictionary->known, entries.count * sizeof *known);
     if (!entries.id || entries.id != dictionary->known_id)
         memset(known, 0xff, entries.count * sizeof *known);
