@@ -142,6 +142,7 @@ static void end_page(LgChunkEncoder *encoder) {
     if (!encoder->n_slots)
         return;
     LgBuffer *page = &encoder->scratch->page;
+    lg_buffer_reserve(&encoder->numbers, 0); /* A page of NULLs has not touched it. */
     uint16_t *numbers = (uint16_t *)encoder->numbers.data;
     if (encoder->leaf->max_repetition)
         put_levels(&encoder->repetition, encoder->n_slots, encoder->leaf->max_repetition, page);
