@@ -28,6 +28,10 @@ typedef enum {
     LG_STRUCT,
 } LgTypeId;
 
+/* A field of a text source that is text only because the whole input gives it no value. Expressions let it stand for a
+ * NULL of any type. Whatever puts other values into a field must clear this. */
+typedef enum { LG_NOT_EMPTY, LG_ONLY_BLANKS, LG_ONLY_NULLS } LgEmptiness;
+
 typedef struct LgMembers LgMembers;
 
 typedef struct {
@@ -35,6 +39,7 @@ typedef struct {
     uint8_t precision, scale; /* Decimals. */
     bool nanos;               /* Times and timestamps from a typed file: the unit is the nanosecond. */
     bool local;               /* Timestamps from a typed file: a wall-clock reading in no zone, held as if in UTC. */
+    uint8_t emptiness;        /* Text: an LgEmptiness. */
     const LgMembers *members; /* Lists, maps and structs. */
 } LgType;
 

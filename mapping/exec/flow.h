@@ -4,7 +4,7 @@
 #include "mapping/exec/remarks.h"
 
 typedef struct {
-    uint64_t rows_read, rows_written, bytes_read;
+    uint64_t rows_read, rows_written, rows_skipped, bytes_read;
 } LgTally;
 
 /* Told of each slice once it has been written, one call at a time. `input` is numbered as in origins. */

@@ -25,6 +25,7 @@ static void count_slice(size_t input, LgTally tally, void *data) {
     progress->rows_by_input[input] += tally.rows_read;
     progress->counts.rows_read += tally.rows_read;
     progress->counts.rows_written += tally.rows_written;
+    progress->counts.rows_skipped += tally.rows_skipped;
     progress->counts.bytes_read += tally.bytes_read;
     progress->counts.rows_rejected = progress->rejects->count;
     count_bytes_written(progress);
@@ -67,6 +68,8 @@ static void report_node(const LgPlanNode *node, const Progress *progress) {
 static void report_plan(const Progress *progress) {
     for (guint i = 0; i < progress->plan->nodes->len; i++)
         report_node(progress->plan->nodes->pdata[i], progress);
+    if (progress->counts.rows_skipped)
+        lg_log(LG_LOG_INFO, "skipped rows with no values: %" G_GUINT64_FORMAT, progress->counts.rows_skipped);
     if (progress->counts.rows_rejected)
         lg_log(LG_LOG_WARNING, "rejected rows: %" G_GUINT64_FORMAT "; see " LG_RUN_REJECTS,
                progress->counts.rows_rejected);

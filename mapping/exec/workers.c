@@ -90,6 +90,7 @@ static gboolean carry(Crew *crew, LgFlow *flow, LgSlice *slice, Outcome *outcome
                 return FALSE;
         }
     }
+    yield->tally.rows_skipped = slice->n_skipped;
     for (guint i = 0; !yield->error && i < crew->ends->len; i++)
         outcome->parts[i] = lg_flow_finish_part(flow, i);
     return !yield->error;

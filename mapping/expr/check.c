@@ -36,6 +36,14 @@ static gboolean check_parameter(LgChecker *checker, LgExpr *parameter) {
     return value != NULL;
 }
 
+void lg_check_drop_blank(LgExpr *expr) {
+    if (!expr->is_blank)
+        return;
+    expr->kind = LG_EXPR_LITERAL;
+    expr->is_blank = false;
+    lg_expr_set_null(expr, (LgType){LG_NULL});
+}
+
 static gboolean check_field(LgChecker *checker, LgExpr *field) {
     g_autoptr(GError) unknown = NULL;
     gssize position = lg_schema_resolve(checker->schema, field->name, &unknown);
@@ -49,6 +57,10 @@ static gboolean check_field(LgChecker *checker, LgExpr *field) {
                              *field->start == '"' ? "\n  double quotes name a field; text goes in single ones" : "");
     field->field = position;
     field->type = checker->schema->fields[position].type;
+    field->is_blank = field->type.emptiness != LG_NOT_EMPTY;
+    if (field->type.emptiness == LG_ONLY_NULLS)
+        lg_check_drop_blank(field);
+    field->type.emptiness = LG_NOT_EMPTY;
     return TRUE;
 }
 

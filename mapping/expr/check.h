@@ -45,3 +45,6 @@ gboolean lg_check_constant(LgChecker *checker, const LgExpr *arg, const char *wh
 
 /* The most digits that an exact number can have before its point. */
 unsigned lg_whole_digits(const LgExpr *expr);
+
+/* Makes a field that `is_blank` the literal NULL. */
+void lg_check_drop_blank(LgExpr *expr);

@@ -65,6 +65,7 @@ static gboolean check_number(LgChecker *checker, LgExpr **slot, bool is_conditio
     LgExpr *expr = *slot;
     if (lg_expr_is_untyped(expr))
         return parameter_to_number(checker, expr, is_condition);
+    lg_check_drop_blank(expr);
     if (expr->type.id == LG_NULL)
         return lg_check_convert(checker, slot, (LgType){LG_INT64}, LG_EXACTLY);
     if (lg_type_is_number(expr->type))
@@ -95,7 +96,7 @@ gboolean lg_check_as(LgChecker *checker, LgExpr **slot, char letter) {
 static int firmness(const LgExpr *expr) {
     if (expr->type.id == LG_NULL)
         return 0;
-    if (lg_expr_is_untyped(expr))
+    if (lg_expr_is_untyped(expr) || expr->is_blank)
         return 1;
     return expr->type.id == LG_TEXT && expr->is_constant ? 2 : 3;
 }
@@ -103,6 +104,8 @@ static int firmness(const LgExpr *expr) {
 /* Brings a value into the family of `leader`: numbers, moments, or just its type. */
 static gboolean join_family(LgChecker *checker, LgExpr **slot, const LgExpr *leader) {
     LgExpr *expr = *slot;
+    if (leader->type.id != LG_TEXT)
+        lg_check_drop_blank(expr);
     LgType type = expr->type, wanted = leader->type;
     if (type.id == LG_NULL || type.id == wanted.id || (lg_type_is_number(type) && lg_type_is_number(wanted)) ||
         (lg_type_is_moment(type) && lg_type_is_moment(wanted)))

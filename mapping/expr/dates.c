@@ -161,6 +161,7 @@ gboolean lg_bind_to_char(LgChecker *checker, LgExpr *call) {
     const LgExpr *value = call->args[0];
     if (call->n_args == 1)
         return lg_bind_conversion(checker, call);
+    lg_check_drop_blank(call->args[0]);
     if (lg_expr_is_untyped(value) || value->type.id == LG_NULL) {
         if (!lg_check_convert(checker, &call->args[0], (LgType){LG_TIMESTAMP}, LG_EXACTLY))
             return FALSE;

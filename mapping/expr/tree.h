@@ -31,6 +31,7 @@ struct LgExpr {
     unsigned height;
     LgType type;
 
+    bool is_blank; /* A field of nothing but blank text, which is NULL where text will not do. */
     bool is_constant, is_null;
     LgValue value;
     char *bytes; /* What `value.view` shows. */

@@ -6,4 +6,5 @@ mapping_sources += files('condition.c', 'decompress.c', 'download.c', 'lzo.c', '
 mapping_dependencies += [dependency('liblz4'), dependency('libbrotlidec'), dependency('libbrotlienc')]
 mapping_dependencies += [dependency('liblzma'), cc.find_library('bz2', has_headers: 'bzlib.h')]
 subdir('csv')
+subdir('fixed')
 subdir('parquet')

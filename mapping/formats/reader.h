@@ -26,8 +26,9 @@ typedef struct LgReader LgReader;
 
 /* First member of every format's own slice. Its rows depend only on the input. */
 typedef struct {
-    size_t input;     /* Position in `inputs`. */
-    uint64_t n_bytes; /* How much of that file it stands for. */
+    size_t input;       /* Position in `inputs`. */
+    uint64_t n_bytes;   /* How much of that file it stands for. */
+    uint64_t n_skipped; /* How many blank rows its batches have left out. */
 } LgSlice;
 
 typedef struct {
@@ -61,3 +62,4 @@ struct LgReader {
 };
 
 LgReader *lg_csv_reader_open(const LgReadRequest *request, GError **error);
+LgReader *lg_fixed_reader_open(const LgReadRequest *request, GError **error);

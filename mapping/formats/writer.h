@@ -56,4 +56,5 @@ struct LgWriter {
 };
 
 LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error);
+LgWriter *lg_fixed_writer_open(const LgWriteRequest *request, GError **error);
 LgWriter *lg_parquet_writer_open(const LgWriteRequest *request, GError **error);

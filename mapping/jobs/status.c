@@ -18,8 +18,9 @@ static const struct {
     size_t offset;
 } counters[] = {
     {"rows_read", offsetof(LgRunCounts, rows_read)},         {"rows_written", offsetof(LgRunCounts, rows_written)},
-    {"rows_rejected", offsetof(LgRunCounts, rows_rejected)}, {"bytes_read", offsetof(LgRunCounts, bytes_read)},
-    {"bytes_written", offsetof(LgRunCounts, bytes_written)}, {"bytes_total", offsetof(LgRunCounts, bytes_total)},
+    {"rows_rejected", offsetof(LgRunCounts, rows_rejected)}, {"rows_skipped", offsetof(LgRunCounts, rows_skipped)},
+    {"bytes_read", offsetof(LgRunCounts, bytes_read)},       {"bytes_written", offsetof(LgRunCounts, bytes_written)},
+    {"bytes_total", offsetof(LgRunCounts, bytes_total)},
 };
 
 const char *lg_run_state_name(LgRunState state) {

@@ -6,7 +6,7 @@
 typedef struct LgStatus LgStatus;
 
 typedef struct {
-    uint64_t rows_read, rows_written, rows_rejected, bytes_read, bytes_written;
+    uint64_t rows_read, rows_written, rows_rejected, rows_skipped, bytes_read, bytes_written;
     uint64_t bytes_total; /* Of the inputs, for a progress bar. */
 } LgRunCounts;
 

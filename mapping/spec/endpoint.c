@@ -28,8 +28,13 @@ gboolean lg_place_locate(LgPlace *place, const LgReach *reach, GError **error) {
 }
 
 gboolean lg_place_read_keys(const LgYaml *node, const LgKey *keys, const char *what, LgPlace *out, GError **error) {
-    if (node->kind != LG_YAML_SCALAR)
-        return lg_keys_read(node, keys, what, out, error);
+    if (node->kind != LG_YAML_SCALAR) {
+        if (!lg_keys_read(node, keys, what, out, error))
+            return FALSE;
+        if (!out->format_name && lg_yaml_get(node, "widths"))
+            out->format_name = "fixed";
+        return TRUE;
+    }
     out->path = node->text;
     return *node->text || lg_yaml_fail(node, error, "%s needs a path", what);
 }

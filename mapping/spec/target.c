@@ -62,7 +62,7 @@ static gboolean refuse_row_keys(const LgYaml *node, GError **error) {
 
 static void settle_delimiter(LgTargetSpec *spec) {
     g_autofree char *name = lg_codec_strip(spec->place.location.path), *lower = g_ascii_strdown(name, -1);
-    if (!spec->text.delimiter)
+    if (!spec->text.delimiter && !spec->text.widths)
         spec->text.delimiter = g_str_has_suffix(lower, ".tsv") ? "\t" : g_str_has_suffix(lower, ".psv") ? "|" : NULL;
 }
 

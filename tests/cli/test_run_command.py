@@ -42,6 +42,7 @@ def test_json_gives_the_whole_status(lakegate, lake):
         "rows_read": 3,
         "rows_written": 3,
         "rows_rejected": 0,
+        "rows_skipped": 0,
         "bytes_read": len(ORDERS),
         "bytes_written": size,
         "inputs": [{"path": lake.path("orders.csv"), "rows": 3, "bytes": len(ORDERS)}],

@@ -10,18 +10,22 @@ typedef struct {
     size_t width;        /* Cells in a row: more than `n_fields` if rows end with delimiters. */
     size_t data_offset;  /* Where the rows start, in the file's UTF-8. */
     uint64_t first_line; /* And on which line. */
+    bool has_mark;       /* It starts with a byte order mark. */
+    bool is_unbroken;    /* Its records have no line ends. Offsets and lines are as if they had. */
 } LgCsvLayout;
 
 /* The start of a file, as UTF-8 and followed by LG_PADDING bytes. If it is `whole`, it is empty or ends a line. */
 typedef struct {
     const char *path, *text;
     size_t length;
-    bool whole;
+    bool whole, is_unbroken;
 } LgCsvHead;
 
 /* Adds to `notes` what was worked out. The caller frees `out->names`, even after a failure. */
 gboolean lg_csv_layout_find(const LgCsvSettings *settings, LgCsvHead head, LgArena *arena, GPtrArray *notes,
                             LgCsvLayout *out, GError **error);
+
+bool lg_csv_has_mark(const char *text, size_t length);
 
 /* Fails for a record, starting on `line`, whose quote is still open at the end of the file. */
 gboolean lg_csv_fail_unclosed(const char *path, uint64_t line, GError **error);

@@ -1,7 +1,7 @@
 # Reading
 mapping_sources += files(
-  'layout.c', 'reader.c', 'rows.c', 'scan.c',
-  'settings.c', 'source_fields.c', 'source_types.c', 'split.c',
+  'header.c', 'layout.c', 'reader.c', 'rows.c', 'scan.c', 'settings.c', 'source_fields.c', 'source_types.c', 'split.c',
+  'trial.c',
 )
 
 # Writing

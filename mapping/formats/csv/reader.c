@@ -92,7 +92,7 @@ static void free_reader(LgReader *self) {
     g_free(source);
 }
 
-LgReader *lg_csv_reader_open(const LgReadRequest *request, GError **error) {
+static LgReader *open_reader(const LgReadRequest *request, bool is_fixed, GError **error) {
     static const LgReaderOps ops = {settle_types, start, next_slice, next_batch, lg_csv_slice_free, free_reader};
     LgCsvSource *source = g_new0(LgCsvSource, 1);
     source->base = (LgReader){&ops, lg_schema_new(), FALSE, g_ptr_array_new_with_free_func(g_free)};
@@ -101,9 +101,18 @@ LgReader *lg_csv_reader_open(const LgReadRequest *request, GError **error) {
     source->places = g_new0(size_t *, request->inputs->len);
     source->settings.spellings.zone = request->zone;
     if ((request->columns && !lg_yaml_expect(request->columns, LG_YAML_MAP, "columns", error)) ||
-        !lg_csv_settings_read(request->text, &source->settings, error) || !lg_csv_source_sample(source, error)) {
+        !lg_csv_settings_read(request->text, is_fixed, &source->settings, error) ||
+        !lg_csv_source_sample(source, error)) {
         free_reader(&source->base);
         return NULL;
     }
     return &source->base;
+}
+
+LgReader *lg_csv_reader_open(const LgReadRequest *request, GError **error) {
+    return open_reader(request, false, error);
+}
+
+LgReader *lg_fixed_reader_open(const LgReadRequest *request, GError **error) {
+    return open_reader(request, true, error);
 }

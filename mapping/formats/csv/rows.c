@@ -19,8 +19,36 @@ static bool has_right_width(const LgCsvRows *rows, size_t first, size_t width) {
     return width == layout->n_fields && !are_blank(&rows->index, first + width - 1, first + width);
 }
 
+static LgView record_of(const LgCsvIndex *index, size_t first, size_t width) {
+    const char *start = lg_csv_cell(index, first).data;
+    return (LgView){start, index->text + index->ends[first + width] - start};
+}
+
+static void check_fixed_row(const LgCsvRows *rows, size_t first, size_t width, LgContext *context) {
+    bool overflows = !are_blank(&rows->index, first + width - 1, first + width);
+    if (!overflows && !rows->layout->is_unbroken)
+        return;
+    LgView record = record_of(&rows->index, first, width);
+    size_t length = lg_count_characters(record.data, record.length), total = rows->layout->dialect.widths->total;
+    if (length != total)
+        lg_row_error(context, rows->count,
+                     "the row has %zu characters, and the widths add up to %zu\n  check widths on the source", length,
+                     total);
+}
+
+/* In a file of one field a blank line is how a NULL is written, and so is a whole record of padding. */
+static bool is_skipped(const LgCsvRows *rows, size_t first, size_t width) {
+    const LgWidths *widths = rows->layout->dialect.widths;
+    return rows->layout->width != 1 && are_blank(&rows->index, first, first + width) &&
+           !(widths && record_of(&rows->index, first, width).length == widths->total);
+}
+
 static void check_row(const LgCsvRows *rows, size_t first, size_t width, LgContext *context) {
     const LgCsvLayout *layout = rows->layout;
+    if (layout->dialect.widths) {
+        check_fixed_row(rows, first, width, context);
+        return;
+    }
     for (size_t i = 0; rows->index.loose_quotes && i < width; i++) {
         LgView cell = lg_csv_cell(&rows->index, first + i);
         if (!lg_csv_unquote(layout->dialect, &cell, &context->arena))
@@ -49,14 +77,13 @@ static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
     for (size_t record = 0; record < index->n_records; record++) {
         size_t first = index->records[record], width = lg_csv_record_width(index, record);
         LgView start = lg_csv_cell(index, first);
-        /* In a file of one field, a blank line is how a NULL is written. */
-        bool blank =
-            (!start.length || *start.data == ' ') && layout->width != 1 && are_blank(index, first, first + width);
-        if (!blank) {
+        if ((!start.length || *start.data == ' ') && is_skipped(rows, first, width)) {
+            slice->base.n_skipped++;
+        } else {
             if (G_UNLIKELY(width != plain_width))
                 check_row(rows, first, width, context);
             if (G_UNLIKELY(records != NULL))
-                records[rows->count] = (LgView){start.data, index->text + index->ends[first + width] - start.data};
+                records[rows->count] = record_of(index, first, width);
             rows->first_cells[rows->count] = first;
             rows->origins[rows->count++] = origin;
         }
@@ -167,7 +194,7 @@ static void mark_nulls(const char *spelling, LgView *cells, size_t count) {
 const LgView *lg_csv_rows_cells(const LgCsvRows *rows, size_t field, LgContext *context) {
     LgView *cells = lg_arena_new(&context->arena, LgView, rows->count);
     LgCsvDialect dialect = rows->layout->dialect;
-    if (dialect.trim || dialect.escape || !dialect.quote || context->row_errors->len) {
+    if (dialect.trim || dialect.escape || !dialect.quote || rows->index.starts || context->row_errors->len) {
         take_any_cells(rows, field, context, cells);
     } else {
         if (field == 0)

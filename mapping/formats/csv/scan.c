@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "mapping/column/cpu.h"
+#include "mapping/formats/fixed/cut.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -23,6 +24,7 @@ typedef struct {
 /* What one block tells the next. `inside` is all ones or none; the others are bit 0. */
 typedef struct {
     uint64_t inside, may_open, closed, after_cr, escaped;
+    uint64_t tails; /* The bytes that end a delimiter which began in the block before. */
 } Carry;
 
 /* One bit for each byte. */
@@ -42,6 +44,21 @@ static uint64_t find_escaped(uint64_t escapes, Carry *carry) {
     return escaped;
 }
 
+/* Keeps the first bytes that `rest` follows, from left to right, and gives the bytes that follow them. */
+static uint64_t match_rest(const char *rest, const char *at, uint64_t *firsts, uint64_t *carried) {
+    size_t length = strlen(rest);
+    unsigned __int128 tails = *carried;
+    for (uint64_t left = *firsts; left; left &= left - 1) {
+        int first = __builtin_ctzll(left);
+        if (!(tails >> first & 1) && memcmp(at + first + 1, rest, length) == 0)
+            tails |= (((unsigned __int128)1 << length) - 1) << (first + 1);
+        else
+            *firsts ^= (uint64_t)1 << first;
+    }
+    *carried = tails >> 64;
+    return (uint64_t)tails;
+}
+
 INLINE Block read_block(Instructions with, LgCsvDialect dialect, const char *at, size_t left, Carry *carry) {
     uint64_t present = G_LIKELY(left >= 64) ? UINT64_MAX : ((uint64_t)1 << left) - 1;
     uint64_t cr = with.equal(at, '\r'), lf = with.equal(at, '\n');
@@ -50,7 +67,14 @@ INLINE Block read_block(Instructions with, LgCsvDialect dialect, const char *at,
 
     uint64_t escaped = dialect.escape ? find_escaped(with.equal(at, dialect.escape), carry) : 0;
     uint64_t plain = present & ~escaped;
-    uint64_t delimiters = with.equal(at, dialect.delimiter) & plain, separators = delimiters | ((cr | lf) & plain);
+    uint64_t delimiters = with.equal(at, dialect.delimiter) & plain, separators = (cr | lf) & plain;
+    if (G_UNLIKELY(dialect.rest != NULL)) {
+        uint64_t firsts = delimiters, tails = carry->tails; /* Copies, so that the originals can stay in registers. */
+        separators |= match_rest(dialect.rest, at, &firsts, &tails);
+        delimiters = firsts;
+        carry->tails = tails;
+    }
+    separators |= delimiters;
     uint64_t quotes = dialect.quote ? with.equal(at, dialect.quote) & plain : 0;
 
     uint64_t starts = separators << 1 | carry->may_open, past_spaces = 0;
@@ -248,6 +272,17 @@ LgCsvCut lg_csv_cut(LgCsvDialect dialect, const char *text, size_t length, uint6
     return loops[lg_vectors()].cut(dialect, text, length, most_records);
 }
 
+static void find_starts(size_t rest_length, LgCsvIndex *index, LgArena *arena) {
+    uint32_t *starts = lg_arena_new(arena, uint32_t, index->records[index->n_records] + 1);
+    for (size_t record = 0; record < index->n_records; record++) {
+        size_t cell = index->records[record];
+        starts[cell] = lg_csv_cell(index, cell).data - index->text;
+        while (++cell < index->records[record + 1])
+            starts[cell] = index->ends[cell] + 1 + rest_length;
+    }
+    index->starts = starts;
+}
+
 LgCsvIndex lg_csv_index(LgCsvDialect dialect, const char *text, size_t length, LgArena *arena) {
     LgCsvIndex index = {.text = text,
                         .ends = lg_arena_new(arena, uint32_t, 1 + MIN(length, BATCH_CELLS) + 64),
@@ -255,6 +290,10 @@ LgCsvIndex lg_csv_index(LgCsvDialect dialect, const char *text, size_t length, L
     index.ends[0] = UINT32_MAX; /* One before the first byte. */
     index.records[0] = 0;
     loops[lg_vectors()].index(dialect, length, &index);
+    if (dialect.widths)
+        lg_fixed_index(dialect.widths, BATCH_CELLS, &index, arena);
+    else if (dialect.rest)
+        find_starts(strlen(dialect.rest), &index, arena);
     if (index.n_records)
         index.length = past_break(text, length, index.ends[index.records[index.n_records]]);
     return index;

@@ -3,13 +3,18 @@
 #pragma once
 #include "mapping/column/context.h"
 #include "mapping/column/type.h"
+#include "mapping/formats/fixed/widths.h"
 
 #define LG_CSV_MAX_FIELDS 32768
+#define LG_CSV_MAX_READ_DELIMITER 32
 
 typedef struct {
     char delimiter;
     char quote, escape; /* 0: none. */
     bool trim;          /* Spaces around a cell, and around its quotes, are not part of it. */
+    const char *rest;   /* What follows `delimiter` in one of several bytes, or NULL. */
+    const LgWidths
+        *widths; /* For fixed width, whose delimiter is CR so that a line is scanned as one cell. Else NULL. */
 } LgCsvDialect;
 
 typedef struct {
@@ -24,6 +29,7 @@ typedef struct {
     const char *text;
     size_t length, n_records;
     uint32_t *ends;    /* Cell i lies between the separators at ends[i] and ends[i + 1]. */
+    uint32_t *starts;  /* Where separators are not one byte long: where each cell starts. Else NULL. */
     uint32_t *records; /* Record r has the cells from records[r] up to records[r + 1]. */
 
     /* What the records may hold. Each spares a slower look when it is false. */
@@ -38,6 +44,8 @@ LgCsvIndex lg_csv_index(LgCsvDialect dialect, const char *text, size_t length, L
 
 /* A cell as it stands in the file. */
 static inline LgView lg_csv_cell(const LgCsvIndex *index, size_t cell) {
+    if (G_UNLIKELY(index->starts != NULL))
+        return (LgView){index->text + index->starts[cell], index->ends[cell + 1] - index->starts[cell]};
     uint32_t start = index->ends[cell] + 1, end = index->ends[cell + 1];
     start += (start < end) & (index->text[start] == '\n'); /* What is left of a CRLF. */
     return (LgView){index->text + start, end - start};

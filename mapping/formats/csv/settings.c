@@ -29,10 +29,41 @@ static gboolean read_character(const LgYaml *node, const char *name, char *out, 
     return TRUE;
 }
 
+static gboolean read_delimiter(const LgYaml *node, LgCsvDialect *out, GError **error) {
+    if (!node || node->kind != LG_YAML_SCALAR || strlen(node->text) < 2 ||
+        read_character(node, "delimiter", &out->delimiter, NULL))
+        return read_character(node, "delimiter", &out->delimiter, error);
+    if (strlen(node->text) > LG_CSV_MAX_READ_DELIMITER || strpbrk(node->text, "\r\n"))
+        return lg_yaml_fail(node, error, "delimiter must have at most %d bytes, and no line end",
+                            LG_CSV_MAX_READ_DELIMITER);
+    out->delimiter = *node->text;
+    out->rest = node->text + 1;
+    return TRUE;
+}
+
+static bool delimiter_has(const LgCsvDialect *dialect, char c) {
+    return c && (dialect->delimiter == c || (dialect->rest && strchr(dialect->rest, c)));
+}
+
+static gboolean read_fixed_dialect(const LgTextReadOptions *options, LgCsvSettings *out, GError **error) {
+    const LgYaml *foreign = options->delimiter ? options->delimiter : options->quote ? options->quote : options->escape;
+    if (foreign)
+        return lg_yaml_fail(foreign, error, "a fixed-width file has no delimiter, quote or escape; remove this key");
+    gboolean trim = TRUE;
+    if (!read_as(options->trim, "trim", LG_KEY_BOOLEAN, &trim, error) ||
+        !(out->widths = lg_widths_read(options->widths, error)))
+        return FALSE;
+    out->dialect = (LgCsvDialect){'\r', .trim = trim, .widths = out->widths};
+    out->knows_trim = true;
+    return TRUE;
+}
+
 static gboolean read_dialect(const LgTextReadOptions *options, LgCsvDialect *out, GError **error) {
     gboolean trim = FALSE;
     out->quote = '"';
-    if (!read_character(options->delimiter, "delimiter", &out->delimiter, error) ||
+    if (options->widths)
+        return lg_yaml_fail(options->widths, error, "widths is for format: fixed, and this is csv");
+    if (!read_delimiter(options->delimiter, out, error) ||
         !read_character(options->quote, "quote", &out->quote, error) ||
         !read_character(options->escape, "escape", &out->escape, error) ||
         !read_as(options->trim, "trim", LG_KEY_BOOLEAN, &trim, error))
@@ -40,9 +71,9 @@ static gboolean read_dialect(const LgTextReadOptions *options, LgCsvDialect *out
     out->trim = trim;
     if (out->escape == out->quote) /* That is how quotes are doubled in any case. */
         out->escape = 0;
-    if (options->delimiter && (!out->delimiter || out->delimiter == out->quote || out->delimiter == out->escape))
+    if (options->delimiter && (!out->delimiter || delimiter_has(out, out->quote) || delimiter_has(out, out->escape)))
         return lg_yaml_fail(options->delimiter, error,
-                            "delimiter must be a character other than the quote and the escape");
+                            "delimiter must be one or more characters other than the quote and the escape");
     return TRUE;
 }
 
@@ -92,13 +123,14 @@ static gboolean read_date_format(const LgYaml *node, LgSpellings *out, GError **
     return FALSE;
 }
 
-gboolean lg_csv_settings_read(const LgTextReadOptions *options, LgCsvSettings *out, GError **error) {
+gboolean lg_csv_settings_read(const LgTextReadOptions *options, bool is_fixed, LgCsvSettings *out, GError **error) {
     out->knows_trim = options->trim != NULL;
     out->knows_header = options->header != NULL;
     out->knows_footer = options->footer_rows != NULL;
     out->infer_types = TRUE;
-    return read_dialect(options, &out->dialect, error) && read_lines(options, out, error) &&
-           read_encoding(options->encoding, &out->encoding, error) && read_marks(options, &out->spellings, error) &&
+    return (is_fixed ? read_fixed_dialect(options, out, error) : read_dialect(options, &out->dialect, error)) &&
+           read_lines(options, out, error) && read_encoding(options->encoding, &out->encoding, error) &&
+           read_marks(options, &out->spellings, error) &&
            read_date_format(options->date_format, &out->spellings, error) &&
            read_as(options->infer_types, "infer_types", LG_KEY_BOOLEAN, &out->infer_types, error) &&
            (!options->null_values || (out->null_values = lg_keys_scalars(options->null_values, "null_values", error)));
@@ -106,5 +138,6 @@ gboolean lg_csv_settings_read(const LgTextReadOptions *options, LgCsvSettings *o
 
 void lg_csv_settings_clear(LgCsvSettings *settings) {
     g_clear_pointer(&settings->null_values, g_ptr_array_unref);
+    g_free(settings->widths);
     lg_spellings_clear(&settings->spellings);
 }

@@ -3,7 +3,8 @@
 /* With no header, `columns` names the fields in order. */
 static gboolean name_by_position(const LgCsvSource *source, LgCsvLayout *layout, GError **error) {
     const LgYaml *columns = source->request.columns;
-    if (!columns || !source->settings.knows_header || source->settings.header)
+    if (!columns || !source->settings.knows_header || source->settings.header ||
+        (source->settings.widths && source->settings.widths->names))
         return TRUE;
     if (columns->count > layout->n_fields && source->request.is_partial)
         return lg_fail(error, LG_ERROR_DATA, "%s: has %zu fields, but columns names %zu", layout->path,
@@ -81,8 +82,7 @@ static gboolean declare(LgCsvSource *source, const LgYaml *name, const LgYaml *t
 }
 
 /* Files that hold nothing at all have the fields that are declared. */
-static void name_by_declaration(LgCsvSource *source) {
-    const LgYaml *columns = source->request.columns;
+static void name_by_declaration(LgCsvSource *source, const LgYaml *columns) {
     g_autofree const char **names = g_new(const char *, columns->count);
     for (size_t i = 0; i < columns->count; i++)
         names[i] = columns->keys[i]->text;
@@ -92,8 +92,10 @@ static void name_by_declaration(LgCsvSource *source) {
 
 gboolean lg_csv_source_declare_fields(LgCsvSource *source, GError **error) {
     const LgYaml *columns = source->request.columns;
-    if (columns && !source->base.schema->count)
-        name_by_declaration(source);
+    const LgWidths *widths = source->settings.widths;
+    const LgYaml *named = widths && widths->names ? widths->node : columns;
+    if (named && !source->base.schema->count)
+        name_by_declaration(source, named);
 
     const LgSchema *schema = source->base.schema;
     source->fields = g_new0(LgTextField, schema->count);

@@ -1,4 +1,5 @@
 #include "mapping/formats/csv/source.h"
+#include "mapping/formats/fixed/cut.h"
 #include "mapping/formats/text/decode.h"
 
 /* Each file's start is read for its header. Types are guessed from the first few of those. */
@@ -66,7 +67,12 @@ static gboolean read_head(LgCsvSource *source, LgChunk *chunk, bool whole, LgAre
                           GError **error) {
     const LgInput *input = source->request.inputs->pdata[chunk->input];
     LgCsvLayout *layout = &source->layouts[chunk->input];
-    LgCsvHead head = {input->path, chunk->data, chunk->length, whole};
+    const LgWidths *widths = source->settings.widths;
+    bool is_unbroken = widths && lg_fixed_is_unbroken(widths, chunk->data, chunk->length);
+    if (is_unbroken)
+        lg_fixed_break(widths, chunk, 0, &(int64_t){-lg_csv_has_mark(chunk->data, chunk->length)},
+                       source->request.pool);
+    LgCsvHead head = {input->path, chunk->data, chunk->length, whole, is_unbroken};
     if (whole)
         head.length = lg_csv_end_last_line(&source->settings, chunk->data, chunk->length);
     else if (head.length && head.text[head.length - 1] == '\r')

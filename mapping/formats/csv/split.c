@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "mapping/formats/fixed/cut.h"
 #include "mapping/formats/text/decode.h"
 
 #define HEADROOM ((size_t)16 << 10)
@@ -15,6 +16,7 @@ struct LgCsvSplitter {
     size_t n_fruitless;  /* How much of that was last searched in vain. */
     size_t n_to_skip;    /* Of the titles and header. */
     uint64_t line, n_bytes;
+    int64_t position; /* Within a record that has no line end. */
 };
 
 LgCsvSplitter *lg_csv_splitter_new(const LgReadRequest *request, const LgCsvSettings *settings,
@@ -72,10 +74,14 @@ static gboolean next_chunk(LgCsvSplitter *splitter, LgChunk *chunk, GError **err
         return FALSE;
     if (!chunk->buffer)
         return TRUE;
+    const LgCsvLayout *layout = &splitter->layouts[chunk->input];
     if (chunk->offset == 0) {
-        splitter->n_to_skip = splitter->layouts[chunk->input].data_offset;
-        splitter->line = splitter->layouts[chunk->input].first_line;
+        splitter->n_to_skip = layout->data_offset;
+        splitter->line = layout->first_line;
+        splitter->position = -layout->has_mark;
     }
+    if (layout->is_unbroken)
+        lg_fixed_break(layout->dialect.widths, chunk, HEADROOM, &splitter->position, splitter->pool);
     size_t skipped = MIN(splitter->n_to_skip, chunk->length);
     splitter->n_to_skip -= skipped;
     splitter->n_bytes += n_bytes;

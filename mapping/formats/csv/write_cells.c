@@ -50,6 +50,8 @@ static inline bool reads_as_null(const LgCsvLayout *layout, LgView cell) {
 
 static gboolean quote_cells(const LgCsvLayout *layout, LgView *cells, size_t count, LgArena *arena, GError **error) {
     const char delimiter = layout->delimiter.text[0], quote = layout->quote;
+    if (layout->widths)
+        return TRUE;
     for (size_t i = 0; i < count; i++) {
         LgView cell = cells[i];
         if (cell.null) {

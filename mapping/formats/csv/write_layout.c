@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "mapping/formats/fixed/pad.h"
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CANNOT_APPEND "cannot append: "
 
@@ -37,9 +39,17 @@ static gboolean read_keys(LgCsvLayout *layout, const LgTextWriteOptions *options
     layout->null_value = (LgView){padded, g_stpcpy(padded, null_value) - padded};
     layout->quote = *quote;
     layout->delimiter = mark_of(delimiter);
-    layout->line_end = mark_of(options->line_end == LG_LINE_END_CRLF ? "\r\n" : "\n");
+    layout->line_end = mark_of(options->line_end == LG_LINE_END_CRLF   ? "\r\n"
+                               : options->line_end == LG_LINE_END_NONE ? ""
+                                                                       : "\n");
     layout->needs_header = options->header == LG_WRITE_HEADER;
     return TRUE;
+}
+
+static gboolean refuse_fixed_keys(const LgTextWriteOptions *options, GError **error) {
+    return (!options->widths && options->line_end != LG_LINE_END_NONE) ||
+           lg_fail(error, LG_ERROR_USAGE, "%s is for format: fixed, and this is csv",
+                   options->widths ? "widths" : "line_end: none");
 }
 
 static gboolean check_null_value(const LgCsvLayout *layout, GError **error) {
@@ -140,6 +150,18 @@ static gboolean follow_line_end(LgCsvLayout *layout, const char *line_end, bool 
     return TRUE;
 }
 
+static gboolean follow_fixed_file(LgCsvLayout *layout, const LgWriteRequest *request, const char *text,
+                                  GError **error) {
+    Line line = split_first_line(text, "\n", 0);
+    g_autoptr(GPtrArray) cells = line.cells;
+    if (!follow_line_end(layout, line.line_end, request->text->line_end != LG_LINE_END_AUTO, error) ||
+        !lg_fixed_check_first_line(layout, cells->pdata[0], error))
+        return FALSE;
+    layout->needs_header = layout->needs_header && request->is_sibling;
+    layout->needs_line_end = !request->existing_ends_line && !request->is_sibling && layout->line_end.length;
+    return TRUE;
+}
+
 static gboolean follow_file(LgCsvLayout *layout, const LgWriteRequest *request, GError **error) {
     enum { LONGEST_CUT_CHARACTER = 3 };
     size_t length;
@@ -155,6 +177,8 @@ static gboolean follow_file(LgCsvLayout *layout, const LgWriteRequest *request, 
     const char *text = whole + (g_str_has_prefix(whole, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     if (!*text)
         return TRUE;
+    if (layout->widths)
+        return follow_fixed_file(layout, request, text, error);
 
     if (!follow_delimiter(layout, text, request->text->delimiter != NULL, error))
         return FALSE;
@@ -173,20 +197,22 @@ static gboolean follow_file(LgCsvLayout *layout, const LgWriteRequest *request, 
     return follow_line_end(layout, line.line_end, request->text->line_end != LG_LINE_END_AUTO, error);
 }
 
-LgCsvLayout *lg_csv_layout_new(const LgWriteRequest *request, GError **error) {
+LgCsvLayout *lg_csv_layout_new(const LgWriteRequest *request, bool is_fixed, GError **error) {
     g_autoptr(LgCsvLayout) layout = g_new0(LgCsvLayout, 1);
     layout->schema = request->schema;
     layout->fields = g_new(size_t, request->schema->count);
     for (size_t i = 0; i < request->schema->count; i++)
         layout->fields[i] = i;
-    if (!read_keys(layout, request->text, error) || (request->existing && !follow_file(layout, request, error)) ||
-        !check_null_value(layout, error))
+    if (!read_keys(layout, request->text, error) ||
+        !(is_fixed ? lg_fixed_lay_out(layout, request->text, error) : refuse_fixed_keys(request->text, error)) ||
+        (request->existing && !follow_file(layout, request, error)) || !check_null_value(layout, error))
         return NULL;
     return g_steal_pointer(&layout);
 }
 
 void lg_csv_layout_free(LgCsvLayout *layout) {
     g_free(layout->fields);
+    g_free(layout->widths);
     g_clear_pointer(&layout->names, g_ptr_array_unref);
     g_free((char *)layout->null_value.data);
     g_free(layout);

@@ -1,9 +1,11 @@
-/* Writes a CSV file. Cells are prepared a column at a time, for a strip of rows that fits the cache, and then joined
- * into lines. */
+/* Writes a CSV or fixed-width file. Cells are prepared a column at a time, for a strip of rows that fits the cache, and
+ * then joined into lines. */
 #include "mapping/formats/writer.h"
 
 #include "common/buffer.h"
+#include "mapping/formats/csv/scan.h"
 #include "mapping/formats/csv/write_cells.h"
+#include "mapping/formats/fixed/pad.h"
 
 enum { STRIP_CELLS = 2048, LEAST_STRIP_ROWS = 16, PIECE_BYTES = 1 << 20 };
 
@@ -84,6 +86,41 @@ static void fill_blank_lines(LgEncoder *encoder, LgType type, LgView *cells, siz
             cells[row] = empty;
 }
 
+/* The cell of a blank row that quotes change least: one of spaces, else a NULL that is not text, else the first. */
+static LgView *cell_to_quote(const LgCsvLayout *layout, LgView *row, size_t n_rows) {
+    LgView *best = row;
+    for (size_t i = layout->schema->count; i-- > 0;) {
+        LgType type = layout->schema->fields[layout->fields[i]].type;
+        if (row[i * n_rows].length)
+            return &row[i * n_rows];
+        if (lg_type_storage(type) != LG_STORAGE_VIEW && type.id != LG_NULL)
+            best = &row[i * n_rows];
+    }
+    return best;
+}
+
+/* A row of nothing but delimiters and spaces would be skipped on reading, as a spreadsheet's empty rows are. */
+static gboolean mark_blank_rows(LgEncoder *encoder, LgView *cells, size_t n_rows, GError **error) {
+    const LgCsvLayout *layout = encoder->layout;
+    const size_t n_cells = n_rows * layout->schema->count;
+    for (size_t row = 0; row < n_rows; row++) {
+        size_t at = row;
+        while (at < n_cells && !lg_csv_trim(cells[at]).length)
+            at += n_rows;
+        if (at < n_cells)
+            continue;
+        if (!layout->quote)
+            return lg_fail(error, LG_ERROR_DATA,
+                           "a row with no values would be skipped when the file is read\n"
+                           "  leave quote out of the target, or set null_value");
+        LgView *cell = cell_to_quote(layout, cells + row, n_rows);
+        char *quoted = memset(lg_arena_take(&encoder->arena, cell->length + 2), layout->quote, cell->length + 2);
+        memcpy(quoted + 1, cell->data, cell->length);
+        *cell = (LgView){quoted, cell->length + 2};
+    }
+    return TRUE;
+}
+
 static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t first, size_t n_rows, GError **error) {
     const LgCsvLayout *layout = encoder->layout;
     size_t n_columns = layout->schema->count;
@@ -91,13 +128,16 @@ static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t
     LgView *cells = lg_arena_new(&encoder->arena, LgView, n_columns * n_rows);
     for (size_t i = 0; i < n_columns; i++) {
         size_t field = layout->fields[i];
-        if (!lg_csv_column_cells(layout, &columns[field], first, n_rows, &encoder->arena, cells + i * n_rows, error)) {
+        if (!lg_csv_column_cells(layout, &columns[field], first, n_rows, &encoder->arena, cells + i * n_rows, error) ||
+            (layout->widths && !lg_fixed_pad(layout, i, cells + i * n_rows, n_rows, &encoder->arena, error))) {
             g_prefix_error(error, "field \"%s\": ", layout->schema->fields[field].name);
             return FALSE;
         }
     }
     if (n_columns == 1)
         fill_blank_lines(encoder, columns->type, cells, n_rows);
+    else if (!layout->widths && !mark_blank_rows(encoder, cells, n_rows, error))
+        return FALSE;
 
     size_t size = measure_lines(layout, cells, n_rows);
     if (size > encoder->lines.capacity - encoder->lines.length) {
@@ -177,13 +217,16 @@ static GBytes *make_header(const LgCsvLayout *layout, LgArena *arena, GError **e
     const LgSchema *schema = layout->schema;
     LgView *names = lg_arena_new(arena, LgView, schema->count), *cells = lg_arena_new(arena, LgView, schema->count);
     for (size_t i = 0; i < schema->count; i++) {
-        const char *name = layout->names ? layout->names->pdata[i] : schema->fields[i].name;
+        const char *name = layout->names ? layout->names->pdata[i] : schema->fields[layout->fields[i]].name;
         size_t length = strlen(name);
         names[i] = (LgView){memcpy(lg_arena_take(arena, length), name, length), length};
     }
     LgColumn column = {.type = {LG_TEXT}, .form = LG_FLAT, .values = names};
-    if (!lg_csv_column_cells(layout, &column, 0, schema->count, arena, cells, error)) {
-        g_prefix_error(error, "the field name ");
+    gboolean fits = lg_csv_column_cells(layout, &column, 0, schema->count, arena, cells, error);
+    for (size_t i = 0; fits && layout->widths && i < schema->count; i++)
+        fits = lg_fixed_pad(layout, i, &cells[i], 1, arena, error);
+    if (!fits) {
+        g_prefix_error(error, layout->widths ? "unless header is false, a name must fit: " : "the field name ");
         (*error)->code = LG_ERROR_USAGE; /* The spec's to mend, unlike a value. */
         return NULL;
     }
@@ -205,10 +248,10 @@ static gboolean make_preamble(Writer *writer, GError **error) {
     return writer->preamble != NULL;
 }
 
-LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error) {
+static LgWriter *open_writer(const LgWriteRequest *request, bool is_fixed, GError **error) {
     static const LgWriterOps ops = {new_encoder, encode,       finish_part, write_part, finish,
                                     free_part,   free_encoder, free_writer, take_text};
-    LgCsvLayout *layout = lg_csv_layout_new(request, error);
+    LgCsvLayout *layout = lg_csv_layout_new(request, is_fixed, error);
     if (!layout)
         return NULL;
     Writer *writer = g_new(Writer, 1);
@@ -218,4 +261,12 @@ LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error) {
         return NULL;
     }
     return &writer->base;
+}
+
+LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error) {
+    return open_writer(request, false, error);
+}
+
+LgWriter *lg_fixed_writer_open(const LgWriteRequest *request, GError **error) {
+    return open_writer(request, true, error);
 }

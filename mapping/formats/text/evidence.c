@@ -107,8 +107,10 @@ void lg_evidence_add(LgEvidence *evidence, const LgFieldReading *reading, const 
     const unsigned declared_ways = reading->declaration ? lg_evidence_new(reading, true).ways : 0;
     for (size_t row = 0; row < n_rows && evidence->ways; row++) {
         LgView cell = lg_csv_trim(cells[row]);
-        if (!cell.length)
+        if (!cell.length) {
+            evidence->has_blank |= !cell.null;
             continue;
+        }
         bool differ = false;
         unsigned fitting =
             try_ways(evidence, reading, reading->declaration ? declared_ways : evidence->ways, cell, &differ);
@@ -130,6 +132,7 @@ void lg_evidence_merge(LgEvidence *evidence, const LgEvidence *other) {
     evidence->longest = MAX(evidence->longest, other->longest);
     merge_numbers(&evidence->numbers[0], other->numbers[0]);
     merge_numbers(&evidence->numbers[1], other->numbers[1]);
+    evidence->has_blank |= other->has_blank;
     evidence->has_time |= other->has_time;
     evidence->has_skipped_time |= other->has_skipped_time;
     evidence->has_slashes |= other->has_slashes;

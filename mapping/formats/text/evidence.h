@@ -35,6 +35,7 @@ typedef struct {
     unsigned ways;               /* Those that suit every cell. None: it is text. */
     uint32_t shortest, longest;  /* Of the cells that are not blank. `longest` is 0 until there is one. */
     LgNumberEvidence numbers[2]; /* With a decimal point, and with a comma. */
+    bool has_blank;              /* Empty text or spaces, as against NULL. */
     bool has_time, has_skipped_time, has_slashes;
     LgOrigin doubt_origin; /* Of the first cell that two ways read differently, or 0. */
     char doubt[40];

@@ -94,6 +94,8 @@ static void choose(LgTextField *field, unsigned habits, LgInferenceScope scope) 
         type = choose_number(field, habits, scope);
     else if (ways)
         type.id = ways & LG_WAY_BOOLEAN ? LG_BOOLEAN : LG_TIME;
+    else if (scope.whole && field->evidence.ways)
+        type.emptiness = field->evidence.has_blank ? LG_ONLY_BLANKS : LG_ONLY_NULLS;
     if (!reading->declaration)
         reading->type = type;
     field->ambiguous &= reading->type.id != LG_TEXT;

@@ -7,6 +7,7 @@ const LgKey lg_text_read_keys[] = {
     KEY(delimiter, "what separates fields"),
     KEY(quote, "what encloses a field, or none"),
     KEY(escape, "what makes the next character plain text"),
+    KEY(widths, "how many characters each field of a fixed-width file has"),
     KEY(trim, "whether to drop spaces around values"),
     KEY(encoding, "the file's character set, if not UTF-8"),
     KEY(header, "the line that names the fields, or 0 for none"),

@@ -1,7 +1,7 @@
 #include "mapping/formats/text/write_options.h"
 
 static const char *const headers[] = {"true", "false", NULL};
-static const char *const line_ends[] = {"auto", "lf", "crlf", NULL};
+static const char *const line_ends[] = {"auto", "lf", "crlf", "none", NULL};
 
 const LgKey lg_text_write_keys[] = {
     {"delimiter", LG_KEY_TEXT, offsetof(LgTextWriteOptions, delimiter), "what separates fields"},
@@ -10,5 +10,7 @@ const LgKey lg_text_write_keys[] = {
      .choices = headers},
     {"line_end", LG_KEY_CHOICE, offsetof(LgTextWriteOptions, line_end), "what ends each line", .choices = line_ends},
     {"null_value", LG_KEY_TEXT, offsetof(LgTextWriteOptions, null_value), "the text that stands for NULL"},
+    {"widths", LG_KEY_NODE, offsetof(LgTextWriteOptions, widths),
+     "how many characters each field of a fixed-width file has"},
     {NULL},
 };
