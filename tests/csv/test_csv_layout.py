@@ -92,7 +92,7 @@ def test_check_reports_what_was_worked_out(reader):
 @pytest.mark.parametrize(
     "keys",
     [
-        {"delimiter": "||"},
+        {"delimiter": '|"'},
         {"delimiter": '"'},
         {"encoding": "klingon"},
         {"decimal_separator": ";"},

@@ -72,7 +72,7 @@ gboolean lg_fixed_pad(const LgCsvLayout *layout, size_t column, LgView *cells, s
                       GError **error) {
     const size_t width = layout->widths->of[column];
     const LgType type = layout->schema->fields[layout->fields[column]].type;
-    const bool goes_right = lg_type_is_number(type) && type.id != LG_BOOLEAN;
+    const bool goes_right = type.id >= LG_INT8 && type.id <= LG_DECIMAL;
     size_t size = count * (width + layout->null_value.length);
     for (size_t i = 0; i < count; i++)
         size += cells[i].length;

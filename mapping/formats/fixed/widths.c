@@ -22,7 +22,7 @@ LgWidths *lg_widths_read(const LgYaml *node, GError **error) {
         return NULL;
     }
     if (node->kind == LG_YAML_SCALAR || !node->count) {
-        lg_yaml_fail(node, error, "widths must be a list or a map, %s", example);
+        (void)lg_yaml_fail(node, error, "widths must be a list or a map, %s", example);
         return NULL;
     }
     g_autofree LgWidths *widths = g_malloc0(sizeof *widths + node->count * sizeof *widths->of);

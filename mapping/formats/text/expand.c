@@ -1,5 +1,7 @@
 #include "mapping/formats/text/expand.h"
 
+#include <string.h>
+
 #include "common/units.h"
 
 struct LgExpander {
@@ -80,6 +82,15 @@ static gboolean expand(LgExpander *expander, LgChunk *out, size_t *n_bytes, GErr
     return !out->last || end_file(expander, error);
 }
 
+static gboolean check_plain(const LgInput *input, const LgChunk *chunk, GError **error) {
+    if (chunk->offset || chunk->length < 4)
+        return TRUE;
+    bool is_gzip = memcmp(chunk->data, "\x1f\x8b\x08", 3) == 0;
+    return (!is_gzip && memcmp(chunk->data, "\x28\xb5\x2f\xfd", 4) != 0) ||
+           lg_fail(error, LG_ERROR_DATA, "%s: the file is compressed; set compression: %s on the source", input->path,
+                   is_gzip ? "gzip" : "zstd");
+}
+
 gboolean lg_expander_next(LgExpander *expander, LgChunk *out, size_t *n_bytes, GError **error) {
     *out = (LgChunk){NULL};
     if (!expander->inflater) {
@@ -87,6 +98,8 @@ gboolean lg_expander_next(LgExpander *expander, LgChunk *out, size_t *n_bytes, G
             return FALSE;
         const LgInput *input = expander->stored.buffer ? expander->inputs->pdata[expander->stored.input] : NULL;
         if (!input || input->codec <= LG_CODEC_NONE) {
+            if (input && !check_plain(input, &expander->stored, error))
+                return FALSE;
             *out = expander->stored;
             *n_bytes = out->length;
             expander->stored.buffer = NULL;

@@ -1,0 +1,72 @@
+"""Files that could be misread without a word: blank rows, empty fields, missing headers, units, long delimiters."""
+
+import json
+import random
+
+import pyarrow.parquet as pq
+import pytest
+
+
+@pytest.mark.parametrize("delimiter", ["||", "~^", "¦", "→|→", "<sep>"])
+@pytest.mark.parametrize("slice_bytes", ["13", "99999"])
+def test_a_delimiter_may_have_several_bytes(reader, delimiter, slice_bytes):
+    rng = random.Random(1)
+    pieces = ["x", "°", "\r\n", '"', delimiter, delimiter[0]]
+    rows = [["x" + "".join(rng.choices(pieces, k=rng.randrange(4))) for _ in "abc"] for _ in range(300)]
+
+    def spell(cell):
+        return cell if set(cell) <= set("x°") else '"' + cell.replace('"', '""') + '"'
+
+    content = "".join(delimiter.join(map(spell, row)) + "\r\n" for row in ["abc", *rows])
+    columns = reader.columns(content, {"LAKEGATE_SLICE_BYTES": slice_bytes}, delimiter=delimiter)
+    assert [list(row) for row in zip(*columns.values(), strict=True)] == rows
+
+
+def test_doubled_bars_need_no_key(reader):
+    assert reader.columns("a||b\n1||x\n2||\n") == {"a": [1, 2], "b": ["x", None]}
+
+
+def test_skipped_rows_are_counted_wherever_they_are(lakegate):
+    (lakegate.folder / "in.csv").write_text("a,b\n" + "1,2\n" * 500 + ",\n\n3,4\n")
+    status = json.loads(lakegate.run_spec({"source": "./in.csv", "target": "./out.csv"}, "--json").stdout)
+    assert (status["rows_read"], status["rows_skipped"]) == (501, 2)
+
+
+def test_a_row_of_nulls_or_spaces_survives_a_round_trip(lakegate, reader):
+    (lakegate.folder / "first.csv").write_text("k,name,n\n1,x,5\n2,,\n3, ,\n")
+    lakegate.run_spec(
+        {"source": "./first.csv", "steps": [{"fields": {"include": ["name", "n"]}}], "target": "./out.csv"}
+    )
+    assert reader.columns((lakegate.folder / "out.csv").read_bytes()) == {
+        "name": ["x", None, " "],
+        "n": [5, None, None],
+    }
+
+
+@pytest.mark.parametrize("empty", ["", '""'])
+@pytest.mark.parametrize("n_rows", [2, 300_000])
+def test_a_field_with_no_values_is_null_of_any_type(lakegate, empty, n_rows):
+    (lakegate.folder / "in.csv").write_text("Price,Discount\n" + f"10,{empty}\n" * n_rows)
+    step = {"expression": {"Net": "Price - Discount", "Due": "Price - IIF(Discount > 0, Discount, 0)"}}
+    lakegate.run_spec({"source": "./in.csv", "steps": [step], "target": "./out.parquet"})
+    table = pq.read_table(lakegate.folder / "out.parquet")
+    assert (table["Net"].null_count, table["Due"][0].as_py(), str(table["Discount"].type)) == (n_rows, 10, "string")
+
+
+@pytest.mark.parametrize("content", ["1,Ann,2.50\n2,Bo,3.75\n", "Ann,2024-01-31\nBo,2024-02-01\n", "7\n8\n", "1,2\n"])
+def test_a_first_row_of_data_is_not_taken_for_names(reader, content):
+    assert "set header: 0" in reader.error(content)
+    assert reader.table(content, header=0).num_rows == content.count("\n")
+
+
+@pytest.mark.parametrize("header", ["state,2021", "0,1", ",2020-01-31"])
+def test_years_dates_and_positions_may_be_names(reader, header):
+    assert reader.table(header + "\n5,10\n6,20\n").num_rows == 2
+
+
+def test_a_row_of_units_is_not_taken_for_data(reader):
+    content = "part,mass,length\n,kg,mm\nbolt,1,2\nnut,3,4\n"
+    assert "in.csv:2: this line looks like units" in reader.error(content)
+    assert reader.columns(content, first_data_row=3)["mass"] == [1, 3]
+    assert reader.columns(content, first_data_row=2)["mass"] == ["kg", "1", "3"]
+    assert "first_data_row: 3" in reader.run("part,mass\n,kg\nbolt,1\n", {}, "check").stdout
