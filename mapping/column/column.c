@@ -39,6 +39,25 @@ void lg_column_set_null(LgContext *context, LgColumn *column, size_t row) {
         memset((char *)column->values + row * width, 0, width);
 }
 
+LgColumn lg_column_nulls(LgContext *context, LgType type, size_t n_entries) {
+    LgColumn column = lg_column_new_nullable(context, type, n_entries);
+    for (size_t i = 0; i < n_entries; i++)
+        lg_column_set_null(context, &column, i);
+    if (!lg_type_is_nested(type))
+        return column;
+    LgColumn *children = lg_arena_new(&context->arena, LgColumn, type.members->count);
+    for (size_t i = 0; i < type.members->count; i++)
+        children[i] = lg_column_nulls(context, type.members->items[i].type, 0);
+    column.children = children;
+    return column;
+}
+
+LgColumn lg_column_null_constant(LgContext *context, LgType type) {
+    LgColumn column = lg_column_nulls(context, type, 1);
+    column.form = LG_CONSTANT;
+    return column;
+}
+
 /* Called with a constant `width`, so that each copy is one move. */
 static inline void *take_entries(LgContext *context, const void *from, size_t width, const uint32_t *rows,
                                  size_t n_rows) {

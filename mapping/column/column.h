@@ -48,6 +48,10 @@ LgColumn lg_column_new(LgContext *context, LgType type, size_t n_rows);
 /* The same with every bit of `valid` set: a child column needs this, as it may be longer than a batch. */
 LgColumn lg_column_new_nullable(LgContext *context, LgType type, size_t n_entries);
 
+/* An LG_FLAT column of NULLs, and an LG_CONSTANT one. Those of a nested type have empty children. */
+LgColumn lg_column_nulls(LgContext *context, LgType type, size_t n_entries);
+LgColumn lg_column_null_constant(LgContext *context, LgType type);
+
 /* Marks a row of an LG_FLAT column that you are filling as NULL, and makes its slot harmless. */
 void lg_column_set_null(LgContext *context, LgColumn *column, size_t row);
 

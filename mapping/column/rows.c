@@ -54,8 +54,36 @@ static void measure(const LgColumn *column, size_t n_rows, size_t *sizes) {
         sizes[row] += fixed + (is_view && lg_column_is_valid(column, row) ? views[row].length : 0);
 }
 
-void lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows, LgBuffer *out,
+/* Each value of a nested column as bytes: its number of entries, and then those, packed as rows. */
+static LgColumn nested_to_bytes(LgContext *context, const LgColumn *column, size_t n_rows) {
+    const LgSpan *spans = column->values;
+    size_t n_members = column->type.members->count, n_entries = n_rows;
+    LgColumn *members = lg_arena_new(&context->arena, LgColumn, n_members);
+    for (size_t i = 0; i < n_members; i++)
+        members[i] = lg_column_member(context, column, n_rows, i, &n_entries);
+    size_t *sizes = lg_arena_new(&context->arena, size_t, n_entries);
+    g_auto(LgBuffer) packed = {context->arena.pool};
+    lg_rows_pack(context, members, n_members, n_entries, &packed, sizes);
+
+    LgColumn bytes = lg_column_new(context, (LgType){LG_BINARY}, n_rows);
+    bytes.valid = column->valid;
+    char *at = lg_arena_take(&context->arena, packed.length + n_rows * sizeof spans->count);
+    for (size_t row = 0, done = 0; row < n_rows; row++) {
+        size_t size = 0;
+        for (uint32_t i = 0; i < spans[row].count; i++)
+            size += *sizes++;
+        ((LgView *)bytes.values)[row] = (LgView){at, sizeof spans->count + size};
+        at = mempcpy(mempcpy(at, &spans[row].count, sizeof spans->count), packed.data + done, size);
+        done += size;
+    }
+    return bytes;
+}
+
+void lg_rows_pack(LgContext *context, const LgColumn *given, size_t n_columns, size_t n_rows, LgBuffer *out,
                   size_t *sizes) {
+    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, n_columns);
+    for (size_t i = 0; i < n_columns; i++)
+        columns[i] = lg_type_is_nested(given[i].type) ? nested_to_bytes(context, &given[i], n_rows) : given[i];
     memset(sizes, 0, n_rows * sizeof *sizes);
     for (size_t i = 0; i < n_columns; i++)
         measure(&columns[i], n_rows, sizes);
@@ -97,13 +125,47 @@ static inline const char *unpack_cell(LgContext *context, const char *at, LgColu
     return at + 1 + width;
 }
 
+/* Room for the cells of a column as they were packed. */
+static LgColumn packed_column(LgContext *context, LgType type, size_t n_entries) {
+    return lg_column_new_nullable(context, lg_type_is_nested(type) ? (LgType){LG_BINARY} : type, n_entries);
+}
+
+static LgColumn nested_from_bytes(LgContext *context, LgType type, const LgColumn *bytes, size_t n_rows) {
+    const LgView *views = bytes->values;
+    LgSpan *spans = lg_arena_new(&context->arena, LgSpan, n_rows);
+    size_t n_entries = 0, n_members = type.members->count;
+    for (size_t row = 0; row < n_rows; n_entries += spans[row++].count) {
+        spans[row] = (LgSpan){n_entries};
+        memcpy(&spans[row].count, views[row].data, views[row].null ? 0 : sizeof spans->count);
+    }
+    LgColumn *children = lg_arena_new(&context->arena, LgColumn, n_members);
+    for (size_t i = 0; i < n_members; i++)
+        children[i] = packed_column(context, type.members->items[i].type, n_entries);
+    for (size_t row = 0; row < n_rows; row++) {
+        const char *at = views[row].data + sizeof spans->count;
+        for (uint32_t entry = 0; entry < spans[row].count; entry++)
+            for (size_t i = 0; i < n_members; i++)
+                at = unpack_cell(context, at, &children[i], spans[row].start + entry);
+    }
+    for (size_t i = 0; i < n_members; i++)
+        if (lg_type_is_nested(type.members->items[i].type))
+            children[i] = nested_from_bytes(context, type.members->items[i].type, &children[i], n_entries);
+    return (LgColumn){type, LG_FLAT, spans, bytes->valid, .children = children};
+}
+
 size_t lg_rows_unpack(LgContext *context, const char **at, const char *end, LgColumn *columns, size_t n_columns,
                       size_t most) {
+    LgColumn *cells = lg_arena_new(&context->arena, LgColumn, n_columns);
+    for (size_t i = 0; i < n_columns; i++)
+        cells[i] = lg_type_is_nested(columns[i].type) ? packed_column(context, columns[i].type, most) : columns[i];
     const char *next = *at;
     size_t row = 0;
     for (; row < most && next < end; row++)
         for (size_t i = 0; i < n_columns; i++)
-            next = unpack_cell(context, next, &columns[i], row);
+            next = unpack_cell(context, next, &cells[i], row);
+    for (size_t i = 0; i < n_columns; i++)
+        columns[i] =
+            lg_type_is_nested(columns[i].type) ? nested_from_bytes(context, columns[i].type, &cells[i], row) : cells[i];
     *at = next;
     return row;
 }

@@ -8,8 +8,8 @@
 /* The column as LG_FLAT text, whose NULLs are empty and marked as in `raw`. `as_typed` prefers a source's own cells. */
 LgColumn lg_column_as_text(LgContext *context, LgColumn *column, size_t n_rows, bool as_typed);
 
-/* Appends the rows of `columns`, which are LG_FLAT, to `out`, and each one's size to `sizes`. */
-void lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows, LgBuffer *out,
+/* Appends the rows of the `given` columns, which are LG_FLAT, to `out`, and each one's size to `sizes`. */
+void lg_rows_pack(LgContext *context, const LgColumn *given, size_t n_columns, size_t n_rows, LgBuffer *out,
                   size_t *sizes);
 
 /* Reads up to `most` rows from `*at`, which it moves on, stopping at `end`. `columns` come with their types and room

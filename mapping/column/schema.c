@@ -80,3 +80,14 @@ void lg_schema_print(const LgSchema *schema, FILE *out) {
                 lg_type_name(field->type).text);
     }
 }
+
+/* Names that clean alike get their suffixes by position, so the name as written is the better guide. */
+gssize lg_schema_match(const LgSchema *schema, const LgField *field) {
+    gssize place = lg_schema_find(schema, field->name);
+    if (place < 0 || !*field->original || g_str_equal(schema->fields[place].original, field->original))
+        return place;
+    for (size_t i = 0; i < schema->count; i++)
+        if (g_str_equal(schema->fields[i].original, field->original))
+            return (gssize)i;
+    return place;
+}

@@ -38,5 +38,8 @@ gssize lg_schema_find(const LgSchema *schema, const char *name);
  * named, else the one whose original name differs only in case. Else -1, and LG_ERROR_USAGE with a suggestion. */
 gssize lg_schema_resolve(const LgSchema *schema, const char *name, GError **error);
 
+/* The position of the field that another file's `field` stands for, or -1. */
+gssize lg_schema_match(const LgSchema *schema, const LgField *field);
+
 /* A line for each field, as `check` shows it. */
 void lg_schema_print(const LgSchema *schema, FILE *out);

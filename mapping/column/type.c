@@ -1,6 +1,7 @@
 #include "mapping/column/type.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/suggest.h"
 
@@ -32,7 +33,7 @@ static gboolean same_members(gconstpointer left, gconstpointer right) {
     return same;
 }
 
-static LgType nested(LgTypeId id, const LgMember *items, size_t count) {
+LgType lg_type_nested(LgTypeId id, const LgMember *items, size_t count) {
     static GMutex lock;
     static GHashTable *known;
     g_autofree LgMembers *members = g_malloc(sizeof *members + count * sizeof *items);
@@ -55,15 +56,15 @@ static LgType nested(LgTypeId id, const LgMember *items, size_t count) {
 }
 
 LgType lg_type_list(LgType element) {
-    return nested(LG_LIST, &(LgMember){"element", element}, 1);
+    return lg_type_nested(LG_LIST, &(LgMember){"element", element}, 1);
 }
 
 LgType lg_type_map(LgType key, LgType value) {
-    return nested(LG_MAP, (LgMember[]){{"key", key}, {"value", value}}, 2);
+    return lg_type_nested(LG_MAP, (LgMember[]){{"key", key}, {"value", value}}, 2);
 }
 
 LgType lg_type_struct(const LgMember *members, size_t count) {
-    return nested(LG_STRUCT, members, count);
+    return lg_type_nested(LG_STRUCT, members, count);
 }
 
 static void append_name(GString *name, LgType type, size_t room) {
@@ -113,7 +114,14 @@ static gboolean parse_decimal(const char *text, LgType *out, GError **error) {
     return TRUE;
 }
 
-gboolean lg_type_parse(const char *text, LgType *out, GError **error) {
+static gboolean parse_simple(const char *text, LgType *out, GError **error) {
+    static const LgType variants[] = {{LG_TIME, .nanos = true},
+                                      {LG_TIMESTAMP, .nanos = true},
+                                      {LG_TIMESTAMP, .local = true},
+                                      {LG_TIMESTAMP, .nanos = true, .local = true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(variants); i++)
+        if (g_ascii_strcasecmp(text, lg_type_name(*out = variants[i]).text) == 0)
+            return TRUE;
     if (g_ascii_strncasecmp(text, "decimal", 7) == 0 || g_ascii_strncasecmp(text, "numeric", 7) == 0)
         return parse_decimal(text, out, error);
 
@@ -128,4 +136,75 @@ gboolean lg_type_parse(const char *text, LgType *out, GError **error) {
         return TRUE;
     g_autofree char *hint = lg_suggest(text, names + LG_BOOLEAN);
     return lg_fail(error, LG_ERROR_USAGE, "no type named \"%s\"%s", text, hint);
+}
+
+static gboolean fail_nested(GError **error) {
+    return lg_fail(
+        error, LG_ERROR_USAGE,
+        "write nested types like list<text>, map<text, int64> or struct<a: text, b: date>, in quotes, with no name twice and at most %d deep",
+        LG_MAX_NESTING);
+}
+
+/* Moves past the text up to one of `ends`, outside round brackets, and gives it. */
+static char *take_word(const char **at, const char *ends) {
+    const char *start = *at;
+    for (bool inside = false; **at && (inside || !strchr(ends, **at)); ++*at)
+        inside = **at == '(' || (inside && **at != ')');
+    return g_strstrip(g_strndup(start, *at - start));
+}
+
+static gboolean take_type(const char **at, unsigned depth, LgType *out, GError **error);
+
+/* `*at` is at the opening bracket. */
+static gboolean take_members(const char **at, bool named, unsigned depth, GArray *members, GError **error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    do {
+        ++*at;
+        g_autofree char *name = named ? take_word(at, ":<>,") : NULL;
+        LgMember member = {g_intern_string(name)};
+        if (named && (*(*at)++ != ':' || !g_hash_table_add(seen, (gpointer)member.name)))
+            return fail_nested(error);
+        if (!take_type(at, depth + 1, &member.type, error))
+            return FALSE;
+        g_array_append_val(members, member);
+    } while (**at == ',');
+    if (**at != '>')
+        return fail_nested(error);
+    *at += 1 + strspn(*at + 1, " ");
+    return TRUE;
+}
+
+static gboolean take_type(const char **at, unsigned depth, LgType *out, GError **error) {
+    g_autofree char *word = take_word(at, "<>,");
+    if (**at != '<')
+        return parse_simple(word, out, error);
+    if (depth == LG_MAX_NESTING)
+        return fail_nested(error);
+    bool is_struct = g_ascii_strcasecmp(word, "struct") == 0;
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(LgMember));
+    if (!take_members(at, is_struct, depth, members, error))
+        return FALSE;
+    const LgMember *items = (const LgMember *)members->data;
+    if (is_struct)
+        *out = lg_type_struct(items, members->len);
+    else if (g_ascii_strcasecmp(word, "list") == 0 && members->len == 1)
+        *out = lg_type_list(items[0].type);
+    else if (g_ascii_strcasecmp(word, "map") == 0 && members->len == 2)
+        *out = lg_type_map(items[0].type, items[1].type);
+    else
+        return fail_nested(error);
+    return TRUE;
+}
+
+gboolean lg_type_parse(const char *text, LgType *out, GError **error) {
+    if (!strchr(text, '<'))
+        return parse_simple(text, out, error);
+    return take_type(&text, 0, out, error) && (!*text || fail_nested(error));
+}
+
+gboolean lg_type_parse_plain(const char *text, LgType *out, GError **error) {
+    return lg_type_parse(text, out, error) &&
+           (!(lg_type_is_nested(*out) || out->nanos || out->local) ||
+            lg_fail(error, LG_ERROR_USAGE, "text is not read as %s; declare the field as text%s",
+                    lg_type_name(*out).text, out->members ? "" : ", and cast it in a fields step"));
 }

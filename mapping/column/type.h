@@ -60,6 +60,7 @@ struct LgMembers {
 #define LG_MAX_NESTING 64
 #define LG_MAX_FIELDS 32768 /* Members of nested fields count too. */
 
+LgType lg_type_nested(LgTypeId id, const LgMember *items, size_t count);
 LgType lg_type_list(LgType element);
 LgType lg_type_map(LgType key, LgType value);
 LgType lg_type_struct(const LgMember *members, size_t count); /* Copies the names, which are UTF-8. */
@@ -83,6 +84,14 @@ typedef struct {
     uint32_t length;
     uint32_t null; /* Only in a column's `raw`: the cell stands for NULL. */
 } LgView;
+
+/* One value, in the member that lg_type_storage() names. */
+typedef union {
+    int64_t whole;
+    LgInt128 wide;
+    double real;
+    LgView view;
+} LgScalar;
 
 static inline LgStorage lg_type_storage(LgType type) {
     switch (type.id) {
@@ -128,3 +137,6 @@ LgTypeName lg_type_name(LgType type);
 
 /* Reads a name that lg_type_name() gives, or a common synonym, in any case. LG_ERROR_USAGE, with a suggestion. */
 gboolean lg_type_parse(const char *text, LgType *out, GError **error);
+
+/* The same for a field whose cells are text, which gives no nested, nanosecond or local values. */
+gboolean lg_type_parse_plain(const char *text, LgType *out, GError **error);

@@ -24,11 +24,12 @@ static uint64_t setting(const char *variable, uint64_t otherwise) {
 static void share_out(LgSource *source) {
     LgReadRequest *request = &source->request;
     source->n_bytes = 0;
+    bool is_typed = source->format && !source->format->is_text;
     uint64_t n_expanded = 0;
     for (guint i = 0; i < request->inputs->len; i++) {
         const LgInput *input = request->inputs->pdata[i];
         source->n_bytes += input->object->size;
-        n_expanded += input->object->size * (input->codec > LG_CODEC_NONE ? LIKELY_EXPANSION : 1);
+        n_expanded += input->object->size * (input->codec > LG_CODEC_NONE || is_typed ? LIKELY_EXPANSION : 1);
     }
 
     uint64_t slice = CLAMP(n_expanded / SLICES_WANTED / LG_MIB * LG_MIB, LEAST_SLICE, MOST_SLICE);
@@ -133,7 +134,7 @@ LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *
         return g_steal_pointer(&source);
     if (spec->on_bad_file == LG_BAD_FILE_SKIP && !skip_bad_files(source, spec, error))
         return NULL;
-    source->reader = lg_source_reader_open(&source->request, source->format, source->listing, error);
+    source->reader = lg_source_reader_open(&source->request, source->format, source->listing, session, error);
     return source->reader ? g_steal_pointer(&source) : NULL;
 }
 
@@ -168,6 +169,7 @@ void lg_source_free(LgSource *source) {
     if (source->reader)
         source->reader->ops->free(source->reader);
     g_ptr_array_unref(source->request.inputs);
+    g_clear_pointer(&source->tests, g_array_unref);
     g_clear_pointer(&source->reasons, g_ptr_array_unref);
     g_clear_pointer(&source->taken, g_ptr_array_unref);
     g_clear_pointer(&source->listing, lg_listing_free);

@@ -11,6 +11,7 @@ typedef struct {
     const LgFormat *format; /* NULL if there was no file to tell it. */
     LgReader *reader;       /* Without files it has no fields and no slices. NULL if the format is binary. */
     LgListing *listing;
+    GArray *tests; /* Owned. What the reader was last told of the rows that are wanted. */
 
     /* Private. */
     LgSession *session;

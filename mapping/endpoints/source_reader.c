@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "mapping/endpoints/source_files.h"
 #include "mapping/endpoints/source_partitions.h"
 #include "mapping/formats/text/cells.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     LgSchema *added_schema;
     Added *added;     /* As in `added_schema`. */
     LgContext values; /* Holds the added values. */
+    GArray *tests;    /* Those on the fields of `inner`. */
 } Reader;
 
 /* A folder's value takes the place of a field of the same name in the file, as in Spark and DuckDB. */
@@ -53,6 +55,12 @@ static gboolean start(LgReader *self, const LgNeed *needs, GError **error) {
     g_autofree LgNeed *inner_needs = g_new(LgNeed, reader->inner->schema->count);
     for (size_t i = 0; i < reader->inner->schema->count; i++)
         inner_needs[i] = is_replaced(reader, i) ? LG_NEED_NOTHING : needs[i];
+    reader->inner->tests = g_array_set_size(reader->tests, 0);
+    for (guint i = 0; self->tests && i < self->tests->len; i++) {
+        LgFieldTest test = g_array_index(self->tests, LgFieldTest, i);
+        if (test.field < reader->inner->schema->count && !is_replaced(reader, test.field))
+            lg_tests_add(reader->tests, test);
+    }
     return reader->inner->ops->start(reader->inner, inner_needs, error);
 }
 
@@ -82,6 +90,7 @@ static void free_reader(LgReader *self) {
     g_clear_pointer(&self->schema, lg_schema_free);
     g_clear_pointer(&self->notes, g_ptr_array_unref);
     g_clear_pointer(&reader->added_schema, lg_schema_free);
+    g_array_unref(reader->tests);
     g_free(reader->added);
     lg_context_clear(&reader->values);
     g_free(reader);
@@ -102,7 +111,7 @@ static gboolean share_declarations(Reader *reader, const LgYaml *columns, GError
             rest->items[rest->count++] = columns->items[i];
         } else if (!lg_yaml_expect(columns->items[i], LG_YAML_SCALAR, "a field's type", error)) {
             return FALSE;
-        } else if (!lg_type_parse(columns->items[i]->text, &reader->added_schema->fields[place].type, error)) {
+        } else if (!lg_type_parse_plain(columns->items[i]->text, &reader->added_schema->fields[place].type, error)) {
             lg_yaml_prefix_error(columns->items[i], error);
             return FALSE;
         } else {
@@ -185,17 +194,20 @@ static gboolean join_schemas(Reader *reader, const LgSourceSpec *spec, GError **
 }
 
 LgReader *lg_source_reader_open(const LgReadRequest *request, const LgFormat *format, const LgListing *listing,
-                                GError **error) {
+                                LgSession *session, GError **error) {
     Reader *reader = g_new(Reader, 1);
-    *reader =
-        (Reader){{&reader->ops}, {settle_types, start, next_slice, next_batch, NULL, free_reader}, .request = *request};
+    *reader = (Reader){{&reader->ops},
+                       {settle_types, start, next_slice, next_batch, NULL, free_reader},
+                       .request = *request,
+                       .tests = lg_tests_new()};
     lg_context_init(&reader->values, request->pool);
     if (!request->inputs->len) {
         reader->base.schema = lg_schema_new();
         reader->base.notes = g_ptr_array_new();
         return &reader->base;
     }
-    if (!prepare_added(reader, listing, error) || !(reader->inner = format->open_reader(&reader->request, error)) ||
+    if (!prepare_added(reader, listing, error) ||
+        !(reader->inner = lg_files_reader_open(&reader->request, format, session, error)) ||
         !join_schemas(reader, listing->spec, error)) {
         free_reader(&reader->base);
         return NULL;

@@ -5,4 +5,4 @@
 /* Reads the request's inputs, which are among the listed files. With none, `format` may be NULL, and there are no
  * fields and no slices. Borrows its arguments. */
 LgReader *lg_source_reader_open(const LgReadRequest *request, const LgFormat *format, const LgListing *listing,
-                                GError **error);
+                                LgSession *session, GError **error);

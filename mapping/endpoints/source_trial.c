@@ -4,6 +4,7 @@
 
 #include "common/units.h"
 #include "mapping/endpoints/parallel.h"
+#include "mapping/endpoints/source_files.h"
 
 #define MOST_HELD (96 * LG_MIB) /* What is fetched ahead, and a slice. */
 
@@ -12,6 +13,7 @@ typedef struct {
     const LgFormat *format;
     uint64_t max_errors;
     GPtrArray *reasons;
+    LgSession *session;
     atomic_size_t bytes_kept;
 } Trials;
 
@@ -65,7 +67,7 @@ static gboolean read_alone(const Trials *trials, LgInput *input, GError **error)
     request.inputs = inputs;
     request.n_threads = 1;
     request.is_partial = TRUE;
-    LgReader *reader = trials->format->open_reader(&request, error);
+    LgReader *reader = lg_files_reader_open(&request, trials->format, trials->session, error);
     if (!reader)
         return FALSE;
 
@@ -104,7 +106,7 @@ GPtrArray *lg_try_files(const LgReadRequest *request, const LgFormat *format, ui
                         GError **error) {
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(reasons, (gint)request->inputs->len);
-    Trials trials = {request, format, max_errors, reasons};
+    Trials trials = {request, format, max_errors, reasons, session};
     return lg_each_input_in_parallel(request->inputs, MOST_HELD, try_file, &trials, session, error)
                ? g_steal_pointer(&reasons)
                : NULL;

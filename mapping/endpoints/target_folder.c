@@ -1,6 +1,7 @@
 /* A target that is a folder of part files, or of partitions that hold them. */
 #include "common/units.h"
 #include "mapping/endpoints/paths.h"
+#include "mapping/endpoints/source_files.h"
 #include "mapping/endpoints/target_kinds.h"
 #include "mapping/endpoints/target_names.h"
 #include "mapping/endpoints/target_split.h"
@@ -146,12 +147,12 @@ static gboolean make_shape(Folder *folder, const LgSchema *incoming, GError **er
     g_autoptr(LgSchema) established = NULL;
     bool stays = target->spec->if_exists == LG_IF_EXISTS_APPEND || target->spec->partition_by;
     if (folder->first && stays && incoming->count) {
-        if (format->is_text)
-            folder->model = lg_target_read_start(target, folder->first, NULL, error);
-        else
-            established = format->read_schema(target->store, folder->first, target->session->cancel, error);
-        if (!folder->model && !established) {
-            g_prefix_error(error, "%s/%s: ", target->location.shown, below(folder, folder->first));
+        g_autofree char *path = g_strdup_printf("%s/%s", target->location.shown, below(folder, folder->first));
+        LgInput first = {target->store, folder->first, path};
+        if (!format->is_text && !(established = lg_file_schema(format, &first, target->session, error)))
+            return FALSE;
+        if (format->is_text && !(folder->model = lg_target_read_start(target, folder->first, NULL, error))) {
+            g_prefix_error(error, "%s: ", path);
             return FALSE;
         }
     }

@@ -28,7 +28,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
 static void add_feed(Draft *draft, const char *name, const char *original, gssize source, LgType type,
                      const LgYaml *node) {
     LgFeed *feed = g_new(LgFeed, 1);
-    *feed = (LgFeed){source, g_strdup(name), type, .type_node = *node};
+    *feed = (LgFeed){source, g_strdup(name), type, .node = node};
     g_ptr_array_add(draft->feeds, feed);
     lg_schema_add(draft->names, name, original, type);
 }
@@ -204,12 +204,12 @@ static gboolean settle(const Draft *draft, const GArray *positions, LgSchema *sc
         lg_schema_add(schema, feed->name, draft->names->fields[position].original, feed->type);
         if (feed->source < 0 || lg_type_equal(feed->type, shape->incoming->fields[feed->source].type))
             continue;
-        feed->type_name = lg_type_name(feed->type);
-        feed->type_node.kind = LG_YAML_SCALAR;
-        feed->type_node.text = feed->type_name.text;
-        feed->cast = lg_expression_new_cast(&feed->type_node, feed->source, shape->incoming, shape->spec->scope, error);
-        if (!feed->cast)
+        feed->cast =
+            lg_expression_new_conversion(shape->incoming, feed->source, feed->type, shape->spec->scope->zone, error);
+        if (!feed->cast) {
+            lg_yaml_prefix_error(feed->node, error);
             return FALSE;
+        }
     }
     return TRUE;
 }

@@ -30,6 +30,5 @@ typedef struct {
     LgType type;
     struct LgExpression *cast; /* Or NULL. */
     bool is_sanitized;
-    LgYaml type_node; /* What the cast borrows. */
-    LgTypeName type_name;
+    const LgYaml *node; /* Where its type was given. */
 } LgFeed;

@@ -21,13 +21,6 @@ struct LgPart {
     uint64_t n_rows;
 };
 
-static LgColumn nulls(LgContext *context, LgType type) {
-    LgColumn column = lg_column_new(context, type, 1);
-    lg_column_set_null(context, &column, 0);
-    column.form = LG_CONSTANT;
-    return column;
-}
-
 static LgView sanitize(LgContext *context, LgView value) {
     char *text = lg_arena_take(&context->arena, value.length + 1);
     bool is_clean = true;
@@ -43,7 +36,7 @@ static LgView sanitize(LgContext *context, LgView value) {
 }
 
 static LgColumn feed_column(const LgFeed *feed, LgContext *context, LgBatch *batch) {
-    LgColumn column = feed->source < 0 ? nulls(context, feed->type)
+    LgColumn column = feed->source < 0 ? lg_column_null_constant(context, feed->type)
                       : feed->cast     ? lg_expression_evaluate(feed->cast, context, batch)
                                        : batch->columns[feed->source];
     if (!feed->is_sanitized)

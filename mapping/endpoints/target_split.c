@@ -198,9 +198,10 @@ static void free_writer(LgWriter *self) {
 
 gboolean lg_split_check_keys(const LgShape *shape, GError **error) {
     for (size_t i = 0; i < shape->keys->count; i++)
-        if (shape->keys->fields[i].type.id == LG_BINARY)
-            return lg_yaml_fail(shape->spec->node, error, "\"%s\" is binary, which cannot be a name; cast it to text",
-                                shape->keys->fields[i].name);
+        if (shape->keys->fields[i].type.id == LG_BINARY || lg_type_is_nested(shape->keys->fields[i].type))
+            return lg_yaml_fail(shape->spec->node, error,
+                                "\"%s\" is %s, which cannot be a name; cast it to text, or choose another field",
+                                shape->keys->fields[i].name, lg_type_name(shape->keys->fields[i].type).text);
     return TRUE;
 }
 

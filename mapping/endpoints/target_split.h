@@ -36,7 +36,7 @@ typedef struct {
 
 /* Whether a column waits as the text that it will be written as. */
 static inline bool lg_split_holds_text(const LgSplit *split, LgType type) {
-    return split->base.need == LG_NEED_AS_TYPED && type.id != LG_BINARY;
+    return split->base.need == LG_NEED_AS_TYPED && type.id != LG_BINARY && !lg_type_is_nested(type);
 }
 
 /* The values of a group's key, in the context's arena. */

@@ -29,6 +29,22 @@ static void append_view(GString *out, LgView view) {
     g_string_append_c(out, '"');
 }
 
+static void append_value(GString *out, const LgColumn *column, size_t row);
+
+static void append_nested(GString *out, const LgColumn *column, LgSpan span) {
+    const LgMembers *members = column->type.members;
+    g_string_append_c(out, column->type.id == LG_LIST ? '[' : '{');
+    for (uint32_t entry = 0; entry < span.count; entry++) {
+        for (size_t i = 0; i < members->count; i++) {
+            g_string_append(out, column->type.id == LG_MAP && i ? ": " : entry || i ? ", " : "");
+            if (column->type.id == LG_STRUCT)
+                g_string_append_printf(out, "%s: ", members->items[i].name);
+            append_value(out, &column->children[i], span.start + entry);
+        }
+    }
+    g_string_append_c(out, column->type.id == LG_LIST ? ']' : '}');
+}
+
 static void append_value(GString *out, const LgColumn *column, size_t row) {
     size_t entry = column->form == LG_CONSTANT ? 0 : column->form == LG_DICTIONARY ? column->indexes[row] : row;
     char text[LG_PRINT_MAX];
@@ -36,6 +52,8 @@ static void append_value(GString *out, const LgColumn *column, size_t row) {
         g_string_append(out, "NULL");
     } else if (column->raw) {
         append_view(out, column->raw[row]);
+    } else if (lg_type_is_nested(column->type)) {
+        append_nested(out, column, ((const LgSpan *)column->values)[entry]);
     } else if (lg_type_storage(column->type) == LG_STORAGE_VIEW) {
         append_view(out, ((const LgView *)column->values)[entry]);
     } else {

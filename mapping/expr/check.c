@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "mapping/expr/eval.h"
+#include "mapping/expr/kernels.h"
 
 void lg_checker_init(LgChecker *checker, const LgSchema *schema, const LgScope *scope) {
     *checker = (LgChecker){schema, scope, lg_pool_new(1 << 20)};
@@ -76,6 +76,11 @@ static gboolean check_call(LgChecker *checker, LgExpr *call) {
         letters += *letters == '|';
         if (!lg_check(checker, call->args[i]))
             return FALSE;
+        if (lg_type_is_nested(call->args[i]->type) && function->kernel != lg_isnull)
+            return lg_check_fail(
+                checker, call->args[i], LG_ERROR_TYPE,
+                "%s is %s, which %s does not take; of lists, maps and structs, only ISNULL can be asked",
+                lg_expr_excerpt(call->args[i]).text, lg_type_name(call->args[i]->type).text, function->name);
         if (!lg_check_as(checker, &call->args[i], *letters)) {
             if (!function->precedence)
                 g_prefix_error(&checker->error, "%s: ", function->name);

@@ -191,10 +191,10 @@ static bool take_case_flag(LgExpr *call) {
     LgExpr *last = call->args[call->n_args - 1];
     const LgExpr *value = call->args[0], *first = call->args[1];
     bool is_flag = last->kind == LG_EXPR_LITERAL && (last->type.id == LG_BOOLEAN || last->type.id == LG_INT64) &&
-                   (last->value.narrow == 0 || last->value.narrow == 1);
+                   (last->value.whole == 0 || last->value.whole == 1);
     if (!is_flag || first->type.id != LG_TEXT || value->type.id != LG_TEXT)
         return false;
-    bool is_blind = !last->value.narrow;
+    bool is_blind = !last->value.whole;
     lg_expr_free(call->args[--call->n_args]);
     return is_blind;
 }

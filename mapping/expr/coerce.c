@@ -55,6 +55,8 @@ static gboolean text_to_temporal(LgChecker *checker, LgExpr **slot, LgType like)
     LgType type = {like.id == LG_TIME                             ? LG_TIME
                    : lg_parse_date(view.data, view.length, &days) ? LG_DATE
                                                                   : LG_TIMESTAMP};
+    type.nanos = like.nanos && lg_find_nanos(view);
+    type.local = like.local && type.id == LG_TIMESTAMP;
     return lg_check_convert(checker, slot, type, LG_EXACTLY) &&
            ((*slot)->is_constant ||
             fail_text(checker, text,
@@ -126,9 +128,11 @@ static gboolean join_family(LgChecker *checker, LgExpr **slot, const LgExpr *lea
 static LgType common_type(LgExpr **const *slots, size_t count, LgRounding rounding) {
     LgType common = {LG_NULL};
     unsigned whole_digits = 0, scale = 0;
-    bool needs_double = false;
+    bool needs_double = false, nanos = false, local = true;
     for (size_t i = 0; i < count; i++) {
         const LgExpr *expr = *slots[i];
+        nanos |= expr->type.nanos;
+        local &= expr->type.local || expr->type.id != LG_TIMESTAMP;
         if (lg_type_is_exact(expr->type)) {
             whole_digits = MAX(whole_digits, lg_whole_digits(expr));
             scale = MAX(scale, expr->type.scale);
@@ -140,6 +144,8 @@ static LgType common_type(LgExpr **const *slots, size_t count, LgRounding roundi
         else if (expr->type.id > common.id)
             common = expr->type;
     }
+    common.nanos = nanos;
+    common.local &= local;
     if (common.id == LG_DECIMAL)
         return lg_decimal_type(whole_digits, scale);
     return common.id == LG_FLOAT && needs_double ? (LgType){LG_DOUBLE} : common;

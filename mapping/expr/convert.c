@@ -3,6 +3,7 @@
 #include "mapping/expr/views.h"
 #include "mapping/text/parse.h"
 #include "mapping/text/print.h"
+#include "mapping/text/utf8.h"
 
 void lg_same(LgCall *call) {
     call->out.values = (void *)lg_call_flat(call, 0);
@@ -15,9 +16,9 @@ static void give_null(LgCall *call) {
 static void print_rows(LgCall *call, const LgColumn *from) {
     LgView *out = call->out.values;
     char *at = lg_arena_take(&call->context->arena, call->n_rows * LG_PRINT_MAX);
-    LgZone *zone = from->type.id == LG_TIMESTAMP ? call->frame->zone : NULL;
+    LgZone *zone = from->type.id == LG_TIMESTAMP && !from->type.local ? call->frame->zone : NULL;
     LG_EACH_ROW (row, call->rows) {
-        out[row] = (LgView){at, zone ? lg_print_in_zone(zone, lg_int_at(from, row), at)
+        out[row] = (LgView){at, zone ? lg_print_in_zone(zone, from->type, lg_int_at(from, row), at)
                                      : lg_print_value(from->type, lg_value_at(from, row), at)};
         at += out[row].length;
     }
@@ -45,18 +46,12 @@ static void field_as_typed(LgCall *call) {
     print_rows(call, &values);
 }
 
-static bool is_utf8(LgView bytes) {
-    const char *at = bytes.data, *end = at + bytes.length;
-    while (!g_utf8_validate_len(at, end - at, &at))
-        if (*at++) /* GLib stops at NUL too. */
-            return false;
-    return true;
-}
-
 static void binary_to_text(LgCall *call) {
-    LG_EACH_ROW (row, call->rows)
-        if (!is_utf8(((LgView *)call->out.values)[row] = lg_view_at(&call->args[0], row)))
+    LG_EACH_ROW (row, call->rows) {
+        LgView bytes = ((LgView *)call->out.values)[row] = lg_view_at(&call->args[0], row);
+        if (lg_utf8_find_invalid(bytes.data, bytes.length))
             lg_call_fail(call, row, "not UTF-8 text");
+    }
 }
 
 static void text_to_boolean(LgCall *call) {
@@ -71,14 +66,6 @@ static void text_to_boolean(LgCall *call) {
     }
 }
 
-static void text_to_time(LgCall *call) {
-    LG_EACH_ROW (row, call->rows) {
-        LgView text = lg_view_strip(lg_view_at(&call->args[0], row));
-        if (!lg_parse_time(text.data, text.length, (int64_t *)call->out.values + row))
-            lg_call_fail(call, row, "not a time like 23:59:59");
-    }
-}
-
 static LgKernel *kernel_from_text(LgType to) {
     switch (to.id) {
     case LG_BINARY:
@@ -86,7 +73,7 @@ static LgKernel *kernel_from_text(LgType to) {
     case LG_BOOLEAN:
         return text_to_boolean;
     case LG_TIME:
-        return text_to_time;
+        return lg_text_to_time;
     case LG_DATE:
     case LG_TIMESTAMP:
         return lg_text_to_moment;
@@ -110,11 +97,13 @@ static LgKernel *kernel_for(LgType from, LgType to) {
         return give_null;
     if (lg_type_equal(from, to))
         return lg_same;
+    if (lg_type_is_nested(from) || lg_type_is_nested(to))
+        return NULL;
     if (to.id == LG_TEXT)
         return from.id == LG_BINARY ? binary_to_text : print_values;
     if (from.id == LG_TEXT)
         return kernel_from_text(to);
-    if (lg_type_is_moment(from) && lg_type_is_moment(to))
+    if ((lg_type_is_moment(from) && lg_type_is_moment(to)) || (from.id == LG_TIME && to.id == LG_TIME))
         return lg_moment_to_moment;
     if (!lg_type_is_number(from) || !lg_type_is_number(to))
         return NULL;
@@ -131,10 +120,14 @@ bool lg_reads_as_typed(const LgExpr *call) {
 
 gboolean lg_bind_conversion(LgChecker *checker, LgExpr *call) {
     const LgExpr *value = call->args[0];
+    if (lg_type_is_nested(call->type) && value->type.id == call->type.id)
+        return lg_bind_nested_conversion(checker, call);
     call->kernel = kernel_for(value->type, call->type);
     if (call->kernel == print_values && value->kind == LG_EXPR_FIELD && call->function == &lg_conversion)
         call->kernel = field_as_typed;
     call->style = call->kernel == give_null || call->kernel == field_as_typed ? LG_LAZY : LG_STRICT;
-    return call->kernel || lg_check_fail(checker, value, LG_ERROR_TYPE, "%s cannot become %s; go by way of text",
-                                         lg_type_name(value->type).text, lg_type_name(call->type).text);
+    bool is_nested = lg_type_is_nested(value->type) || lg_type_is_nested(call->type);
+    return call->kernel ||
+           lg_check_fail(checker, value, LG_ERROR_TYPE, "%s cannot become %s%s", lg_type_name(value->type).text,
+                         lg_type_name(call->type).text, is_nested ? "" : "; go by way of text");
 }

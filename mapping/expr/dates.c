@@ -1,5 +1,5 @@
 /* Dates and timestamps. Both are handled as a clock's reading in the spec's time zone, in microseconds; a date is its
- * midnight. */
+ * midnight, and a local timestamp is such a reading already. Nanoseconds are carried beside it. */
 #include "mapping/expr/kernels.h"
 #include "mapping/expr/views.h"
 #include "mapping/text/date_format.h"
@@ -8,14 +8,42 @@
 
 #define MOST_DAYS (INT64_MAX / LG_MICROS_PER_DAY - 400) /* Leaves room to round up by a year. */
 
+enum { NANOS_PER_MICRO = 1000 };
+
 static int64_t floor_to(int64_t value, int64_t unit) {
     int64_t rest = value % unit;
     return value - rest - (rest < 0 ? unit : 0);
 }
 
+static int64_t micros_of(LgType type, int64_t value) {
+    return type.nanos ? lg_floor_divide(value, NANOS_PER_MICRO) : value;
+}
+
+/* The nanoseconds that micros_of() leaves out of the first argument. */
+static int nanos_at(const LgCall *call, size_t row) {
+    int rest = call->args[0].type.nanos ? (int)(lg_int_at(&call->args[0], row) % NANOS_PER_MICRO) : 0;
+    return rest < 0 ? rest + NANOS_PER_MICRO : rest;
+}
+
+static LgZone *zone_of(const LgCall *call, LgType type) {
+    return type.local ? NULL : call->frame->zone;
+}
+
+/* Sets a row of the result, in its unit. */
+static void set_micros(LgCall *call, size_t row, int64_t micros, int nanos) {
+    LgInt128 value = call->out.type.nanos ? (LgInt128)micros * NANOS_PER_MICRO + nanos : micros;
+    ((int64_t *)call->out.values)[row] = (int64_t)CLAMP(value, INT64_MIN, INT64_MAX);
+    bool is_compared = call->expr->function == &lg_conversion && call->expr->setting == LG_CLAMPED;
+    if (nanos && !call->out.type.nanos)
+        lg_call_fail(call, row, "%s cannot hold nanoseconds (TRUNC with 'US' drops those of a timestamp)",
+                     lg_type_name(call->out.type).text);
+    else if (value != (int64_t)value && !is_compared)
+        lg_call_fail(call, row, "%s holds only the years 1678 to 2261", lg_type_name(call->out.type).text);
+}
+
 /* The first argument's reading. Rejects the row if it is hundreds of thousands of years away. */
 static bool read_clock(LgCall *call, size_t row, int64_t *clock) {
-    int64_t value = lg_int_at(&call->args[0], row);
+    int64_t value = micros_of(call->args[0].type, lg_int_at(&call->args[0], row));
     LgTypeId type = call->args[0].type.id;
     int64_t days = type == LG_DATE ? value : value / LG_MICROS_PER_DAY;
     if (days < -MOST_DAYS || days > MOST_DAYS) {
@@ -26,7 +54,7 @@ static bool read_clock(LgCall *call, size_t row, int64_t *clock) {
         *clock = value;
         return true;
     }
-    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY : lg_zone_clock(call->frame->zone, value);
+    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY : lg_zone_clock(zone_of(call, call->args[0].type), value);
     return true;
 }
 
@@ -36,19 +64,61 @@ static bool clock_to_date(int64_t clock, int64_t *days) {
     return clock % LG_MICROS_PER_DAY == 0;
 }
 
-static void set_clock(LgCall *call, size_t row, int64_t clock) {
-    int64_t *value = (int64_t *)call->out.values + row;
-    if (call->out.type.id != LG_DATE)
-        lg_zone_instant(call->frame->zone, clock, value); /* Where midnight is skipped, the day starts after it. */
-    else if (!clock_to_date(clock, value))
-        lg_call_fail(call, row, "a date cannot hold the time of day (TRUNC drops it)");
+static void set_clock(LgCall *call, size_t row, int64_t clock, int nanos) {
+    LgType from = call->args[0].type, to = call->out.type;
+    int64_t instant;
+    if (to.id == LG_DATE) {
+        if (!clock_to_date(clock, (int64_t *)call->out.values + row) || nanos)
+            lg_call_fail(call, row, "a date cannot hold the time of day (TRUNC drops it)");
+    } else if (lg_zone_instant(zone_of(call, to), clock, &instant) || !from.local) {
+        set_micros(call, row, instant, nanos); /* Where midnight is skipped, the day starts after it. */
+    } else {
+        lg_call_fail(call, row, "the clocks of time_zone skip that time");
+    }
 }
 
 void lg_moment_to_moment(LgCall *call) {
+    LgType from = call->args[0].type, to = call->out.type;
     int64_t clock;
-    LG_EACH_ROW (row, call->rows)
-        if (read_clock(call, row, &clock))
-            set_clock(call, row, clock);
+    LG_EACH_ROW (row, call->rows) {
+        if (from.id == to.id && from.local == to.local)
+            set_micros(call, row, micros_of(from, lg_int_at(&call->args[0], row)), nanos_at(call, row));
+        else if (read_clock(call, row, &clock))
+            set_clock(call, row, clock, nanos_at(call, row));
+    }
+}
+
+const char *lg_find_nanos(LgView text) {
+    for (size_t i = 0, n_digits = 0; i < text.length; i++)
+        if ((n_digits = g_ascii_isdigit(text.data[i]) ? n_digits + 1 : 0) > 6)
+            return text.data + i;
+    return NULL;
+}
+
+/* The first argument, with zeros for the `nanos` that the result can hold. */
+static LgView take_nanos(LgCall *call, size_t row, int *nanos) {
+    LgView text = lg_view_strip(lg_view_at(&call->args[0], row));
+    const char *found = call->out.type.nanos ? lg_find_nanos(text) : NULL;
+    *nanos = 0;
+    if (!found)
+        return text;
+    char *copy = memcpy(lg_arena_take(&call->context->arena, text.length), text.data, text.length);
+    char *at = copy + (found - text.data);
+    for (int unit = 100; unit && at < copy + text.length && g_ascii_isdigit(*at); unit /= 10, *at++ = '0')
+        *nanos += (*at - '0') * unit;
+    return (LgView){copy, text.length};
+}
+
+void lg_text_to_time(LgCall *call) {
+    LG_EACH_ROW (row, call->rows) {
+        int nanos;
+        int64_t micros;
+        LgView text = take_nanos(call, row, &nanos);
+        if (lg_parse_time(text.data, text.length, &micros))
+            set_micros(call, row, micros, nanos);
+        else
+            lg_call_fail(call, row, "not a time like 23:59:59");
+    }
 }
 
 /* The format in which to read the first argument. A date that no source spelt has been printed as ISO 8601. */
@@ -61,15 +131,17 @@ static const LgDateFormat *format_to_read(const LgCall *call) {
 
 typedef enum { READ, NOT_A_DATE, SKIPPED } Reading;
 
-static Reading read_moment(const LgDateFormat *format, LgZone *zone, LgView text, LgTypeId type, int64_t *value) {
+static Reading read_moment(const LgDateFormat *format, LgZone *zone, LgView text, LgType type, int64_t *value) {
     bool zoned = false;
     text = lg_view_strip(text);
     if (!(format ? lg_date_format_parse(format, text.data, text.length, value)
                  : lg_parse_timestamp(text.data, text.length, value, &zoned)))
         return NOT_A_DATE;
-    if (type == LG_DATE)
-        return clock_to_date(zoned ? lg_zone_clock(zone, *value) : *value, value) ? READ : NOT_A_DATE;
-    if (zoned || !zone || lg_zone_instant(zone, *value, value))
+    if (zoned && (type.id == LG_DATE || type.local))
+        *value = lg_zone_clock(zone, *value);
+    if (type.id == LG_DATE)
+        return clock_to_date(*value, value) ? READ : NOT_A_DATE;
+    if (zoned || type.local || !zone || lg_zone_instant(zone, *value, value))
         return READ;
     return (format ? lg_date_format_has_time(format) : text.length > strlen("YYYY-MM-DD")) ? SKIPPED : READ;
 }
@@ -77,12 +149,15 @@ static Reading read_moment(const LgDateFormat *format, LgZone *zone, LgView text
 void lg_text_to_moment(LgCall *call) {
     const LgDateFormat *format = format_to_read(call);
     LgTypeId type = call->out.type.id;
-    int64_t *out = call->out.values;
     LG_EACH_ROW (row, call->rows) {
-        Reading reading = read_moment(format, call->frame->zone, lg_view_at(&call->args[0], row), type, &out[row]);
-        if (reading == SKIPPED)
+        int nanos;
+        int64_t value;
+        Reading reading = read_moment(format, call->frame->zone, take_nanos(call, row, &nanos), call->out.type, &value);
+        if (reading == READ)
+            set_micros(call, row, value, nanos);
+        else if (reading == SKIPPED)
             lg_call_fail(call, row, "the clocks of time_zone skip that time");
-        else if (reading == NOT_A_DATE)
+        else
             lg_call_fail(call, row, "not a real date %s",
                          format            ? "in that format"
                          : type == LG_DATE ? "like 2026-01-31 (TO_DATE takes other formats)"
@@ -90,14 +165,18 @@ void lg_text_to_moment(LgCall *call) {
     }
 }
 
-size_t lg_print_in_zone(LgZone *zone, int64_t instant, char *out) {
+size_t lg_print_in_zone(LgZone *zone, LgType type, int64_t value, char *out) {
+    int64_t instant = micros_of(type, value), clock;
     int64_t offset = ABS(instant / LG_MICROS_PER_DAY) < MOST_DAYS ? lg_zone_clock(zone, instant) - instant : 0;
     int64_t minute = 60 * LG_MICROS_PER_SECOND;
-    if (offset == 0 || offset % minute != 0) /* ISO 8601 cannot spell a city's own time of the 1800s. */
-        return lg_print_timestamp(instant, out);
+    /* ISO 8601 cannot spell a city's own time of the 1800s. */
+    if (offset == 0 || offset % minute != 0 ||
+        __builtin_add_overflow(value, offset * (type.nanos ? NANOS_PER_MICRO : 1), &clock))
+        return lg_print_value(type, &value, out);
+    type.local = true;
     char hours[LG_PRINT_MAX];
     lg_print_time(ABS(offset), hours);
-    size_t length = lg_print_wall_clock(instant + offset, out), hours_length = strlen("HH:MM");
+    size_t length = lg_print_value(type, &clock, out), hours_length = strlen("HH:MM");
     out[length++] = offset < 0 ? '-' : '+';
     memcpy(out + length, hours, hours_length);
     return length + hours_length;
@@ -112,8 +191,8 @@ void lg_is_date(LgCall *call) {
     int64_t value;
     LG_EACH_ROW (row, call->rows)
         lg_rows_add_if(&call->truth.yes, row,
-                       read_moment(format, call->frame->zone, lg_view_at(&call->args[0], row), LG_TIMESTAMP, &value) ==
-                           READ);
+                       read_moment(format, call->frame->zone, lg_view_at(&call->args[0], row), (LgType){LG_TIMESTAMP},
+                                   &value) == READ);
 }
 
 static gboolean compile_format(LgChecker *checker, LgExpr *call, LgDateFormatUse use) {
@@ -140,7 +219,7 @@ gboolean lg_bind_to_date(LgChecker *checker, LgExpr *call) {
                        ? !lg_date_format_has_time(call->state)
                        : value->type.id == LG_DATE || (value->type.id == LG_TEXT && value->is_constant &&
                                                        lg_parse_date(value->bytes, value->value.view.length, &days));
-    call->type = (LgType){is_date ? LG_DATE : LG_TIMESTAMP};
+    call->type = value->type.id == LG_TIMESTAMP ? value->type : (LgType){is_date ? LG_DATE : LG_TIMESTAMP};
     return lg_bind_conversion(checker, call);
 }
 
@@ -151,7 +230,7 @@ static void print_moments(LgCall *call) {
     int64_t clock;
     LG_EACH_ROW (row, call->rows) {
         if (read_clock(call, row, &clock)) {
-            out[row] = (LgView){at, lg_date_format_print(format, clock, at) - at};
+            out[row] = (LgView){at, lg_date_format_print(format, clock, nanos_at(call, row), at) - at};
             at += out[row].length;
         }
     }
@@ -202,13 +281,14 @@ static void round_moments(LgCall *call) {
     LG_EACH_ROW (row, call->rows) {
         if (!read_clock(call, row, &clock))
             continue;
+        bool is_past_half = nearest && length == 1 && nanos_at(call, row) >= NANOS_PER_MICRO / 2;
         int64_t rounded = unit <= LG_UNIT_MONTH ? round_to_months(clock, length, nearest)
-                                                : floor_to(clock + (nearest ? length / 2 : 0), length);
+                                                : floor_to(clock + (nearest ? length / 2 : 0) + is_past_half, length);
         /* Moving the instant keeps apart the two hours that read the same when clocks go back. */
         if (unit > LG_UNIT_DAY && call->out.type.id == LG_TIMESTAMP)
-            ((int64_t *)call->out.values)[row] = lg_int_at(&call->args[0], row) + (rounded - clock);
+            set_micros(call, row, micros_of(call->out.type, lg_int_at(&call->args[0], row)) + (rounded - clock), 0);
         else
-            set_clock(call, row, rounded);
+            set_clock(call, row, rounded, 0);
     }
 }
 

@@ -45,6 +45,8 @@ static LgColumn run_kernel(const LgFrame *frame, const LgExpr *expr, const LgRow
     LgCall call;
     begin_call(&call, frame, expr, rows);
     call.out = lg_column_new(call.context, expr->type, call.n_rows);
+    if (lg_type_is_nested(expr->type))
+        call.out.children = lg_column_nulls(call.context, expr->type, 0).children;
     if (expr->style & LG_LAZY)
         call.out.valid = keep_bits(call.context, &(LgRows){0});
     if (lg_rows_any(&call.rows))

@@ -1,6 +1,7 @@
 #include "mapping/expr/expression.h"
 
 #include "mapping/expr/kernels.h"
+#include "mapping/expr/pushdown.h"
 #include "mapping/expr/source.h"
 
 typedef struct {
@@ -56,24 +57,37 @@ LgExpression *lg_expression_new_condition(const LgYaml *node, const char *label,
     return root ? wrap(root, g_strdup(label), scope) : NULL;
 }
 
+LgExpression *lg_expression_new_conversion(const LgSchema *schema, size_t field, LgType type, LgZone *zone,
+                                           GError **error) {
+    static const char unwritten[] = "";
+    g_autoptr(LgExpr) root = lg_expr_new(LG_EXPR_FIELD, unwritten, unwritten);
+    root->field = field;
+    root->type = schema->fields[field].type;
+
+    LgScope scope = {.zone = zone};
+    g_auto(LgChecker) checker;
+    lg_checker_init(&checker, schema, &scope);
+    const char *name = schema->fields[field].name;
+    if (lg_check_convert(&checker, &root, type, LG_EXACTLY))
+        return wrap(g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text),
+                    &scope);
+    g_propagate_prefixed_error(error, g_steal_pointer(&checker.error), "cannot cast \"%s\": ", name);
+    return NULL;
+}
+
 LgExpression *lg_expression_new_cast(const LgYaml *node, size_t field, const LgSchema *schema, const LgScope *scope,
                                      GError **error) {
     if (!lg_yaml_expect(node, LG_YAML_SCALAR, "a type", error))
         return NULL;
-    g_autoptr(LgExpr) root = lg_expr_new(LG_EXPR_FIELD, node->text, node->text);
-    root->field = field;
-    root->type = schema->fields[field].type;
-
-    g_auto(LgChecker) checker;
-    lg_checker_init(&checker, schema, scope);
     LgType type;
-    const char *name = schema->fields[field].name;
-    if (lg_type_parse(node->text, &type, &checker.error) && lg_check_convert(&checker, &root, type, LG_EXACTLY))
-        return wrap(g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text),
-                    scope);
-    g_propagate_prefixed_error(error, g_steal_pointer(&checker.error), "cannot cast \"%s\": ", name);
-    lg_yaml_prefix_error(node, error);
-    return NULL;
+    LgExpression *cast = NULL;
+    if (lg_type_parse(node->text, &type, error))
+        cast = lg_expression_new_conversion(schema, field, type, scope->zone, error);
+    else
+        g_prefix_error(error, "cannot cast \"%s\": ", schema->fields[field].name);
+    if (!cast)
+        lg_yaml_prefix_error(node, error);
+    return cast;
 }
 
 void lg_expression_free(LgExpression *expression) {
@@ -109,7 +123,7 @@ LgColumn lg_expression_evaluate(const LgExpression *expression, LgContext *conte
     LgFrame frame = begin(expression, context, batch);
     LgRows all = lg_rows_all(batch->n_rows);
     LgColumn column = lg_evaluate(&frame, expression->root, &all);
-    return (LgColumn){column.type, column.form, column.values, column.valid};
+    return (LgColumn){column.type, column.form, column.values, column.valid, .children = column.children};
 }
 
 size_t lg_expression_select(const LgExpression *condition, LgContext *context, LgBatch *batch, uint32_t *rows) {
@@ -121,4 +135,12 @@ size_t lg_expression_select(const LgExpression *condition, LgContext *context, L
     LG_EACH_ROW (row, truth.yes)
         rows[count++] = row;
     return count;
+}
+
+bool lg_expression_keeps_values(const LgExpression *conversion) {
+    return conversion->root->kernel == lg_same;
+}
+
+void lg_expression_narrow(const LgExpression *condition, GArray *tests) {
+    lg_pushdown(condition->root, tests);
 }

@@ -19,6 +19,10 @@ LgExpression *lg_expression_new_condition(const LgYaml *node, const char *label,
 LgExpression *lg_expression_new_cast(const LgYaml *node, size_t field, const LgSchema *schema, const LgScope *scope,
                                      GError **error);
 
+/* The same for a type that is known. `zone` is the spec's. Errors have no place in front. */
+LgExpression *lg_expression_new_conversion(const LgSchema *schema, size_t field, LgType type, LgZone *zone,
+                                           GError **error);
+
 void lg_expression_free(LgExpression *expression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgExpression, lg_expression_free)
 
@@ -32,3 +36,9 @@ LgColumn lg_expression_evaluate(const LgExpression *expression, LgContext *conte
 
 /* Writes the rows where a condition is true to `rows`, rising, and gives their number. */
 size_t lg_expression_select(const LgExpression *condition, LgContext *context, LgBatch *batch, uint32_t *rows);
+
+/* Whether a conversion leaves every stored value as it is. */
+bool lg_expression_keeps_values(const LgExpression *conversion);
+
+/* What a filter with this condition does for the `narrow` of LgStepOps. */
+void lg_expression_narrow(const LgExpression *condition, GArray *tests);

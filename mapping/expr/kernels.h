@@ -39,11 +39,14 @@ LgBinder lg_bind_conversion; /* From the first argument's type to the call's, wi
 /* Whether a call takes its one argument, a field, as the source had it typed. */
 bool lg_reads_as_typed(const LgExpr *call);
 
+/* convert_nested.c */
+LgBinder lg_bind_nested_conversion;
+
 /* convert_number.c */
 LgKernel lg_exact_to_exact, lg_real_to_exact, lg_text_to_exact, lg_number_to_real, lg_text_to_real;
 
 /* dates.c */
-LgKernel lg_text_to_moment, lg_moment_to_moment, lg_is_date;
+LgKernel lg_text_to_moment, lg_text_to_time, lg_moment_to_moment, lg_is_date;
 LgBinder lg_bind_to_char, lg_bind_to_date, lg_bind_is_date, lg_bind_round_date;
 
 /* strings.c */
@@ -52,4 +55,7 @@ typedef enum { LG_LOWER, LG_UPPER } LgCase;
 LgKernel lg_concat, lg_length, lg_substr, lg_instr, lg_trim, lg_pad, lg_change_case;
 
 /* ISO 8601 on the clocks of `zone`, with their offset. Gives the length. */
-size_t lg_print_in_zone(LgZone *zone, int64_t instant, char *out);
+size_t lg_print_in_zone(LgZone *zone, LgType type, int64_t value, char *out);
+
+/* Where the digits of a second start that are finer than microseconds, in ISO 8601 text; or NULL. */
+const char *lg_find_nanos(LgView text);

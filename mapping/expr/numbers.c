@@ -103,7 +103,7 @@ gboolean lg_bind_round(LgChecker *checker, LgExpr *call) {
         return FALSE;
 
     LgExpr *number = call->args[0];
-    int64_t places = call->n_args == 1 ? 0 : call->args[1]->is_constant ? call->args[1]->value.narrow : INT64_MAX;
+    int64_t places = call->n_args == 1 ? 0 : call->args[1]->is_constant ? call->args[1]->value.whole : INT64_MAX;
     lg_divide_exactly(checker, number, places);
     call->kernel = lg_type_is_real(number->type) ? round_real : round_exact;
     if (number->type.id != LG_DECIMAL)
@@ -163,7 +163,7 @@ gboolean lg_bind_to_decimal(LgChecker *checker, LgExpr *call) {
     if (call->n_args > 1) {
         if (!lg_check_constant(checker, call->args[1], "the scale"))
             return FALSE;
-        scale = call->args[1]->value.narrow;
+        scale = call->args[1]->value.whole;
         if (scale < 0 || scale > LG_MAX_PRECISION)
             return lg_check_fail(checker, call->args[1], LG_ERROR_USAGE, "the scale must be from 0 to %d",
                                  LG_MAX_PRECISION);

@@ -43,7 +43,7 @@ void lg_expr_add_arg(LgExpr *call, LgExpr *arg) {
 
 void lg_expr_set_null(LgExpr *expr, LgType type) {
     lg_expr_set_value(expr, type,
-                      &(LgValue){.view = lg_type_storage(type) == LG_STORAGE_VIEW ? lg_view_empty : (LgView){0}});
+                      &(LgScalar){.view = lg_type_storage(type) == LG_STORAGE_VIEW ? lg_view_empty : (LgView){0}});
     expr->is_null = true;
 }
 
@@ -67,7 +67,7 @@ void lg_expr_set_text(LgExpr *expr, const char *text, size_t length) {
 static bool set_decimal(LgExpr *expr, const char *text, size_t length) {
     const char *point = memchr(text, '.', length);
     size_t scale = point ? text + length - point - 1 : 0;
-    LgValue value;
+    LgScalar value;
     if (scale > LG_MAX_PRECISION ||
         lg_parse_decimal(text, length, LG_MAX_PRECISION, scale, &value.wide) != LG_PARSED_EXACT)
         return false;
@@ -76,14 +76,14 @@ static bool set_decimal(LgExpr *expr, const char *text, size_t length) {
     while (ABS(value.wide) >= lg_power_of_ten(type.precision))
         type.precision++;
     if (lg_type_storage(type) == LG_STORAGE_INT64)
-        value = (LgValue){.narrow = (int64_t)value.wide};
+        value = (LgScalar){.whole = (int64_t)value.wide};
     lg_expr_set_value(expr, type, &value);
     return true;
 }
 
 bool lg_expr_set_number(LgExpr *expr, const char *text, size_t length) {
-    LgValue value;
-    if (lg_parse_int64(text, length, &value.narrow))
+    LgScalar value;
+    if (lg_parse_int64(text, length, &value.whole))
         lg_expr_set_value(expr, (LgType){LG_INT64}, &value);
     else if (!memchr(text, 'e', length) && !memchr(text, 'E', length))
         return set_decimal(expr, text, length);

@@ -17,13 +17,6 @@ typedef enum {
 
 typedef void LgKernel(LgCall *call);
 
-typedef union {
-    int64_t narrow;
-    LgInt128 wide;
-    double real;
-    LgView view;
-} LgValue;
-
 typedef struct LgExpr LgExpr;
 struct LgExpr {
     LgExprKind kind;
@@ -33,7 +26,7 @@ struct LgExpr {
 
     bool is_blank; /* A field of nothing but blank text, which is NULL where text will not do. */
     bool is_constant, is_null;
-    LgValue value;
+    LgScalar value;
     char *bytes; /* What `value.view` shows. */
 
     char *name;   /* Fields and parameters. */

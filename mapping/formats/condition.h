@@ -3,14 +3,6 @@
 #pragma once
 #include "mapping/column/type.h"
 
-/* One value, in the member that lg_type_storage() names. A view needs no padding here. */
-typedef union {
-    int64_t whole;
-    LgInt128 wide;
-    double real;
-    LgView view;
-} LgScalar;
-
 typedef enum {
     LG_TEST_IN, /* Equal to one of the constants. */
     LG_TEST_NOT_EQUAL,
@@ -29,10 +21,18 @@ typedef struct {
     LgTestKind kind;
     size_t n_constants;
     const LgScalar *constants; /* None is NULL or NaN. */
+    bool or_null;              /* A NULL passes too. */
 } LgFieldTest;
 
+/* An array that owns its tests' constants. */
+GArray *lg_tests_new(void);
+void lg_tests_add(GArray *tests, LgFieldTest test);
+
+/* Removes those that `others` lacks. */
+void lg_tests_keep_shared(GArray *tests, const GArray *others);
+
 /* What is known of one field in one block, in the field's type and unit. All zero: nothing. The bounds need not be
- * values that occur, and may leave NaN out. Text is ordered by unsigned bytes. */
+ * values that occur, and may leave NaN out. Text is ordered by unsigned bytes, and needs no padding. */
 typedef struct {
     bool has_min, has_max, has_counts;
     LgScalar min, max;

@@ -6,7 +6,7 @@
 static const LgFormat formats[] = {
     {"csv", {".csv", ".tsv", ".txt", ".psv", ".dat"}, TRUE, lg_csv_reader_open, lg_csv_writer_open, .is_flat = TRUE},
     {"fixed", {".fwf"}, TRUE, lg_fixed_reader_open, lg_fixed_writer_open, .is_flat = TRUE},
-    {"parquet", {".parquet", ".parq", ".pq"}, FALSE, lg_parquet_reader_open, lg_parquet_writer_open, lg_parquet_read_schema},
+    {"parquet", {".parquet", ".parq", ".pq"}, FALSE, lg_parquet_reader_open, lg_parquet_writer_open},
     {"binary"},
 };
 

@@ -9,13 +9,8 @@ typedef struct {
     gboolean is_text;          /* It takes the keys of text files. */
     LgReader *(*open_reader)(const LgReadRequest *request, GError **error);
     LgWriter *(*open_writer)(const LgWriteRequest *request, GError **error);
-
-    /* The columns of a file, for a format that stores their types. */
-    LgSchema *(*read_schema)(LgStore *store, const LgObject *file, GCancellable *cancel, GError **error);
     gboolean is_flat; /* A target's column that no field feeds is left out, and not NULL. */
 } LgFormat;
-
-LgSchema *lg_parquet_read_schema(LgStore *store, const LgObject *file, GCancellable *cancel, GError **error);
 
 /* The format called `name` or, if that is NULL, the one that the extension of `path` implies. LG_ERROR_USAGE. */
 const LgFormat *lg_format_find(const char *name, const char *path, GError **error);

@@ -1,6 +1,7 @@
 #include "mapping/plan/plan.h"
 
 #include "common/log.h"
+#include "mapping/plan/narrow.h"
 
 static void node_free(gpointer data) {
     LgPlanNode *node = data;
@@ -209,6 +210,10 @@ gboolean lg_plan_start(LgPlan *plan, GError **error) {
         const LgNeed *own = needs->pdata[node->spec->index];
         if (input)
             pass_needs_up(node, own, needs->pdata[input->spec->index]);
+        if (node->reader) {
+            g_clear_pointer(&node->source->tests, g_array_unref);
+            node->reader->tests = node->source->tests = lg_plan_find_tests(node);
+        }
         if (node->reader && !node->reader->ops->start(node->reader, own, error)) {
             plan->blamed = node;
             return FALSE;

@@ -1,6 +1,7 @@
 /* The fields step. */
 #include "common/keys.h"
 #include "mapping/expr/expression.h"
+#include "mapping/formats/condition.h"
 #include "mapping/steps/kinds.h"
 
 typedef struct {
@@ -57,6 +58,17 @@ static void fields_apply(const LgStep *step, LgContext *context, LgBatch *batch)
     }
     batch->columns = columns;
     batch->n_columns = step->schema->count;
+}
+
+static void fields_narrow(const LgStep *step, GArray *tests) {
+    const Fields *fields = (const Fields *)step;
+    for (size_t i = 0; i < fields->n_inputs; i++)
+        if (fields->fates[i].cast)
+            g_array_set_size(tests, 0);
+    for (guint i = 0; i < tests->len; i++) {
+        LgFieldTest *test = &g_array_index(tests, LgFieldTest, i);
+        test->field = source_of(fields, test->field);
+    }
 }
 
 static void fields_free(LgStep *step) {
@@ -195,7 +207,7 @@ static gboolean read_casts(Fields *fields, const LgYaml *map, const LgSchema *in
 }
 
 LgStep *lg_fields_plan(const LgYaml *body, const LgSchema *input, const LgScope *scope, GError **error) {
-    static const LgStepOps ops = {fields_need, fields_apply, fields_free};
+    static const LgStepOps ops = {fields_need, fields_apply, fields_free, fields_narrow};
     Rules rules = {.prefix = "", .suffix = ""};
     if (!lg_keys_read(body, rule_keys, "a fields step", &rules, error))
         return NULL;

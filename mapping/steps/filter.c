@@ -18,6 +18,10 @@ static void filter_apply(const LgStep *step, LgContext *context, LgBatch *batch)
     lg_batch_keep(context, batch, rows, n_rows);
 }
 
+static void filter_narrow(const LgStep *step, GArray *tests) {
+    lg_expression_narrow(((const Filter *)step)->condition, tests);
+}
+
 static void filter_free(LgStep *step) {
     lg_expression_free(((Filter *)step)->condition);
     lg_schema_free(step->schema);
@@ -25,7 +29,7 @@ static void filter_free(LgStep *step) {
 }
 
 LgStep *lg_filter_plan(const LgYaml *body, const LgSchema *input, const LgScope *scope, GError **error) {
-    static const LgStepOps ops = {filter_need, filter_apply, filter_free};
+    static const LgStepOps ops = {filter_need, filter_apply, filter_free, filter_narrow};
     LgExpression *condition = lg_expression_new_condition(body, "filter", input, scope, error);
     if (!condition)
         return NULL;

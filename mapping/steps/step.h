@@ -16,6 +16,10 @@ typedef struct {
     void (*apply)(const LgStep *self, LgContext *context, LgBatch *batch);
 
     void (*free)(LgStep *self); /* Its schema too. */
+
+    /* Turns `tests`, LgFieldTest that a row of the output must pass to matter, into those for a row of the input. A row
+     * that the step may reject matters. NULL if every row does. */
+    void (*narrow)(const LgStep *self, GArray *tests);
 } LgStepOps;
 
 /* First member of every step's own struct. */

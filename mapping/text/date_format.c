@@ -319,9 +319,10 @@ static char *print_token(const Token *token, int value, char *out) {
     return out + token->width;
 }
 
-char *lg_date_format_print(const LgDateFormat *format, int64_t moment, char *out) {
+char *lg_date_format_print(const LgDateFormat *format, int64_t moment, int nanos, char *out) {
     int parts[N_PARTS] = {0};
     split(moment, format->parts, parts);
+    parts[NANOSECOND] += nanos;
     for (const Item *item = format->items; item < format->items + format->count; item++) {
         if (item->token)
             out = print_token(item->token, parts[item->token->part], out);

@@ -22,8 +22,8 @@ bool lg_date_format_parse(const LgDateFormat *format, const char *text, size_t l
 /* The room that lg_date_format_print() needs. */
 size_t lg_date_format_room(const LgDateFormat *format);
 
-/* Gives the end of what it wrote. */
-char *lg_date_format_print(const LgDateFormat *format, int64_t moment, char *out);
+/* `nanos` are those past the microsecond. Gives the end of what it wrote. */
+char *lg_date_format_print(const LgDateFormat *format, int64_t moment, int nanos, char *out);
 
 typedef enum {
     LG_UNIT_NONE,

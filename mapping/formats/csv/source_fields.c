@@ -19,17 +19,6 @@ static gboolean name_by_position(const LgCsvSource *source, LgCsvLayout *layout,
     return TRUE;
 }
 
-/* Names that clean alike get their suffixes by position, so the name as written is the better guide. */
-static gssize find_field(const LgSchema *schema, const LgField *field) {
-    gssize place = lg_schema_find(schema, field->name);
-    if (place < 0 || !*field->original || g_str_equal(schema->fields[place].original, field->original))
-        return place;
-    for (size_t i = 0; i < schema->count; i++)
-        if (g_str_equal(schema->fields[i].original, field->original))
-            return (gssize)i;
-    return place;
-}
-
 gboolean lg_csv_source_match_fields(LgCsvSource *source, size_t input, GError **error) {
     LgCsvLayout *layout = &source->layouts[input];
     LgSchema *schema = source->base.schema;
@@ -44,7 +33,7 @@ gboolean lg_csv_source_match_fields(LgCsvSource *source, size_t input, GError **
     size_t *places = source->places[input] = g_new(size_t, own->count);
     for (size_t i = 0; i < own->count; i++) {
         const LgField *field = &own->fields[i];
-        gssize place = find_field(schema, field);
+        gssize place = lg_schema_match(schema, field);
         places[i] = place < 0 ? schema->count : (size_t)place;
         if (place < 0)
             lg_schema_add(schema, field->name, field->original, field->type);
@@ -75,7 +64,7 @@ static gboolean declare(LgCsvSource *source, const LgYaml *name, const LgYaml *t
     if (!lg_yaml_expect(type, LG_YAML_SCALAR, "a field's type", error))
         return FALSE;
     reading->declaration = type;
-    if (lg_type_parse(type->text, &reading->type, error))
+    if (lg_type_parse_plain(type->text, &reading->type, error))
         return TRUE;
     lg_yaml_prefix_error(type, error);
     return FALSE;

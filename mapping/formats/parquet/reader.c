@@ -158,8 +158,3 @@ const LgStoredField *lg_parquet_reader_fields(const LgReader *reader) {
 uint64_t lg_parquet_reader_n_rows(const LgReader *reader) {
     return ((const Reader *)reader)->footer->n_rows;
 }
-
-LgSchema *lg_parquet_read_schema(LgStore *store, const LgObject *file, GCancellable *cancel, GError **error) {
-    g_autoptr(LgFooter) footer = lg_footer_read(store, file, cancel, error);
-    return footer ? schema_of(footer, LG_NAMES_KEEP) : NULL;
-}

@@ -1,0 +1,33 @@
+/* How the fields of each of a source's typed files become the source's: matched by name, and converted exactly. */
+#pragma once
+#include "mapping/expr/expression.h"
+#include "mapping/formats/reader.h"
+
+/* Shared by all files that have the same fields. */
+typedef struct {
+    LgSchema *own;
+    const char *path;     /* Of the first such file. */
+    size_t *places;       /* By own field: its position in the source's schema. */
+    LgExpression **casts; /* By own field. NULL where the types agree. */
+} LgLayout;
+
+typedef struct LgLayouts LgLayouts;
+
+/* Borrows `request`. */
+LgLayouts *lg_layouts_new(const LgReadRequest *request);
+
+/* Notes the fields of one input. Threads: any. */
+void lg_layouts_add(LgLayouts *layouts, size_t input, const LgSchema *own);
+
+/* Once all are added, gives the source's schema: every file's fields, in the types declared or else the widest. */
+LgSchema *lg_layouts_settle(LgLayouts *layouts, GError **error);
+
+const LgLayout *lg_layouts_get(const LgLayouts *layouts, size_t input);
+void lg_layouts_free(LgLayouts *layouts);
+
+/* Turns a batch of one of the layout's files, read for `needs`, into a batch of `schema`, the source's. */
+void lg_layout_apply(const LgLayout *layout, const LgSchema *schema, const LgNeed *needs, LgContext *context,
+                     LgBatch *batch);
+
+/* Those of the source's `tests`, which may be NULL, that hold for the layout's files, by their own fields. */
+GArray *lg_layout_tests(const LgLayout *layout, const LgNeed *needs, const GArray *tests);

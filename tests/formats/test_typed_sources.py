@@ -1,0 +1,149 @@
+"""What all typed formats share, shown on Parquet: many files, conversions, expressions and skipping."""
+
+import random
+from datetime import datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+NESTED = pa.list_(pa.struct({"n": pa.int32(), "tags": pa.map_(pa.string(), pa.list_(pa.string()))}))
+SUMMER = 1_782_907_200_123_456_789  # 2026-07-01 12:00:00.123456789
+
+
+def save(lakegate, **tables):
+    (lakegate.folder / "in").mkdir(exist_ok=True)
+    for name, columns in tables.items():
+        pq.write_table(pa.table(columns), lakegate.folder / "in" / f"{name}.parquet")
+
+
+def spec(source="./in", target=None, **rest):
+    return {"source": source, "target": target or {"path": "./out.parquet", "if_exists": "overwrite"}, **rest}
+
+
+def result(lakegate, **keys):
+    lakegate.run_spec(spec(**keys))
+    return pq.read_table(lakegate.folder / "out.parquet")
+
+
+def failure(lakegate, status=1, **keys):
+    return lakegate.run_spec(spec(**keys), status=status).stderr
+
+
+def nested_rows(count):
+    def item(n):
+        return {"n": n, "tags": [("k", ["x" * (n % 5), None])] if n % 3 else None}
+
+    return [[item(i + j) for j in range(i % 4)] + [None] * (i % 2) if i % 7 else None for i in range(count)]
+
+
+def test_files_are_matched_by_name_and_widened(lakegate):
+    save(
+        lakegate,
+        a={"id": pa.array([1], pa.int8()), "price": [2], "s": [{"x": 1}]},
+        b={"s": [{"y": "t", "x": 1.5}], "Price": [Decimal("0.25")], "id": [2**40], "more": [[1]]},
+    )
+    assert result(lakegate).to_pylist() == [
+        {"id": 1, "price": 2, "s": {"x": 1, "y": None}, "more": None},
+        {"id": 2**40, "price": Decimal("0.25"), "s": {"x": 1.5, "y": "t"}, "more": [1]},
+    ]
+
+
+def test_a_conflict_names_both_files_and_columns_settles_it(lakegate):
+    save(lakegate, a={"id": [1]}, b={"id": ["2", "x"]})
+    message = failure(lakegate)
+    assert all(part in message for part in ("a.parquet", "b.parquet", "columns"))
+    assert result(lakegate, source={"path": "./in", "columns": {"id": "text"}})["id"].to_pylist() == ["1", "2", "x"]
+    assert "b.parquet:2" in failure(lakegate, source={"path": "./in", "columns": {"id": "int8"}})
+    assert "is for text files" in failure(lakegate, 2, source={"path": "./in", "delimiter": ";"})
+
+
+def test_a_nested_cast_rejects_just_the_rows_that_do_not_fit(lakegate):
+    rows = nested_rows(3000)
+    rows[2001] = [{"n": 70000, "tags": None}]
+    save(lakegate, a={"v": pa.array(rows, NESTED)})
+    steps = [{"fields": {"cast": {"v": "list<struct<tags: map<text, list<text>>, n: int16>>"}}}]
+    assert result(lakegate, steps=steps, max_errors=1)["v"].to_pylist() == rows[:2001] + rows[2002:]
+    (rejects,) = lakegate.state_dir.rglob("rejects.csv")
+    assert "70000" in rejects.read_text()
+    assert "no place for the member" in failure(
+        lakegate, 2, steps=[{"fields": {"cast": {"v": "list<struct<n: int64>>"}}}]
+    )
+    assert "only ISNULL" in failure(lakegate, 2, steps=[{"filter": "v = 1"}])
+
+
+def test_nested_fields_pass_through_filters_and_partitions(lakegate):
+    rows = nested_rows(6000)
+    save(lakegate, a={"k": [i % 2 for i in range(6000)], "v": pa.array(rows, NESTED)})
+    steps = [{"filter": "k = 0 OR NOT ISNULL(v)"}, {"expression": {"w": "(v)"}}]
+    lakegate.run_spec(spec(steps=steps, target={"path": "./out/", "format": "parquet", "partition_by": ["k"]}))
+    assert pq.read_table(lakegate.folder / "out/k=0")["v"].to_pylist() == rows[::2]
+    assert pq.read_table(lakegate.folder / "out/k=1")["w"].to_pylist() == [r for r in rows[1::2] if r is not None]
+
+
+def test_expressions_keep_nanoseconds_and_local_clocks(lakegate):
+    instant = pa.array([SUMMER], pa.timestamp("ns", "UTC"))
+    save(lakegate, a={"utc": instant, "wall": instant.cast(pa.timestamp("ns"))})
+    cases = {
+        "TO_CHAR(utc)": "2026-07-01T14:00:00.123456789+02:00",
+        "TO_CHAR(wall, 'HH24 NS')": "12 123456789",
+        "TO_CHAR(ROUND(wall, 'US'))": "2026-07-01T12:00:00.123457",
+        "TO_CHAR(TRUNC(utc))": "2026-07-01T00:00:00+02:00",
+        "TO_CHAR(IIF(wall < utc, wall, utc))": "2026-07-01T12:00:00.123456789+02:00",
+        "wall = '2026-07-01 12:00:00.123456789'": True,
+        "wall > '2026-07-01 12:00:00.123456' AND utc < '9999-12-31'": True,
+    }
+    steps = [{"expression": {f"c{i}": case for i, case in enumerate(cases)}}, {"fields": {"include": ["c*"]}}]
+    (row,) = result(lakegate, steps=steps, time_zone="Europe/Oslo").to_pylist()
+    assert dict(zip(cases, row.values(), strict=True)) == cases
+    assert "cannot hold nanoseconds" in failure(lakegate, steps=[{"fields": {"cast": {"utc": "timestamp"}}}])
+
+
+def test_a_local_time_that_the_zone_skips_has_no_instant(lakegate):
+    save(lakegate, a={"wall": [datetime(2026, 3, 29, 2, 30)]})
+    steps = [{"fields": {"cast": {"wall": "timestamp"}}}]
+    assert "skip that time" in failure(lakegate, steps=steps, time_zone="Europe/Oslo")
+
+
+def test_appended_rows_take_the_types_of_the_folder(lakegate):
+    save(lakegate, a={"v": pa.array([[1]], pa.list_(pa.int16()))}, b={"v": [[2]]})
+    for name in "ab":
+        lakegate.run_spec(spec(f"./in/{name}.parquet", {"path": "./out/", "format": "parquet", "if_exists": "append"}))
+    assert [pq.read_schema(p)[0].type.value_type for p in lakegate.folder.glob("out/*.parquet")] == [pa.int16()] * 2
+
+
+@pytest.mark.parametrize(
+    ("condition", "count"),
+    [("key < 10", 10), ("39990 <= key AND half > 1", 10), ("IN(key, 5, 7)", 2), ("half = 2.5", 1), ("ISNULL(key)", 0)],
+)
+def test_a_filter_fetches_only_the_row_groups_that_may_match(lakegate, lakesim, condition, count):
+    noise = random.Random(1)
+    folder = lakesim.root / "data"
+    folder.mkdir()
+    for part in range(2):
+        ids = range(part * 20000, (part + 1) * 20000)
+        columns = {
+            "id": pa.array(ids, pa.int32()),
+            "half": [Decimal(i) / 2 for i in ids],
+            "kept": [noise.randbytes(50) for _ in ids],
+            "unused": [noise.randbytes(200) for _ in ids],
+        }
+        pq.write_table(pa.table(columns), folder / f"{part}.parquet", row_group_size=2000)
+    lakegate.configure(lake=lakesim.connection())
+    steps = [{"fields": {"exclude": ["unused"], "rename": {"id": "key"}}}, {"filter": condition}]
+    assert result(lakegate, source="lake/data", steps=steps).num_rows == count
+    assert lakesim.stats()["bytes_out"] < 700_000  # Of 10 MB. The tails take 520 kB, and a row group with all columns 500.
+
+
+@pytest.mark.parametrize("condition", ["1 / d > 0 AND id > 5", "id > 5 AND 1 / d > 0"])
+def test_skipping_hides_no_bad_row(lakegate, condition):
+    save(lakegate, a={"id": [1, None], "d": [1, 0]})
+    assert "a.parquet:2" in failure(lakegate, steps=[{"filter": condition}])
+
+
+def test_a_branch_without_the_filter_gets_every_row(lakegate):
+    save(lakegate, a={"id": [1, 2]})
+    targets = {"some": {"path": "./some.parquet"}, "all": {"path": "./all.parquet", "from": "rows"}}
+    lakegate.run_spec({"sources": {"rows": "./in"}, "steps": [{"filter": "id > 5"}], "targets": targets})
+    assert pq.read_table(lakegate.folder / "all.parquet").num_rows == 2
