@@ -7,17 +7,20 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmark.agree import difference, read_output
+from benchmark.agree import difference, read_output, read_source
 from benchmark.generate import generate
-from benchmark.jobs import JOBS, Task
+from benchmark.jobs import FORMAT_JOBS, JOBS, Job, Task
 from benchmark.latency import print_latency
 from benchmark.many_files import FILE_JOBS, race_on_files
 from benchmark.measure import Contender, Sample, Unavailable
 from benchmark.ours import OURS
-from benchmark.peers import peers
-from benchmark.report import Result, print_results, print_setting
-from benchmark.shapes import SHAPES, SIZES
+from benchmark.peers import Processes, peers
+from benchmark.report import Result, print_results, print_setting, print_summary
+from benchmark.shapes import SHAPES, SIZES, Shape
 from harness.paths import REPO
+
+TRIAL_SHARE = 0.15  # Of the rows, on which --best tries the modes.
+FAR_BEHIND = 1.5
 
 
 @contextlib.contextmanager
@@ -27,27 +30,28 @@ def attempt(contender: Contender, task: Task) -> Iterator[Sample]:
         yield contender.run(task, Path(folder))
 
 
-def warm_up_and_check(task: Task) -> list[Result]:
-    """Runs everyone once. Returns an empty result for each that can run here."""
+def warm_up_and_check(task: Task, contenders: list[Contender]) -> list[Result]:
+    """Runs everyone once. Returns a result for each that can run here."""
     results: list[Result] = []
-    expected = None
-    for contender in [*peers(task.job), *OURS]:
+    expected = None if task.job.computes else read_source(task)
+    for contender in contenders:
         try:
             with attempt(contender, task) as sample:
                 found = read_output(task, sample.output)
-                results.append(Result(contender, sample.output.stat().st_size))
+                result = Result(contender, sample.output.stat().st_size, [sample.seconds])
         except Unavailable as reason:
-            print(f"\n{contender.name} is left out: {reason}")
+            print(f"\n{task.job.name} on {task.shape.name}: {contender.name} is left out: {reason}")
             continue
         if expected is None:
             expected = found
         elif unlike := difference(found, expected):
-            sys.exit(f"bench: {task.job.name}: {contender.name} disagrees with {results[0].contender.name}: {unlike}")
+            sys.exit(f"bench: {task.job.name} on {task.shape.name}: the output of {contender.name} has {unlike}")
+        results.append(result)
     return results
 
 
-def race(task: Task, rounds: int) -> list[Result]:
-    results = warm_up_and_check(task)
+def race(task: Task, contenders: list[Contender], rounds: int) -> list[Result]:
+    results = [Result(first.contender, first.output_bytes) for first in warm_up_and_check(task, contenders)]
     for _ in range(rounds):
         for result in results:
             with attempt(result.contender, task) as sample:
@@ -56,11 +60,45 @@ def race(task: Task, rounds: int) -> list[Result]:
     return results
 
 
+def best_modes(trial: Task, processes: Processes) -> set[str]:
+    """The name of each peer's best mode on a smaller input, unless the peer is far behind another."""
+    seconds = {}
+    for contender in peers(trial.job, processes, apart=False):
+        with contextlib.suppress(Unavailable), attempt(contender, trial) as sample:
+            seconds[contender] = sample.seconds
+    best = {contender.peer: contender for contender in sorted(seconds, key=seconds.__getitem__, reverse=True)}
+    return {contender.name for contender in best.values() if seconds[contender] < FAR_BEHIND * min(seconds.values())}
+
+
+def race_on_shapes(jobs: list[Job], arguments: argparse.Namespace) -> None:
+    def task_of(job: Job, shape: Shape, share: float) -> Task:
+        rows = max(20, round(shape.rows * SIZES[arguments.size] * job.row_share() * share))
+        return Task(job, shape, generate(shape, rows, job.source_format, arguments.data.resolve()))
+
+    races = []
+    names = arguments.shape or (["orders", "wide", "nested"] if arguments.formats else ["orders", "readings"])
+    with Processes() as trial_processes:
+        for shape, job in ((SHAPES[name], job) for name in names for job in jobs if job.suits(SHAPES[name])):
+            with Processes() as processes:
+                rivals = peers(job, processes, apart=True)
+                if arguments.best:
+                    kept = best_modes(task_of(job, shape, TRIAL_SHARE), trial_processes)
+                    rivals = [rival for rival in rivals if rival.name in kept]
+                task = task_of(job, shape, 1)
+                races.append((task, race(task, rivals + (OURS[:1] if arguments.run_only else OURS), arguments.rounds)))
+            print_results(*races[-1])
+    if races:
+        print_summary(races)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
-    parser.add_argument("--job", choices=[*JOBS, *FILE_JOBS], action="append", help="may be repeated (default: all)")
-    parser.add_argument("--shape", choices=SHAPES, action="append", help="may be repeated (default: all)")
-    parser.add_argument("--size", choices=SIZES, default="full", help="full is up to 500 MB a file (default)")
+    parser.add_argument("--job", choices=[*(JOBS | FORMAT_JOBS), *FILE_JOBS], action="append", help="may be repeated")
+    parser.add_argument("--formats", action="store_true", help="read and write each format: narrow, wide and nested")
+    parser.add_argument("--best", action="store_true", help="race only the best mode of each peer that is in reach")
+    parser.add_argument("--run-only", action="store_true", help="time only `lakegate run` on local files")
+    parser.add_argument("--shape", choices=SHAPES, action="append", help="may be repeated")
+    parser.add_argument("--size", choices=SIZES, default="full", help="full (the default) is up to 500 MB, medium 100")
     parser.add_argument("--rounds", type=int, default=3, help="timed runs of each contender (default: 3)")
     parser.add_argument("--data", type=Path, default=REPO / ".cache/bench", help="where input is kept and output goes")
     arguments = parser.parse_args()
@@ -72,15 +110,14 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     print_setting(arguments.rounds)
-    print_latency(arguments.data.resolve())
-    names = arguments.job or [*JOBS, *([] if arguments.shape else FILE_JOBS)]
-    for shape in (SHAPES[name] for name in arguments.shape or SHAPES):
-        for job in (JOBS[name] for name in names if name in JOBS):
-            task = Task(job, shape, generate(shape, arguments.size, arguments.data.resolve()))
-            print_results(task, race(task, arguments.rounds))
+    if not arguments.run_only:
+        print_latency(arguments.data.resolve())
+    usual = [*JOBS, *([] if arguments.shape else FILE_JOBS)]
+    names = arguments.job or (list(FORMAT_JOBS) if arguments.formats else usual)
     for name in names:
         if name in FILE_JOBS:
             race_on_files(name, arguments.rounds, arguments.data.resolve())
+    race_on_shapes([(JOBS | FORMAT_JOBS)[name] for name in names if name not in FILE_JOBS], arguments)
 
 
 main()

@@ -1,33 +1,49 @@
-"""Compares outputs by their values, as read by pyarrow, which wrote none of them."""
+"""Compares outputs by their values. pyarrow reads them; DuckDB reads JSON and Polars Avro, for their speed."""
 
 from pathlib import Path
 
+import duckdb
+import polars as pl
 import pyarrow as pa
-from pyarrow import csv, parquet
+from pyarrow import csv, orc, parquet
 
-from benchmark.jobs import Task
+from benchmark.jobs import RESULT, Task
 
 
-def arrow_type(column_type: str) -> pa.DataType:
-    if column_type.startswith("DECIMAL"):
-        return pa.decimal128(*map(int, column_type.removeprefix("DECIMAL").strip("()").split(",")))
-    return {"BIGINT": pa.int64(), "VARCHAR": pa.string(), "DATE": pa.date32(), "TIMESTAMP": pa.timestamp("us")}[
-        column_type
-    ]
+def output_schema(task: Task) -> pa.Schema:
+    schema = parquet.read_schema(task.twin())
+    if task.job.computes:
+        result = duckdb.sql(f"SELECT NULL::{task.shape.formula_type} AS {RESULT}").to_arrow_table()
+        return schema.append(result.field(0))
+    return schema
+
+
+def read_source(task: Task) -> pa.Table:
+    return parquet.read_table(task.twin())
 
 
 def read_output(task: Task, path: Path) -> pa.Table:
-    """The rows in the shape's exact types, to which a peer's doubles are rounded, in order of the unique column."""
-    schema = pa.schema({name: arrow_type(kind) for name, kind in task.output_types().items()})
-    if task.job.format != "parquet":
+    """The rows in the shape's exact types, to which a peer's doubles are rounded."""
+    schema = output_schema(task)
+    if task.job.format.startswith("csv"):
         table = csv.read_csv(path, convert_options=csv.ConvertOptions(column_types=schema, strings_can_be_null=True))
+    elif task.job.format.startswith("json"):
+        with duckdb.connect() as database:
+            database.execute("SET enable_progress_bar = false")
+            table = database.read_json(str(path), columns=task.output_types()).to_arrow_table()
+    elif task.job.format == "avro":
+        table = pl.read_avro(path).to_arrow()
     else:
-        table = parquet.read_table(path)
-    return table.cast(schema).sort_by(schema.names[0])
+        table = {"orc": orc, "parquet": parquet}[task.job.format].read_table(path)
+    return table.cast(schema)
 
 
 def difference(found: pa.Table, expected: pa.Table) -> str | None:
+    """Without regard to the order of rows. The first column is unique."""
     if found.num_rows != expected.num_rows:
         return f"{found.num_rows} rows against {expected.num_rows}"
+    key = expected.column_names[0]
+    if not found[key].equals(expected[key]):
+        found, expected = found.sort_by(key), expected.sort_by(key)
     unlike = [name for name in expected.column_names if not found[name].equals(expected[name])]
-    return f"other values in {', '.join(unlike)}" if unlike else None
+    return f"other values in {', '.join(unlike[:10])}" if unlike else None

@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmark.shapes import Shape
 
 RESULT = "Result"  # The field that a shape's formula fills.
+TEXT = ("csv", "json", "jsonl")
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,15 @@ class Job:
     format: str  # Of the output.
     computes: bool  # Applies the shape's condition and formula.
     typings: tuple[str, ...]  # The ways for a peer to type the input, of which the fastest counts. See Task.types.
+    source_format: str = "csv"
+
+    def suits(self, shape: Shape) -> bool:
+        is_flat = "csv" in (self.source_format, self.format)
+        return not (is_flat and shape.is_nested) and (bool(shape.condition) or not self.computes)
+
+    def row_share(self) -> float:
+        """JSON repeats its keys, so fewer rows make a file of the same size."""
+        return 0.4 if "json" in self.name else 1
 
 
 JOBS = {
@@ -27,6 +37,17 @@ JOBS = {
 }
 
 
+# Reading a format is timed into Parquet, and writing one out of it.
+FORMAT_JOBS = {
+    job.name: job
+    for name in ("csv", "jsonl", "json", "parquet", "avro", "orc")
+    for job in (
+        Job(f"{name}-to-parquet", "parquet", False, ("decimal", "double")[: 2 if name in TEXT else 1], name),
+        Job(f"parquet-to-{name}", name, False, ("decimal",), "parquet"),
+    )
+}
+
+
 @dataclass(frozen=True)
 class Task:
     """A job on one file."""
@@ -34,6 +55,10 @@ class Task:
     job: Job
     shape: Shape
     source: Path
+
+    def twin(self) -> Path:
+        """The same rows in Parquet, which states their types."""
+        return self.source.with_suffix(".parquet")
 
     def types(self, typing: str) -> dict[str, str]:
         """The input's column types: exact (`decimal`), with doubles for decimals (`double`), or all `text`."""

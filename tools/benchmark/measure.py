@@ -26,7 +26,7 @@ class Sample:
 @dataclass(frozen=True)
 class Contender:
     name: str
-    is_peer: bool
+    peer: str | None  # Its library, or None for lakegate.
     run: Callable[[Task, Path], Sample]  # Does the task once, in the given empty folder.
 
 
@@ -43,10 +43,10 @@ class Meter:
         return int(self.report.read_text()) * 1024
 
 
-def timed(command: Command, stdin: bytes = b"") -> tuple[float, bytes]:
+def timed(command: Command) -> tuple[float, bytes]:
     """The seconds that a command takes, and its output. Ends the benchmark if it fails."""
     began = time.perf_counter()
-    done = subprocess.run(command, input=stdin, capture_output=True)
+    done = subprocess.run(command, capture_output=True)
     seconds = time.perf_counter() - began
     if done.returncode != 0:
         sys.exit(f"bench: {' '.join(map(str, command))} failed:\n{done.stderr.decode()}")

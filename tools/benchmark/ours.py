@@ -34,16 +34,22 @@ def prepare(task: Task, folder: Path, connections: dict[str, object], source: st
 
 
 def place_source(task: Task, folder: Path) -> None:
-    """Puts the input at <folder>/in.csv. A link shares its warm pages."""
+    """Puts the input at <folder>/in.<format>. A link shares its warm pages."""
     folder.mkdir(parents=True)
-    os.link(task.source, folder / "in.csv")
+    os.link(task.source, folder / f"in{task.source.suffix}")
 
 
 def prepare_local(task: Task, folder: Path) -> tuple[Path, Path]:
     """Returns the spec, and where its output will be."""
     files, output = folder / "files", f"out.{task.job.format}"
     place_source(task, files)
-    spec = prepare(task, folder, {"files": {"type": "local", "root": str(files)}}, "files/in.csv", f"files/{output}")
+    spec = prepare(
+        task,
+        folder,
+        {"files": {"type": "local", "root": str(files)}},
+        f"files/in{task.source.suffix}",
+        f"files/{output}",
+    )
     return spec, files / output
 
 
@@ -93,12 +99,12 @@ def lake_to_lake(task: Task, folder: Path) -> Sample:
     with Lakesim(folder / "adls", "adls") as lake, Lakesim(folder / "onelake", "onelake") as fabric:
         fabric.add_item("Sales", "Main.Lakehouse")
         connections: dict[str, object] = {"lake": lake.connection(), "fabric": fabric.connection()}
-        spec = prepare(task, folder, connections, "lake/raw/in.csv", f"fabric/{output}")
+        spec = prepare(task, folder, connections, f"lake/raw/in{task.source.suffix}", f"fabric/{output}")
         return run_spec(folder, spec, fabric.root / output)
 
 
 OURS = [
-    Contender("lakegate run", False, through_run),
-    Contender("lakegate control/", False, through_control),
-    Contender("lakegate run, lake to lake", False, lake_to_lake),
+    Contender("lakegate run", None, through_run),
+    Contender("lakegate control/", None, through_control),
+    Contender("lakegate run, lake to lake", None, lake_to_lake),
 ]

@@ -1,87 +1,73 @@
-"""DuckDB and Polars. Each run is a process of its own, which loads only its library and times only the query."""
+"""The peers. Each runs in a process that loads only its library, lasts for all rounds and times only the query."""
 
+import contextlib
 import functools
-import pickle
-import sys
+import multiprocessing
+import re
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark.jobs import RESULT, Job, Task
-from benchmark.measure import Contender, Meter, Sample, timed
-
-Query = Callable[[], object]
-
-
-def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
-    import duckdb
-
-    database = duckdb.connect()
-    database.execute(f"SET enable_progress_bar = false; SET preserve_insertion_order = {mode == 'ordered'}")
-    rows = database.read_csv(str(task.source), header=True, columns=task.types(typing), auto_detect=False)
-    if task.job.computes:
-        rows = rows.filter(task.shape.condition).project(f"*, {task.shape.formula} AS {RESULT}")
-    if task.job.format != "parquet":
-        return lambda: rows.write_csv(str(target), header=True)
-    return lambda: rows.write_parquet(str(target), compression="snappy")
+from benchmark.jobs import Job, Task
+from benchmark.measure import Contender, Sample, Unavailable
+from benchmark.queries import Query, arrow_query, duckdb_query, fastavro_query, polars_query
 
 
-def polars_query(task: Task, typing: str, mode: str, target: Path) -> Query:
-    import polars as pl
-
-    def polars_type(column_type: str) -> pl.DataType:
-        if column_type.startswith("DECIMAL"):
-            return pl.Decimal(*map(int, column_type.removeprefix("DECIMAL").strip("()").split(",")))
-        plain = {"BIGINT": pl.Int64(), "DOUBLE": pl.Float64(), "VARCHAR": pl.String(), "DATE": pl.Date()}
-        return (plain | {"TIMESTAMP": pl.Datetime("us")})[column_type]
-
-    rows = pl.scan_csv(task.source, schema={name: polars_type(kind) for name, kind in task.types(typing).items()})
-    if task.job.computes:
-        rows = rows.filter(pl.sql_expr(task.shape.condition))
-        rows = rows.with_columns(pl.sql_expr(task.shape.formula).alias(RESULT))
-    queries: dict[tuple[str, str], Query] = {
-        ("streaming", "csv"): lambda: rows.sink_csv(target),
-        ("streaming", "parquet"): lambda: rows.sink_parquet(target, compression="snappy"),
-        ("streaming", "csv.gz"): lambda: rows.sink_csv(target, compression="gzip", compression_level=1),
-        ("in memory", "csv.gz"): lambda: rows.collect(engine="in-memory").write_csv(
-            target, compression="gzip", compression_level=1
-        ),
-        ("in memory", "csv"): lambda: rows.collect(engine="in-memory").write_csv(target),
-        ("in memory", "parquet"): lambda: rows.collect(engine="in-memory").write_parquet(target, compression="snappy"),
-    }
-    return queries[mode, task.job.format]
+@dataclass(frozen=True)
+class Peer:
+    query: Callable[[Task, str, str, Path], Query]
+    modes: tuple[str, ...]
+    formats: tuple[str, ...]  # Besides Parquet.
 
 
 PEERS = {
-    "DuckDB": (duckdb_query, ("ordered", "unordered")),
-    "Polars": (polars_query, ("streaming", "in memory")),
+    "DuckDB": Peer(duckdb_query, ("ordered", "unordered"), ("csv", "csv.gz", "json", "jsonl")),
+    "Polars": Peer(polars_query, ("streaming", "in memory"), ("csv", "csv.gz", "json", "jsonl", "avro")),
+    "pyarrow": Peer(arrow_query, ("in memory",), ("orc",)),
+    "fastavro": Peer(fastavro_query, ("streaming",), ("avro",)),
 }
 
 
-def run_peer(peer: str, typing: str, mode: str, task: Task, folder: Path) -> Sample:
-    target, meter = folder / f"out.{task.job.format}", Meter(folder)
-    order = pickle.dumps((peer, task, typing, mode, target))
-    _, said = timed(meter.wrap([sys.executable, "-m", "benchmark.peers"]), order)
-    return Sample(float(said), meter.peak_bytes(), target)
+def run_here(peer: str, typing: str, mode: str, task: Task, folder: Path) -> Sample:
+    target = folder / f"out.{task.job.format}"
+    try:
+        query = PEERS[peer].query(task, typing, mode, target)
+        began = time.perf_counter()
+        query()
+    except Exception as error:  # Each library has its own, for a type or format that it lacks.
+        raise Unavailable(str(error).partition("\n")[0]) from None
+    seconds = time.perf_counter() - began
+    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    return Sample(seconds, int(peak) * 1024, target)
 
 
-def peers(job: Job) -> list[Contender]:
-    """Every peer in every setting that may be its best."""
+class Processes(contextlib.ExitStack):
+    """Starts one for each key, when first asked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.by_key: dict[str, ProcessPoolExecutor] = {}
+
+    def run(self, key: str, peer: str, typing: str, mode: str, task: Task, folder: Path) -> Sample:
+        if key not in self.by_key:
+            self.by_key[key] = self.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
+        return self.by_key[key].submit(run_here, peer, typing, mode, task, folder).result()
+
+
+def can_do(name: str, job: Job) -> bool:
+    others = {job.source_format, job.format} - {"parquet"}
+    return others <= set(PEERS[name].formats) if others else name != "fastavro"
+
+
+def peers(job: Job, processes: Processes, *, apart: bool) -> list[Contender]:
+    """Every peer in every setting that may be its best. Settings need processes `apart` for their peaks to be told."""
     return [
-        Contender(f"{peer}, {mode}, {typing}", True, functools.partial(run_peer, peer, typing, mode))
-        for peer, (_, modes) in PEERS.items()
-        for mode in modes
+        Contender(label, name, functools.partial(processes.run, label if apart else name, name, typing, mode))
+        for name, peer in PEERS.items()
+        if can_do(name, job)
+        for mode in peer.modes
         for typing in job.typings
+        for label in [f"{name}, {mode}, {typing}"]
     ]
-
-
-def serve_order() -> None:
-    peer, *arguments = pickle.load(sys.stdin.buffer)
-    query = PEERS[peer][0](*arguments)
-    began = time.perf_counter()
-    query()
-    print(time.perf_counter() - began)
-
-
-if __name__ == "__main__":
-    serve_order()

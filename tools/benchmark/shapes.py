@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-SIZES = {"full": 1.0, "small": 0.05, "tiny": 0.001}
+SIZES = {"full": 1.0, "medium": 0.2, "small": 0.05, "tiny": 0.001}
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,10 @@ class Shape:
     name: str
     rows: int
     columns: tuple[Column, ...]
-    condition: str
-    formula: str
-    formula_type: str
+    condition: str = ""
+    formula: str = ""
+    formula_type: str = ""
+    is_nested: bool = False
 
 
 PRODUCTS = "['Anvil', 'Bolt', 'Cable', 'Drill', 'Easel', 'Funnel', 'Gasket', 'Hinge', 'Jigsaw', 'Kettle', 'Ladder']"
@@ -71,4 +72,45 @@ READINGS = Shape(
     formula_type="DECIMAL(38,4)",
 )
 
-SHAPES = {shape.name: shape for shape in (ORDERS, READINGS)}
+WIDE_KINDS = (
+    ("BIGINT", "nullif(roll(i, {}, 100000), 0)"),
+    ("DECIMAL(18,2)", "roll(i, {}, 1000000) * 0.01"),
+    ("VARCHAR", "'k' || roll(i, {}, 300)"),
+    ("BIGINT", "nullif(roll(i, {}, 10), 0)"),
+    ("DATE", "DATE '2023-01-01' + roll(i, {}, 1095)"),
+)
+
+WIDE = Shape(
+    name="wide",
+    rows=80_000,
+    columns=(
+        Column("Row_ID", "BIGINT", "i"),
+        *(
+            Column(f"F{n}", WIDE_KINDS[n % 5][0], WIDE_KINDS[n % 5][1].format(f"{n} * 10000019::BIGINT"))
+            for n in range(1, 1000)
+        ),
+    ),
+)
+
+NESTED = Shape(
+    name="nested",
+    rows=4_000_000,
+    columns=(
+        Column("Order_ID", "BIGINT", "10000000 + i"),
+        Column(
+            "Customer",
+            "STRUCT(Code VARCHAR, Address STRUCT(City VARCHAR, Floor BIGINT))",
+            f"(printf('C%06d', roll(i, 1, 400000)), (pick(i, 2, {PLACES}), nullif(roll(i, 3, 9), 0)))",
+        ),
+        Column("Tags", "VARCHAR[]", f"[pick(i, 4 + n, {REMARKS}) FOR n IN range(roll(i, 8, 4))]"),
+        Column(
+            "Items",
+            "STRUCT(Product VARCHAR, Qty BIGINT, Cents BIGINT)[]",
+            f"[(pick(i, 10 + n, {PRODUCTS}), 1 + roll(i, 20 + n, 40), roll(i, 30 + n, 99900))"
+            " FOR n IN range(1 + roll(i, 9, 4))]",
+        ),
+    ),
+    is_nested=True,
+)
+
+SHAPES = {shape.name: shape for shape in (ORDERS, READINGS, WIDE, NESTED)}
