@@ -27,6 +27,7 @@ subdir('fs')
 subdir('tools/lakegate')
 subdir('tools/lakesim')
 subdir('tests/unit')
+subdir('tests/fuzz')
 
 # Each folder under tools/ lists its sources; the programs are declared here so that they land at the top of the build.
 if lakesim_sources.length() > 0
