@@ -46,9 +46,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgBuffer, lg_buffer_clear)
 
 /* As mempcpy(), but quicker for short runs. Both ends must be followed by LG_PADDING bytes, as a pool's buffers are. */
 static inline char *lg_copy_padded(char *to, const char *from, size_t size) {
-    if (G_LIKELY(size <= 32))
-        memmove(to, from, 32);
-    else
+    if (G_LIKELY(size <= 32)) {
+        char halves[2][16]; /* The padding may overlap, and GCC makes a call of memmove(). */
+        memcpy(halves[0], from, 16);
+        memcpy(halves[1], from + 16, 16);
+        memcpy(to, halves[0], 16);
+        memcpy(to + 16, halves[1], 16);
+    } else {
         memcpy(to, from, size);
+    }
     return to + size;
 }

@@ -66,15 +66,51 @@ static gboolean quote_cells(const LgCsvLayout *layout, LgView *cells, size_t cou
     return TRUE;
 }
 
-static void print_cells(const LgColumn *column, size_t first, size_t count, LgArena *arena, LgView *cells) {
-    size_t width = lg_type_width(column->type);
-    char *at = lg_arena_take(arena, count * LG_PRINT_MAX);
-    for (size_t i = 0; i < count; i++) {
-        const char *value = (const char *)column->values + (first + i) * width;
-        bool valid = column->type.id != LG_NULL && lg_column_is_valid(column, first + i);
-        cells[i] = (LgView){at, valid ? lg_print_value(column->type, value, at) : 0, !valid};
-        at += cells[i].length;
+typedef size_t (*Printer)(LgType type, const void *value, char *out);
+
+static inline size_t print_whole(LgType type, const void *value, char *out) {
+    return lg_print_int64(*(const int64_t *)value, out);
+}
+
+static inline size_t print_narrow_decimal(LgType type, const void *value, char *out) {
+    return lg_print_decimal64(*(const int64_t *)value, type.scale, out);
+}
+
+static inline size_t print_double(LgType type, const void *value, char *out) {
+    return lg_print_double(*(const double *)value, out);
+}
+
+static inline size_t print_date(LgType type, const void *value, char *out) {
+    return lg_print_date(*(const int64_t *)value, out);
+}
+
+/* Called with a constant `print`, so that each of the commonest types has a loop of its own. */
+G_ALWAYS_INLINE static inline void print_with(Printer print, const LgColumn *column, size_t first, size_t count,
+                                              char *at, LgView *cells) {
+    const LgType type = column->type;
+    const size_t width = lg_type_width(type);
+    const char *values = column->values;
+    const uint64_t *valid = column->valid;
+    for (size_t i = 0, row = first; i < count; i++, row++) {
+        bool is_null = type.id == LG_NULL || (valid && !lg_bits_get(valid, row));
+        size_t length = is_null ? 0 : print(type, values + row * width, at);
+        cells[i] = (LgView){at, length, is_null};
+        at += length;
     }
+}
+
+static void print_cells(const LgColumn *column, size_t first, size_t count, LgArena *arena, LgView *cells) {
+    char *at = lg_arena_take(arena, count * LG_PRINT_MAX);
+    if (lg_type_is_integer(column->type))
+        print_with(print_whole, column, first, count, at, cells);
+    else if (column->type.id == LG_DECIMAL && lg_type_storage(column->type) == LG_STORAGE_INT64)
+        print_with(print_narrow_decimal, column, first, count, at, cells);
+    else if (column->type.id == LG_DOUBLE)
+        print_with(print_double, column, first, count, at, cells);
+    else if (column->type.id == LG_DATE)
+        print_with(print_date, column, first, count, at, cells);
+    else
+        print_with(lg_print_value, column, first, count, at, cells);
 }
 
 /* Printed values hold only letters, digits and these signs, and are never empty. */

@@ -5,6 +5,7 @@
 #include "common/buffer.h"
 #include "mapping/formats/csv/scan.h"
 #include "mapping/formats/csv/write_cells.h"
+#include "mapping/formats/csv/write_dictionary.h"
 #include "mapping/formats/fixed/pad.h"
 
 enum { STRIP_CELLS = 2048, LEAST_STRIP_ROWS = 16, PIECE_BYTES = 1 << 20 };
@@ -19,6 +20,7 @@ typedef struct {
 struct LgEncoder {
     const LgCsvLayout *layout;
     LgArena arena;
+    LgCsvDictionary *dictionaries; /* By field. */
     LgBuffer lines;
     GPtrArray *pieces; /* GBytes: the slice's earlier lines. Pieces of one size are never copied to grow. */
 };
@@ -35,11 +37,15 @@ static LgEncoder *new_encoder(const LgWriter *self) {
     const Writer *writer = (const Writer *)self;
     LgEncoder *encoder = g_new(LgEncoder, 1);
     *encoder = (LgEncoder){.layout = writer->layout, .lines = {.pool = writer->pool}, .pieces = new_pieces()};
+    encoder->dictionaries = g_new0(LgCsvDictionary, writer->layout->schema->count);
     lg_arena_init(&encoder->arena, writer->pool);
     return encoder;
 }
 
 static void free_encoder(LgEncoder *encoder) {
+    for (size_t i = 0; i < encoder->layout->schema->count; i++)
+        lg_csv_dictionary_clear(&encoder->dictionaries[i]);
+    g_free(encoder->dictionaries);
     lg_arena_clear(&encoder->arena);
     lg_buffer_clear(&encoder->lines);
     g_ptr_array_unref(encoder->pieces);
@@ -121,6 +127,14 @@ static gboolean mark_blank_rows(LgEncoder *encoder, LgView *cells, size_t n_rows
     return TRUE;
 }
 
+static gboolean column_cells(LgEncoder *encoder, const LgColumn *columns, size_t field, size_t first, size_t n_rows,
+                             LgView *cells, GError **error) {
+    if (columns[field].form != LG_DICTIONARY || columns[field].raw)
+        return lg_csv_column_cells(encoder->layout, &columns[field], first, n_rows, &encoder->arena, cells, error);
+    lg_csv_dictionary_cells(&encoder->dictionaries[field], encoder->layout, &columns[field], first, n_rows, cells);
+    return TRUE;
+}
+
 static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t first, size_t n_rows, GError **error) {
     const LgCsvLayout *layout = encoder->layout;
     size_t n_columns = layout->schema->count;
@@ -128,7 +142,7 @@ static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t
     LgView *cells = lg_arena_new(&encoder->arena, LgView, n_columns * n_rows);
     for (size_t i = 0; i < n_columns; i++) {
         size_t field = layout->fields[i];
-        if (!lg_csv_column_cells(layout, &columns[field], first, n_rows, &encoder->arena, cells + i * n_rows, error) ||
+        if (!column_cells(encoder, columns, field, first, n_rows, cells + i * n_rows, error) ||
             (layout->widths && !lg_fixed_pad(layout, i, cells + i * n_rows, n_rows, &encoder->arena, error))) {
             g_prefix_error(error, "field \"%s\": ", layout->schema->fields[field].name);
             return FALSE;
@@ -152,7 +166,8 @@ static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
     size_t n_columns = encoder->layout->schema->count;
     size_t strip = MAX(STRIP_CELLS / n_columns, LEAST_STRIP_ROWS);
     for (size_t i = 0; i < n_columns; i++)
-        if (!batch->columns[i].raw)
+        if (!batch->columns[i].raw && !lg_csv_dictionary_prepare(&encoder->dictionaries[i], encoder->layout,
+                                                                 &batch->columns[i], batch->n_rows, &encoder->arena))
             lg_batch_values(context, batch, i);
 
     g_autoptr(GError) error = NULL;

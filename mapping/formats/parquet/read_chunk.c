@@ -154,9 +154,9 @@ static gboolean read_dictionary(LgPages *pages, LgPage *page, GError **error) {
 static gboolean count_rows(const LgPagesSource *source, LgPage *page, GError **error) {
     if (!source->leaf->max_repetition)
         page->n_rows = page->n_values;
-    if (!source->leaf->max_repetition || page->kind == LG_PAGE_V2 || !source->slice_rows)
+    if (!source->leaf->max_repetition || !source->slice_rows)
         return TRUE;
-    if (!lg_page_expand(page, source->chunk->codec, source->pool, error))
+    if (page->kind == LG_PAGE_V1 && !lg_page_expand(page, source->chunk->codec, source->pool, error))
         return FALSE;
     LgRuns runs = lg_page_parts(page, source->leaf).repetitions;
     uint32_t levels[LG_BATCH_ROWS];

@@ -23,19 +23,22 @@ LgStoredStatistics lg_footer_statistics(const LgStoredChunk *chunk) {
 }
 
 static void read_chunk_details(LgCursor *in, LgStoredChunk *chunk) {
-    enum { CODEC = 4, N_VALUES, EXPANDED, LENGTH, DATA = 9, DICTIONARY = 11, STATISTICS };
-    int64_t numbers[STATISTICS] = {0};
+    enum { CODEC = 4, N_VALUES, EXPANDED, LENGTH, DATA = 9, DICTIONARY = 11, STATISTICS, SIZES = 16 };
+    int64_t numbers[STATISTICS] = {0}, sizes[2] = {0};
     for (LgThriftField field = {in}; lg_thrift_next(&field);) {
         if (field.id < STATISTICS)
             numbers[field.id] = lg_thrift_number(&field);
         else if (field.id == STATISTICS && field.type == LG_THRIFT_STRUCT)
             chunk->statistics = *in;
+        else if (field.id == SIZES && lg_thrift_enter(&field))
+            lg_thrift_numbers(in, sizes, G_N_ELEMENTS(sizes));
     }
     bool dictionary_first = numbers[DICTIONARY] > 0 && numbers[DICTIONARY] < numbers[DATA];
     chunk->offset = numbers[dictionary_first ? DICTIONARY : DATA];
     chunk->length = numbers[LENGTH];
     chunk->expanded_length = CLAMP(numbers[EXPANDED], 0, (int64_t)MOST_ROWS);
     chunk->n_values = CLAMP(numbers[N_VALUES], 0, (int64_t)MOST_ROWS);
+    chunk->value_bytes = CLAMP(sizes[1], 0, (int64_t)MOST_ROWS);
     chunk->codec = numbers[CODEC];
 }
 

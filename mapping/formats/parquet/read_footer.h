@@ -13,8 +13,9 @@ typedef struct {
 typedef struct {
     uint64_t offset, length; /* Not yet checked against the file. */
     uint64_t expanded_length, n_values;
+    uint64_t value_bytes; /* Of byte arrays, once decoded. 0 if the file does not say. */
     int64_t codec;
-    LgCursor statistics; /* Parsed only if a condition asks. */
+    LgCursor statistics; /* Not yet parsed. */
     const char *refusal; /* Why it cannot be read, or NULL. */
 } LgStoredChunk;
 

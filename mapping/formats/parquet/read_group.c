@@ -53,7 +53,17 @@ static gboolean fail_in_field(const LgGroupPass *pass, size_t field, GError **er
     return FALSE;
 }
 
-/* Adds to `weight` about how many bytes the chunk decodes to. */
+/* About how many bytes a chunk decodes to. With a dictionary that may be far more than its pages hold. */
+static uint64_t weigh(const LgStoredLeaf *leaf, const LgStoredChunk *chunk) {
+    enum { UNKNOWN_TEXT = 64, LONGEST_GUESS = 1 << 16 };
+    uint64_t each = MAX(leaf->width, sizeof(int64_t));
+    if (!leaf->width && !chunk->value_bytes) {
+        LgStoredStatistics samples = lg_footer_statistics(chunk);
+        each += samples.most.at ? (samples.least.left + samples.most.left) / 2 : UNKNOWN_TEXT;
+    }
+    return MAX(chunk->expanded_length, chunk->n_values * MIN(each, LONGEST_GUESS) + chunk->value_bytes);
+}
+
 static gboolean add_chunk(LgGroupReading *group, size_t leaf, uint64_t *weight, GError **error) {
     const LgStoredChunk *chunk = lg_footer_chunk(group->pass->footer, group->stored, leaf);
     uint64_t size = input_of(group->pass)->object->size;
@@ -65,7 +75,7 @@ static gboolean add_chunk(LgGroupReading *group, size_t leaf, uint64_t *weight, 
     LgRange place = {chunk->offset, MIN(chunk->length + HEADER_SLACK, size - chunk->offset)};
     g_array_append_val(group->leaves, leaf);
     g_array_append_val(group->places, place);
-    *weight += MAX(chunk->expanded_length, chunk->n_values * sizeof(int64_t));
+    *weight += MIN(weigh(lg_footer_leaf(group->pass->footer, leaf), chunk), UINT64_MAX / LG_MAX_FIELDS / 2);
     return TRUE;
 }
 

@@ -28,7 +28,6 @@ LgPage lg_page_read_header(LgCursor *in) {
                    .definition_encoding = inner[3],
                    .repetition_encoding = inner[4]};
     if (page.kind == LG_PAGE_V2) {
-        page.n_rows = (uint32_t)inner[3];
         page.encoding = inner[4];
         page.definition_length = (uint32_t)inner[5];
         page.repetition_length = (uint32_t)inner[6];
@@ -100,7 +99,7 @@ static LgRuns v1_levels(LgCursor *in, uint32_t most, int64_t encoding, uint64_t 
 }
 
 LgPageParts lg_page_parts(const LgPage *page, const LgStoredLeaf *leaf) {
-    LgPageParts parts = {.values = lg_cursor_of_bytes(page->expanded)};
+    LgPageParts parts = {.values = page->expanded ? lg_cursor_of_bytes(page->expanded) : (LgCursor){0}};
     if (page->kind == LG_PAGE_V1) {
         parts.repetitions = v1_levels(&parts.values, leaf->max_repetition, page->repetition_encoding, page->n_values);
         parts.definitions = v1_levels(&parts.values, leaf->max_definition, page->definition_encoding, page->n_values);

@@ -14,7 +14,7 @@ typedef struct {
     uint32_t crc;
     int64_t repetition_encoding, definition_encoding; /* v1 */
     uint64_t repetition_length, definition_length;    /* v2 */
-    uint64_t n_rows;                                  /* That begin in it. Only v2 says. */
+    uint64_t n_rows;                                  /* That begin in it, once counted: some v2 headers are wrong. */
     GBytes *stored, *expanded;                        /* `expanded` is all of the body but v2's levels. */
 } LgPage;
 
@@ -29,7 +29,7 @@ LgPage lg_page_read_header(LgCursor *in);
 /* Checks `stored` and sets `expanded`, unless that has been done. */
 gboolean lg_page_expand(LgPage *page, int64_t codec, LgPool *pool, GError **error);
 
-/* Of an expanded data page. Damage shows when the parts are read. */
+/* Of a data page, which must be expanded but for v2's levels. Damage shows when the parts are read. */
 LgPageParts lg_page_parts(const LgPage *page, const LgStoredLeaf *leaf);
 
 void lg_page_clear(LgPage *page);
