@@ -111,6 +111,11 @@ static size_t print_real(double value, Binary number, bool single, char *out) {
     if (value == 0 || isinf(value))
         return stpcpy(at, value == 0 ? "0" : "Infinity") - out;
 
+    /* Most doubles in tables are prices and the like. Up to 15 digits that read back the same are the shortest. */
+    int64_t scaled = !single && fabs(value) < 1e11 ? llrint(fabs(value) * 1e4) : 0;
+    if ((double)scaled / 1e4 == fabs(value))
+        return at - out + lay_out(without_trailing_zeros((Decimal){scaled, -4}), at);
+
     bool fast = number.exponent >= LEAST_FAST_EXPONENT && number.exponent <= GREATEST_FAST_EXPONENT;
     Decimal shortest = fast ? shortest_exactly(number) : shortest_by_trial(fabs(value), single);
     return at - out + lay_out(without_trailing_zeros(shortest), at);

@@ -2,6 +2,9 @@
 
 #include "mapping/formats/csv/write_cells.h"
 
+/* Of all columns together. Past this they leave the cache, and looking up costs more than printing. */
+enum { MOST_ENTRIES = 1 << 19 };
+
 /* Fails on an entry that cannot be written, which is no error unless a row has it. */
 static bool prepare_entries(LgCsvDictionary *dictionary, const LgCsvLayout *layout, const LgColumn *column,
                             LgArena *arena) {
@@ -24,7 +27,8 @@ static bool prepare_entries(LgCsvDictionary *dictionary, const LgCsvLayout *layo
 
 bool lg_csv_dictionary_prepare(LgCsvDictionary *dictionary, const LgCsvLayout *layout, const LgColumn *column,
                                size_t n_rows, LgArena *arena) {
-    if (column->form != LG_DICTIONARY || !column->dictionary_id || column->raw)
+    if (column->form != LG_DICTIONARY || !column->dictionary_id || column->raw ||
+        column->n_entries > MOST_ENTRIES / layout->schema->count)
         return false;
     if (dictionary->id != column->dictionary_id) {
         lg_csv_dictionary_clear(dictionary);

@@ -16,7 +16,7 @@ struct LgPages {
 
     GBytes *window;  /* Bytes of the chunk that have arrived. */
     LgCursor unread; /* The end of `window`, from the next header on. */
-    LgRanges *ahead; /* The next `n_ahead` bytes. */
+    LgRanges *ahead; /* The next `n_ahead` bytes of a remote file. */
     uint64_t n_ahead, offset, n_unfetched, step;
 
     GArray *found; /* Found: the data pages from `n_released` on. */
@@ -48,9 +48,26 @@ static void fetch_ahead(LgPages *pages) {
     const LgPagesSource *source = &pages->source;
     g_clear_pointer(&pages->ahead, lg_ranges_free);
     pages->n_ahead = MIN(pages->step, pages->n_unfetched);
-    if (pages->n_ahead)
+    if (pages->n_ahead && lg_ranges_window(source->input, source->pool))
         pages->ahead =
             lg_ranges_start(source->input, &(LgRange){pages->offset, pages->n_ahead}, 1, source->pool, source->cancel);
+}
+
+/* A local file is read straight into place, and as far as is `missing` at once. */
+static gboolean append_step(LgPages *pages, uint64_t missing, LgBuffer *out, GError **error) {
+    const LgInput *input = pages->source.input;
+    size_t length = pages->ahead ? pages->n_ahead : CLAMP(missing, pages->n_ahead, pages->n_unfetched);
+    void *to = lg_buffer_reserve(out, length);
+    if (pages->ahead
+            ? !lg_ranges_wait(pages->ahead, error)
+            : !lg_store_read(input->store, input->object, pages->offset, length, to, pages->source.cancel, error))
+        return FALSE;
+    if (pages->ahead)
+        memcpy(to, lg_ranges_data(pages->ahead, 0), length);
+    out->length += length;
+    pages->offset += length;
+    pages->n_unfetched -= length;
+    return TRUE;
 }
 
 LgPages *lg_pages_in_file(LgPagesSource source, uint64_t offset, uint64_t length, uint64_t step) {
@@ -77,15 +94,12 @@ void lg_pages_free(LgPages *pages) {
 /* Fetches until `wanted` bytes are unread, or all have arrived. */
 static gboolean move_window(LgPages *pages, uint64_t wanted, GError **error) {
     LgBuffer joined = {.pool = pages->source.pool};
-    lg_buffer_reserve(&joined, pages->unread.left + pages->n_ahead);
+    lg_buffer_reserve(&joined,
+                      CLAMP(wanted, pages->unread.left + pages->n_ahead, pages->unread.left + pages->n_unfetched));
     lg_buffer_append(&joined, pages->unread.at, pages->unread.left);
     gboolean arrived = TRUE;
-    while (arrived && pages->ahead && joined.length < wanted) {
-        if ((arrived = lg_ranges_wait(pages->ahead, error))) {
-            lg_buffer_append(&joined, lg_ranges_data(pages->ahead, 0), pages->n_ahead);
-            pages->offset += pages->n_ahead;
-            pages->n_unfetched -= pages->n_ahead;
-        }
+    while (arrived && pages->n_unfetched && joined.length < wanted) {
+        arrived = append_step(pages, wanted - joined.length, &joined, error);
         fetch_ahead(pages);
     }
     g_clear_pointer(&pages->window, g_bytes_unref);
@@ -101,7 +115,7 @@ static gboolean peek_page(LgPages *pages, LgPage *page, LgCursor *rest, GError *
         *page = lg_page_read_header(rest);
         if (!rest->failed && page->stored_length <= rest->left)
             break;
-        if (!pages->ahead || (rest->failed && pages->unread.left > MOST_HEADER_BYTES) ||
+        if (!pages->n_unfetched || (rest->failed && pages->unread.left > MOST_HEADER_BYTES) ||
             (!rest->failed && page->stored_length > MIN(rest->left + pages->n_unfetched, 2 * LG_MAX_BLOCK_BYTES)))
             return lg_parquet_damaged(error, "a page's header cannot be read");
         size_t missing = rest->failed ? pages->unread.left + 1 : page->stored_length - rest->left;
@@ -147,7 +161,8 @@ static gboolean read_dictionary(LgPages *pages, LgPage *page, GError **error) {
                                    .dictionary_id = lg_dictionary_id_new(),
                                    .n_entries = count + 1};
     lg_bits_unset(pages->dictionary.valid, count);
-    pages->dictionary_bytes = g_steal_pointer(&page->expanded);
+    if (leaf->stored_as == LG_STORED_BYTES)
+        pages->dictionary_bytes = g_steal_pointer(&page->expanded);
     return TRUE;
 }
 
@@ -187,6 +202,8 @@ static gboolean pass_page(LgPages *pages, GError **error) {
     lg_page_clear(&page);
     if (passed)
         pages->unread = rest;
+    if (passed && page.kind == LG_PAGE_DICTIONARY && pages->step && rest.left < page.stored_length)
+        return move_window(pages, 0, error); /* Lets go of the dictionary's stored bytes. */
     return passed;
 }
 
