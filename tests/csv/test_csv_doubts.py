@@ -69,4 +69,5 @@ def test_a_row_of_units_is_not_taken_for_data(reader):
     assert "in.csv:2: this line looks like units" in reader.error(content)
     assert reader.columns(content, first_data_row=3)["mass"] == [1, 3]
     assert reader.columns(content, first_data_row=2)["mass"] == ["kg", "1", "3"]
+    assert "looks like units" in reader.error("part,price\n,$\nbolt,1\nnut,2\n")
     assert "first_data_row: 3" in reader.run("part,mass\n,kg\nbolt,1\n", {}, "check").stdout

@@ -74,12 +74,13 @@ LgCsvLikeness lg_csv_compare_with_rows(const LgCsvSettings *settings, const LgCs
         }
         likeness.n_values += pattern != 0;
         likeness.n_alike += n_alike;
-        if (pattern || !n_values || n_values < n_filled || !(lg_csv_is_wordy(cell) || *cell.data == '%'))
+        if (pattern || !n_values || n_values < n_filled)
             continue;
         likeness.words_differ |=
             *cell.data == '(' || *cell.data == '[' ||
-            (likeness.n_words && (word.length != cell.length || memcmp(word.data, cell.data, cell.length) != 0));
-        likeness.n_words++;
+            (word.length && (word.length != cell.length || memcmp(word.data, cell.data, cell.length) != 0));
+        likeness.n_words += lg_csv_is_wordy(cell);
+        likeness.n_signs += !lg_csv_is_wordy(cell);
         word = cell;
     }
     if (counts_from_zero(settings, trial, record))

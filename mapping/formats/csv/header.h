@@ -6,6 +6,7 @@ typedef struct {
     size_t n_values;   /* Its cells that are numbers or dates. */
     size_t n_alike;    /* Those of them that are spelt like one below. */
     size_t n_words;    /* Its words that stand above nothing but numbers or dates. */
+    size_t n_signs;    /* Its other cells that do so, such as $ or a dash. */
     bool words_differ; /* Those are not all one word, as N/A would be; or one is in brackets. */
 } LgCsvLikeness;
 

@@ -166,9 +166,11 @@ static gboolean check_units(const LgCsvSettings *settings, const LgCsvTrial *tri
         return TRUE;
     LgCsvLikeness likeness = lg_csv_compare_with_rows(settings, trial, record);
     uint64_t line = layout->first_line;
-    if (likeness.n_values || !likeness.n_words)
+    size_t n_units = likeness.n_words + likeness.n_signs;
+    if (likeness.n_values || !n_units)
         return TRUE;
-    if (likeness.words_differ && record + 2 < trial->n_records)
+    bool has_nothing_else = trial->shapes[record].n_filled == n_units && n_units < layout->n_fields;
+    if ((likeness.words_differ || has_nothing_else) && record + 2 < trial->n_records)
         return fail_at(layout, line, "looks like units or a second header, above numbers", "first_data_row", line + 1,
                        "to skip it", line, error);
     g_ptr_array_add(notes, g_strdup_printf("line %" G_GUINT64_FORMAT " has words above numbers, which makes them text; "
