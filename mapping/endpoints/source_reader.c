@@ -17,6 +17,7 @@ typedef struct {
     LgReaderOps ops;
     LgReader *inner; /* NULL if there are no files. */
     LgReadRequest request;
+    const LgSourceSpec *spec;
     LgYaml columns; /* The request's, less those that are added here. */
     LgSchema *added_schema;
     Added *added;     /* As in `added_schema`. */
@@ -37,12 +38,18 @@ static void take_types(Reader *reader) {
     reader->base.guessed = reader->inner->guessed;
 }
 
+static gboolean join_schemas(Reader *reader, const LgSourceSpec *spec, GError **error);
+
 static gboolean settle_types(LgReader *self, GError **error) {
     Reader *reader = (Reader *)self;
     if (!reader->inner)
         return TRUE;
     if (!reader->inner->ops->settle_types(reader->inner, error))
         return FALSE;
+    if (self->may_gain_fields) {
+        lg_schema_free(self->schema);
+        return join_schemas(reader, reader->spec, error);
+    }
     if (reader->inner->schema->count)
         take_types(reader);
     return TRUE;
@@ -212,6 +219,8 @@ LgReader *lg_source_reader_open(const LgReadRequest *request, const LgFormat *fo
         free_reader(&reader->base);
         return NULL;
     }
+    reader->spec = listing->spec;
+    reader->base.may_gain_fields = reader->inner->may_gain_fields;
     reader->ops.free_slice = reader->inner->ops->free_slice;
     reader->base.notes = g_ptr_array_ref(reader->inner->notes);
     return &reader->base;

@@ -23,7 +23,7 @@ static gboolean preview_plan(LgPlan *plan, void *data, GError **error) {
     LgTextWriteOptions defaults = {0};
     LgWriteRequest request = {goal->schema, .text = &defaults, .pool = plan->session->pool};
     LgWriter *writer = preview->format == LG_PREVIEW_CSV     ? lg_csv_writer_open(&request, error)
-                       : preview->format == LG_PREVIEW_JSONL ? lg_display_as_json_lines(&request)
+                       : preview->format == LG_PREVIEW_JSONL ? lg_json_lines_display(&request)
                                                              : lg_display_as_table(&request);
     if (!writer)
         return FALSE;

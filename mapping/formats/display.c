@@ -1,20 +1,18 @@
 #include "mapping/formats/display.h"
 
-#include <jansson.h>
 #include <string.h>
 
+#include "mapping/formats/json/print.h"
 #include "mapping/text/print.h"
 
 enum { WIDEST_CELL = 60 };
 
-typedef struct Display Display;
-struct Display {
+typedef struct {
     LgWriter base;
     const LgSchema *schema;
-    char *(*show)(LgType type, const char *text, size_t length); /* `text` is NULL for NULL. */
-    void (*lay_out)(const Display *display, GString *out);
+    LgPool *pool;
     GPtrArray *cells; /* Row by row. */
-};
+} Display;
 
 struct LgEncoder {
     const Display *display;
@@ -25,7 +23,8 @@ static gboolean is_number(LgType type) {
     return type.id >= LG_INT8 && type.id <= LG_DECIMAL;
 }
 
-static char *show_in_table(LgType type, const char *text, size_t length) {
+/* `text` is NULL for NULL. */
+static char *show_in_table(const char *text, size_t length) {
     GString *shown = g_string_new(text ? "" : "NULL");
     size_t n_shown = 0;
     for (const char *at = text; text && at < text + length; at = g_utf8_next_char(at)) {
@@ -58,7 +57,7 @@ static void lay_out_table(const Display *display, GString *out) {
     for (size_t i = n; i-- > 0;)
         g_ptr_array_insert(cells, 0, g_strdup(lg_type_name(fields[i].type).text));
     for (size_t i = n; i-- > 0;)
-        g_ptr_array_insert(cells, 0, show_in_table(fields[i].type, fields[i].name, strlen(fields[i].name)));
+        g_ptr_array_insert(cells, 0, show_in_table(fields[i].name, strlen(fields[i].name)));
 
     g_autofree size_t *widths = g_new0(size_t, n);
     for (guint i = 0; n && i < cells->len; i++)
@@ -72,41 +71,27 @@ static void lay_out_table(const Display *display, GString *out) {
     }
 }
 
-static char *show_in_json(LgType type, const char *text, size_t length) {
-    if (!text)
-        return g_strdup("null");
-    if (type.id == LG_BOOLEAN || (is_number(type) && g_ascii_isdigit(text[length - 1]))) /* Not NaN or Infinity. */
-        return g_strndup(text, length);
-    json_auto_t *string = json_stringn_nocheck(text, length);
-    return json_dumps(string, JSON_ENCODE_ANY);
-}
-
-static void lay_out_json_lines(const Display *display, GString *out) {
-    size_t n = display->schema->count;
-    for (guint i = 0; i < display->cells->len; i++) {
-        const char *name = display->schema->fields[i % n].name;
-        g_autofree char *key = show_in_json((LgType){LG_TEXT}, name, strlen(name));
-        g_string_append_printf(out, "%s%s:%s%s", i % n ? "," : "{", key, (char *)display->cells->pdata[i],
-                               i % n == n - 1 ? "}\n" : "");
-    }
-}
-
 static char *show_cell(const Display *display, const LgColumn *column, size_t row) {
     const void *value = (const char *)column->values + row * lg_type_width(column->type);
     if (column->type.id == LG_NULL || !lg_column_is_valid(column, row))
-        return display->show(column->type, NULL, 0);
+        return show_in_table(NULL, 0);
 
+    if (lg_type_is_nested(column->type)) {
+        g_auto(LgBuffer) json = {.pool = display->pool};
+        lg_json_print(&json, column, row, LG_JSON_FOR_DISPLAY, NULL);
+        return show_in_table(json.data, json.length);
+    }
     const LgView *view = value;
     if (column->type.id == LG_TEXT)
-        return display->show(column->type, view->data, view->length);
+        return show_in_table(view->data, view->length);
     if (column->type.id == LG_BINARY) {
         g_autoptr(GString) digits = g_string_new(NULL);
         for (size_t i = 0; i < view->length; i++)
             g_string_append_printf(digits, "%02x", (guchar)view->data[i]);
-        return display->show(column->type, digits->str, digits->len);
+        return show_in_table(digits->str, digits->len);
     }
     char text[LG_PRINT_MAX];
-    return display->show(column->type, text, lg_print_value(column->type, value, text));
+    return show_in_table(text, lg_print_value(column->type, value, text));
 }
 
 static LgEncoder *new_encoder(const LgWriter *writer) {
@@ -134,7 +119,7 @@ static gboolean write_part(LgWriter *writer, LgPart *part, LgSink *sink, GError 
 
 static gboolean finish(LgWriter *writer, LgSink *sink, GError **error) {
     GString *text = g_string_new(NULL);
-    ((Display *)writer)->lay_out((Display *)writer, text);
+    lay_out_table((Display *)writer, text);
     g_autoptr(GBytes) bytes = g_string_free_to_bytes(text);
     return sink->write(sink, bytes, error);
 }
@@ -153,18 +138,11 @@ static void display_free(LgWriter *writer) {
     g_free(writer);
 }
 
-static LgWriter *display_new(Display display) {
+LgWriter *lg_display_as_table(const LgWriteRequest *request) {
     static const LgWriterOps ops = {new_encoder, encode,    finish_part,  write_part,
                                     finish,      free_part, free_encoder, display_free};
-    display.base = (LgWriter){&ops, LG_NEED_VALUES};
-    display.cells = g_ptr_array_new_with_free_func(g_free);
-    return g_memdup2(&display, sizeof display);
-}
-
-LgWriter *lg_display_as_table(const LgWriteRequest *request) {
-    return display_new((Display){.schema = request->schema, show_in_table, lay_out_table});
-}
-
-LgWriter *lg_display_as_json_lines(const LgWriteRequest *request) {
-    return display_new((Display){.schema = request->schema, show_in_json, lay_out_json_lines});
+    Display *display = g_new(Display, 1);
+    *display =
+        (Display){{&ops, LG_NEED_VALUES}, request->schema, request->pool, g_ptr_array_new_with_free_func(g_free)};
+    return &display->base;
 }

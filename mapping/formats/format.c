@@ -7,6 +7,8 @@ static const LgFormat formats[] = {
     {"csv", {".csv", ".tsv", ".txt", ".psv", ".dat"}, TRUE, lg_csv_reader_open, lg_csv_writer_open, .is_flat = TRUE},
     {"fixed", {".fwf"}, TRUE, lg_fixed_reader_open, lg_fixed_writer_open, .is_flat = TRUE},
     {"parquet", {".parquet", ".parq", ".pq"}, FALSE, lg_parquet_reader_open, lg_parquet_writer_open},
+    {"json", {".json", ".geojson"}, TRUE, lg_json_reader_open, lg_json_writer_open},
+    {"jsonl", {".jsonl", ".ndjson"}, TRUE, lg_json_lines_reader_open, lg_json_lines_writer_open},
     {"binary"},
 };
 

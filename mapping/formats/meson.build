@@ -8,3 +8,4 @@ mapping_dependencies += [dependency('liblzma'), cc.find_library('bz2', has_heade
 subdir('csv')
 subdir('fixed')
 subdir('parquet')
+subdir('json')

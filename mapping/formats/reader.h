@@ -59,7 +59,10 @@ struct LgReader {
     gboolean guessed;    /* Some types rest on a sample of the input. */
     GPtrArray *notes;    /* Strings: what was worked out rather than told, such as the delimiter. */
     const GArray *tests; /* LgFieldTest, or NULL. The caller sets it before `start`; a reader is free to ignore it. */
+    gboolean may_gain_fields; /* The fields too may rest on a sample: `settle_types` then replaces `schema`. */
 };
 
 LgReader *lg_csv_reader_open(const LgReadRequest *request, GError **error);
 LgReader *lg_fixed_reader_open(const LgReadRequest *request, GError **error);
+LgReader *lg_json_reader_open(const LgReadRequest *request, GError **error);
+LgReader *lg_json_lines_reader_open(const LgReadRequest *request, GError **error);

@@ -58,3 +58,8 @@ struct LgWriter {
 LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error);
 LgWriter *lg_fixed_writer_open(const LgWriteRequest *request, GError **error);
 LgWriter *lg_parquet_writer_open(const LgWriteRequest *request, GError **error);
+LgWriter *lg_json_writer_open(const LgWriteRequest *request, GError **error);
+LgWriter *lg_json_lines_writer_open(const LgWriteRequest *request, GError **error);
+
+/* JSON Lines to look at: NaN and infinity are strings, and not errors. */
+LgWriter *lg_json_lines_display(const LgWriteRequest *request);

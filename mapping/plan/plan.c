@@ -107,14 +107,15 @@ static void unbind_nodes(LgPlan *plan) {
 /* A source whose guessed types may be the cause of `failure`, or NULL. */
 static const LgPlanNode *find_wrong_guess(const LgPlan *plan, const GError *failure) {
     gboolean missed = lg_error_is(failure, LG_ERROR_WIDEN);
-    if (!missed && !lg_error_is(failure, LG_ERROR_TYPE))
+    gboolean lacks_field = plan->blamed && lg_error_is(failure, LG_ERROR_USAGE);
+    if (!missed && !lacks_field && !lg_error_is(failure, LG_ERROR_TYPE))
         return NULL;
     g_autofree gboolean *suspect = find_upstream(plan->spec->graph, plan->blamed ? plan->blamed->spec : NULL);
     for (guint i = 0; i < plan->nodes->len; i++) {
         const LgPlanNode *node = plan->nodes->pdata[i];
         const LgReader *reader = node->source ? node->source->reader : NULL;
         if (reader && suspect[node->spec->index] && (missed || reader->guessed) &&
-            !g_ptr_array_find(plan->settled, node, NULL))
+            (!lacks_field || reader->may_gain_fields) && !g_ptr_array_find(plan->settled, node, NULL))
             return node;
     }
     return NULL;

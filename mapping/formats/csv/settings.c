@@ -2,15 +2,6 @@
 
 #include <string.h>
 
-/* Reads one node as a key of the given type would be read, if it is there. */
-static gboolean read_as(const LgYaml *node, const char *name, LgKeyType type, void *out, GError **error) {
-    if (!node)
-        return TRUE;
-    LgYaml key = {.kind = LG_YAML_SCALAR, .text = (char *)name}, *keys = &key, *value = (LgYaml *)node;
-    const LgYaml map = {.kind = LG_YAML_MAP, .count = 1, .keys = &keys, .items = &value};
-    return lg_keys_read(&map, (const LgKey[]){{name, type}, {NULL}}, "a source", out, error);
-}
-
 /* `none` gives 0. */
 static gboolean read_character(const LgYaml *node, const char *name, char *out, GError **error) {
     if (!node)
@@ -50,10 +41,12 @@ static gboolean read_fixed_dialect(const LgTextReadOptions *options, LgCsvSettin
     if (foreign)
         return lg_yaml_fail(foreign, error, "a fixed-width file has no delimiter, quote or escape; remove this key");
     gboolean trim = TRUE;
-    if (!read_as(options->trim, "trim", LG_KEY_BOOLEAN, &trim, error) ||
+    if (!lg_text_read_key(options->trim, "trim", LG_KEY_BOOLEAN, &trim, error) ||
         !(out->widths = lg_widths_read(options->widths, error)))
         return FALSE;
     out->dialect = (LgCsvDialect){'\r', .trim = trim, .widths = out->widths};
+    if (options->records)
+        return lg_yaml_fail(options->records, error, "records is for JSON; remove it, or set format: json");
     out->knows_trim = true;
     return TRUE;
 }
@@ -66,7 +59,7 @@ static gboolean read_dialect(const LgTextReadOptions *options, LgCsvDialect *out
     if (!read_delimiter(options->delimiter, out, error) ||
         !read_character(options->quote, "quote", &out->quote, error) ||
         !read_character(options->escape, "escape", &out->escape, error) ||
-        !read_as(options->trim, "trim", LG_KEY_BOOLEAN, &trim, error))
+        !lg_text_read_key(options->trim, "trim", LG_KEY_BOOLEAN, &trim, error))
         return FALSE;
     out->trim = trim;
     if (out->escape == out->quote) /* That is how quotes are doubled in any case. */
@@ -78,22 +71,13 @@ static gboolean read_dialect(const LgTextReadOptions *options, LgCsvDialect *out
 }
 
 static gboolean read_lines(const LgTextReadOptions *options, LgCsvSettings *out, GError **error) {
-    if (!read_as(options->header, "header", LG_KEY_COUNT, &out->header, error) ||
-        !read_as(options->first_data_row, "first_data_row", LG_KEY_COUNT, &out->first_data_row, error) ||
-        !read_as(options->footer_rows, "footer_rows", LG_KEY_COUNT, &out->footer_rows, error))
+    if (!lg_text_read_key(options->header, "header", LG_KEY_COUNT, &out->header, error) ||
+        !lg_text_read_key(options->first_data_row, "first_data_row", LG_KEY_COUNT, &out->first_data_row, error) ||
+        !lg_text_read_key(options->footer_rows, "footer_rows", LG_KEY_COUNT, &out->footer_rows, error))
         return FALSE;
     if (options->first_data_row && out->first_data_row <= (options->header ? out->header : 1))
         return lg_yaml_fail(options->first_data_row, error,
                             "first_data_row must be a line after the header; if the file has none, set header: 0");
-    return TRUE;
-}
-
-static gboolean read_encoding(const LgYaml *node, const char **out, GError **error) {
-    if (!read_as(node, "encoding", LG_KEY_TEXT, (void *)out, error))
-        return FALSE;
-    g_autoptr(GCharsetConverter) converter = node && **out ? g_charset_converter_new("UTF-8", *out, NULL) : NULL;
-    if (node && !converter)
-        return lg_yaml_fail(node, error, "no encoding named \"%s\"; try windows-1252 or UTF-16, or see iconv -l", *out);
     return TRUE;
 }
 
@@ -113,26 +97,16 @@ static gboolean read_marks(const LgTextReadOptions *options, LgSpellings *out, G
     return TRUE;
 }
 
-static gboolean read_date_format(const LgYaml *node, LgSpellings *out, GError **error) {
-    const char *format = NULL;
-    if (!read_as(node, "date_format", LG_KEY_TEXT, (void *)&format, error))
-        return FALSE;
-    if (lg_spellings_compile_dates(out, format, error))
-        return TRUE;
-    lg_yaml_prefix_error(node, error);
-    return FALSE;
-}
-
 gboolean lg_csv_settings_read(const LgTextReadOptions *options, bool is_fixed, LgCsvSettings *out, GError **error) {
     out->knows_trim = options->trim != NULL;
     out->knows_header = options->header != NULL;
     out->knows_footer = options->footer_rows != NULL;
     out->infer_types = TRUE;
     return (is_fixed ? read_fixed_dialect(options, out, error) : read_dialect(options, &out->dialect, error)) &&
-           read_lines(options, out, error) && read_encoding(options->encoding, &out->encoding, error) &&
+           read_lines(options, out, error) && lg_text_read_encoding(options->encoding, &out->encoding, error) &&
            read_marks(options, &out->spellings, error) &&
-           read_date_format(options->date_format, &out->spellings, error) &&
-           read_as(options->infer_types, "infer_types", LG_KEY_BOOLEAN, &out->infer_types, error) &&
+           lg_text_read_date_format(options->date_format, &out->spellings, error) &&
+           lg_text_read_key(options->infer_types, "infer_types", LG_KEY_BOOLEAN, &out->infer_types, error) &&
            (!options->null_values || (out->null_values = lg_keys_scalars(options->null_values, "null_values", error)));
 }
 

@@ -58,16 +58,7 @@ static gboolean declare(LgCsvSource *source, const LgYaml *name, const LgYaml *t
         lg_yaml_prefix_error(name, error);
         return FALSE;
     }
-    LgFieldReading *reading = &source->fields[place].reading;
-    if (reading->declaration)
-        return lg_yaml_fail(name, error, "the field \"%s\" is declared twice", reading->name);
-    if (!lg_yaml_expect(type, LG_YAML_SCALAR, "a field's type", error))
-        return FALSE;
-    reading->declaration = type;
-    if (lg_type_parse_plain(type->text, &reading->type, error))
-        return TRUE;
-    lg_yaml_prefix_error(type, error);
-    return FALSE;
+    return lg_cells_declare(&source->fields[place].reading, name, type, error);
 }
 
 /* Files that hold nothing at all have the fields that are declared. */

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "mapping/formats/fixed/cut.h"
+#include "mapping/formats/text/carry.h"
 #include "mapping/formats/text/decode.h"
-
-#define HEADROOM ((size_t)16 << 10)
 
 struct LgCsvSplitter {
     const LgCsvSettings *settings;
@@ -21,7 +20,7 @@ struct LgCsvSplitter {
 
 LgCsvSplitter *lg_csv_splitter_new(const LgReadRequest *request, const LgCsvSettings *settings,
                                    const LgCsvLayout *layouts) {
-    LgFetchOptions options = {request->slice_bytes, HEADROOM};
+    LgFetchOptions options = {request->slice_bytes, LG_CARRY_HEADROOM};
     LgCsvSplitter *splitter = g_new(LgCsvSplitter, 1);
     *splitter =
         (LgCsvSplitter){settings, layouts, request->pool,
@@ -81,7 +80,7 @@ static gboolean next_chunk(LgCsvSplitter *splitter, LgChunk *chunk, GError **err
         splitter->position = -layout->has_mark;
     }
     if (layout->is_unbroken)
-        lg_fixed_break(layout->dialect.widths, chunk, HEADROOM, &splitter->position, splitter->pool);
+        lg_fixed_break(layout->dialect.widths, chunk, LG_CARRY_HEADROOM, &splitter->position, splitter->pool);
     size_t skipped = MIN(splitter->n_to_skip, chunk->length);
     splitter->n_to_skip -= skipped;
     splitter->n_bytes += n_bytes;
@@ -90,25 +89,10 @@ static gboolean next_chunk(LgCsvSplitter *splitter, LgChunk *chunk, GError **err
     return TRUE;
 }
 
-static void put_carried_first(LgCsvSplitter *splitter, LgChunk *chunk) {
-    size_t n_carried = splitter->carried->len;
-    if (n_carried > HEADROOM) {
-        char *buffer = lg_pool_take(splitter->pool, n_carried + chunk->length);
-        chunk->data = memcpy(buffer + n_carried, chunk->data, chunk->length);
-        lg_pool_give(chunk->buffer);
-        chunk->buffer = buffer;
-    }
-    chunk->data -= n_carried;
-    chunk->length += n_carried;
-    if (n_carried)
-        memcpy(chunk->data, splitter->carried->data, n_carried);
-    g_byte_array_set_size(splitter->carried, 0);
-}
-
 /* Gives the rows at the start of a chunk, and carries over what follows them. */
 static gboolean cut_chunk(LgCsvSplitter *splitter, LgChunk *chunk, LgCsvCut *rows, GError **error) {
     const LgCsvLayout *layout = &splitter->layouts[chunk->input];
-    put_carried_first(splitter, chunk);
+    lg_carry_into(splitter->carried, chunk, splitter->pool);
 
     /* Line ends wait for what follows them: a CR may get its LF, and the last row belongs in the last slice. */
     size_t length = chunk->last ? lg_csv_end_last_line(splitter->settings, chunk->data, chunk->length)

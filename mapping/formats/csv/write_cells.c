@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "mapping/formats/json/print.h"
 #include "mapping/text/print.h"
 
 /* GCC's generic vectors: SSE2 or NEON where there is one, and plain code elsewhere. */
@@ -133,6 +134,9 @@ gboolean lg_csv_column_cells(const LgCsvLayout *layout, const LgColumn *column, 
                              LgArena *arena, LgView *cells, GError **error) {
     if (column->raw) {
         memcpy(cells, column->raw + first, count * sizeof *cells);
+    } else if (lg_type_is_nested(column->type)) {
+        if (!lg_json_print_cells(column, first, count, arena, cells, error))
+            return FALSE;
     } else if (lg_type_storage(column->type) == LG_STORAGE_VIEW) {
         const LgView *values = (const LgView *)column->values + first;
         for (size_t i = 0; i < count; i++)

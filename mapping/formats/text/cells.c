@@ -217,3 +217,15 @@ void lg_cells_read(const LgCellReader *self, LgContext *context, LgColumn *colum
         for (size_t row = 0; row < n_rows; row++)
             read_cell(reading, context, column, row);
 }
+
+gboolean lg_cells_declare(LgFieldReading *reading, const LgYaml *name, const LgYaml *type, GError **error) {
+    if (reading->declaration)
+        return lg_yaml_fail(name, error, "the field \"%s\" is declared twice", reading->name);
+    if (!lg_yaml_expect(type, LG_YAML_SCALAR, "a field's type", error))
+        return FALSE;
+    reading->declaration = type;
+    if (lg_type_parse_plain(type->text, &reading->type, error))
+        return TRUE;
+    lg_yaml_prefix_error(type, error);
+    return FALSE;
+}

@@ -22,3 +22,6 @@ void lg_cells_read(const LgCellReader *self, LgContext *context, LgColumn *colum
 
 /* A cell, cut short, in quotes and on one line, for a message. The caller frees it. */
 char *lg_cell_show(LgView cell);
+
+/* Gives the field the type of its entry in `columns`. */
+gboolean lg_cells_declare(LgFieldReading *reading, const LgYaml *name, const LgYaml *type, GError **error);

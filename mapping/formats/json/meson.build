@@ -1,0 +1,8 @@
+# Reading
+mapping_sources += files(
+  'cut.c', 'frame.c', 'reader.c', 'record.c', 'rows.c',
+  'shape.c', 'source.c', 'split.c', 'syntax.c',
+)
+
+# Writing
+mapping_sources += files('print.c', 'writer.c')

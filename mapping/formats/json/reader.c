@@ -1,0 +1,145 @@
+#include "mapping/formats/json/source.h"
+
+/* Keeps a batch of wide rows in the cache. */
+enum { BATCH_CELLS = 4 * LG_MAX_FIELDS, LEAST_BATCH_ROWS = 16 };
+
+static gboolean settle_types(LgReader *self, GError **error) {
+    LgJsonSource *source = (LgJsonSource *)self;
+    g_clear_pointer(&source->splitter, lg_json_splitter_free);
+    return lg_json_source_settle(source, error);
+}
+
+static gboolean start(LgReader *self, const LgNeed *needs, GError **error) {
+    LgJsonSource *source = (LgJsonSource *)self;
+    g_clear_pointer(&source->splitter, lg_json_splitter_free);
+    source->wants = g_renew(LgJsonWant, source->wants, self->schema->count);
+    for (size_t i = 0; i < self->schema->count; i++)
+        source->wants[i] = !needs[i]                       ? LG_JSON_SKIP
+                           : source->readings[i].base.read ? LG_JSON_CELLS
+                           : needs[i] & LG_NEED_AS_TYPED   ? LG_JSON_VALUES_AND_CELLS
+                                                           : LG_JSON_VALUES;
+    source->splitter = lg_json_splitter_new(&source->request, source->layout, source->request.slice_bytes);
+    return TRUE;
+}
+
+static gboolean next_slice(LgReader *self, LgSlice **out, GError **error) {
+    LgJsonSlice *slice;
+    gboolean split = lg_json_splitter_next(((LgJsonSource *)self)->splitter, &slice, error);
+    *out = (LgSlice *)slice;
+    return split;
+}
+
+/* Finds out why the parser refused a row. Gives the row's end, or NULL once it has stopped the context. */
+static const char *reject(const LgJsonSlice *slice, const LgJsonParser *parser, LgContext *context, size_t row) {
+    g_autofree char *flaw = NULL;
+    g_autoptr(GError) error = NULL;
+    const char *end = lg_json_rows_check(slice, &flaw, &error);
+    LgView repeated = lg_json_parser_repeated_key(parser);
+    if (!end) {
+        lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
+    } else if (flaw) {
+        lg_row_error(context, row, "%s", flaw);
+    } else if (repeated.data) {
+        g_autofree char *key = lg_cell_show(repeated);
+        lg_row_error(context, row, "the key %s appears twice in one object", key);
+    } else {
+        lg_context_stop(context, LG_ERROR_WIDEN,
+                        "%s:%" G_GUINT64_FORMAT ": the row has a key or a kind of value that the first rows lack",
+                        slice->path, slice->line);
+    }
+    return context->stop ? NULL : end;
+}
+
+static LgColumn *take_columns(const LgJsonSource *source, LgJsonParser *parser, LgContext *context, size_t n_rows) {
+    const LgSchema *schema = source->base.schema;
+    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        columns[i] = lg_json_parser_column(parser, i);
+        columns[i].type = schema->fields[i].type;
+        if (columns[i].form == LG_UNREAD) {
+            columns[i].cells = &source->readings[i].base;
+            lg_column_flatten(context, &columns[i], n_rows);
+        }
+    }
+    return columns;
+}
+
+static gboolean next_batch(const LgReader *self, LgSlice *base, LgContext *context, LgBatch *batch) {
+    const LgJsonSource *source = (const LgJsonSource *)self;
+    LgJsonSlice *slice = (LgJsonSlice *)base;
+    if (slice->at == slice->end)
+        return FALSE;
+    size_t most_rows = CLAMP(BATCH_CELLS / source->shape->n_fields, LEAST_BATCH_ROWS, LG_BATCH_ROWS), n_rows = 0;
+    LgJsonParser *parser = lg_json_parser_new(source->shape, source->wants, most_rows, context);
+    LgOrigin *origins = lg_arena_new(&context->arena, LgOrigin, most_rows);
+    LgView *records = lg_arena_new(&context->arena, LgView, most_rows);
+    for (; n_rows < most_rows && lg_json_rows_next(slice, &origins[n_rows]); n_rows++) {
+        const char *end = lg_json_parse(parser, slice->at);
+        if (G_UNLIKELY(!end) && !(end = reject(slice, parser, context, n_rows)))
+            return FALSE;
+        records[n_rows] = (LgView){slice->at, end - slice->at};
+        lg_json_rows_pass(slice, end);
+    }
+    context->records = records;
+    *batch = (LgBatch){n_rows, self->schema->count, take_columns(source, parser, context, n_rows), origins};
+    return n_rows > 0;
+}
+
+static void free_reader(LgReader *self) {
+    LgJsonSource *source = (LgJsonSource *)self;
+    g_clear_pointer(&source->splitter, lg_json_splitter_free);
+    lg_json_shape_free(source->shape);
+    lg_spellings_clear(&source->spellings);
+    g_free(source->readings);
+    g_free(source->first_flaw);
+    g_free(source->wants);
+    g_ptr_array_unref(self->notes);
+    lg_schema_free(self->schema);
+    g_free(source);
+}
+
+static gboolean refuse_other_keys(const LgTextReadOptions *options, GError **error) {
+    static const char *const own[] = {"records", "encoding", "date_format", "infer_types", NULL};
+    for (const LgKey *key = lg_text_read_keys; key->name; key++) {
+        const LgYaml *node = key->type == LG_KEY_NODE ? G_STRUCT_MEMBER(const LgYaml *, options, key->offset) : NULL;
+        if (node && !g_strv_contains(own, key->name))
+            return lg_yaml_fail(node, error, "%s means nothing in JSON; remove it", key->name);
+    }
+    return TRUE;
+}
+
+static gboolean read_keys(LgJsonSource *source, GError **error) {
+    const LgTextReadOptions *options = source->request.text;
+    const LgYaml *columns = source->request.columns;
+    source->spellings = (LgSpellings){.point = '.', .knows_group = true, .zone = source->request.zone};
+    source->infer_types = TRUE;
+    if (options->records && options->records->kind == LG_YAML_SCALAR && !*options->records->text)
+        return lg_yaml_fail(options->records, error, "records needs a key, or a path such as data.items");
+    return (!columns || lg_yaml_expect(columns, LG_YAML_MAP, "columns", error)) && refuse_other_keys(options, error) &&
+           lg_text_read_key(options->records, "records", LG_KEY_TEXT, (void *)&source->layout.records, error) &&
+           lg_text_read_key(options->infer_types, "infer_types", LG_KEY_BOOLEAN, &source->infer_types, error) &&
+           lg_text_read_encoding(options->encoding, &source->layout.encoding, error) &&
+           lg_text_read_date_format(options->date_format, &source->spellings, error);
+}
+
+static LgReader *open_reader(const LgReadRequest *request, bool is_lines, GError **error) {
+    static const LgReaderOps ops = {settle_types, start, next_slice, next_batch, lg_json_slice_free, free_reader};
+    LgJsonSource *source = g_new(LgJsonSource, 1);
+    *source =
+        (LgJsonSource){{&ops, lg_schema_new(), TRUE, g_ptr_array_new_with_free_func(g_free), .may_gain_fields = TRUE},
+                       *request,
+                       {.is_lines = is_lines},
+                       .shape = lg_json_shape_new()};
+    if (read_keys(source, error) && lg_json_source_sample(source, error))
+        return &source->base;
+    free_reader(&source->base);
+    return NULL;
+}
+
+LgReader *lg_json_reader_open(const LgReadRequest *request, GError **error) {
+    return open_reader(request, false, error);
+}
+
+LgReader *lg_json_lines_reader_open(const LgReadRequest *request, GError **error) {
+    return open_reader(request, true, error);
+}
