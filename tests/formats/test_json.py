@@ -1,0 +1,170 @@
+"""JSON and JSON Lines, judged by Python's json module and pyarrow."""
+
+import datetime
+import gzip
+import json
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+ROWS = [
+    {"id": i, "text": ['a"}\n{', "\\", "Tromsø 😀", None][i % 4], "at": {"x": [i, None], "ok": i % 2 == 0}}
+    for i in range(60)
+]
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+FILLER = '{"a":1,"o":{"x":1},"pad":"%s"}\n' % ("x" * 200) * 8000
+
+
+@pytest.fixture
+def convert(lakegate, tmp_path):
+    """Runs one source into one target. Gives the target's path or, on an expected failure, the message."""
+
+    def run(content, name="in.json", to="out.parquet", status=0, slices=None, spec=None, target=None, **keys):
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        source = {"path": f"./{name}", **keys}
+        target = {"path": f"./{to}", "if_exists": "overwrite", **(target or {})}
+        env = {"LAKEGATE_SLICE_BYTES": str(slices)} if slices else {}
+        done = lakegate.run_spec({"source": source, **(spec or {}), "target": target}, status=status, env=env)
+        return done.stderr if status else tmp_path / to
+
+    return run
+
+
+def rows_of(path):
+    return pq.read_table(path).to_pylist()
+
+
+@pytest.mark.parametrize("slices", [None, 1, 97])
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        (LINES, {}),
+        ("\ufeff\r\n" + LINES.replace("\n", "\r\n\r\n"), {}),
+        (json.dumps(ROWS, ensure_ascii=False), {"name": "in.ndjson"}),
+        ("\ufeff" + json.dumps(ROWS, indent=0), {}),
+        ("".join(json.dumps(row, indent=2) for row in ROWS), {}),
+        (json.dumps({"b": [{}], "s": '"a":[', "a": {"b": ROWS}, "z": [{"b": []}]}), {"records": "a.b"}),
+        ("\n".join(json.dumps({"é.b": page}) for page in (ROWS[:9], [], None, ROWS[9:])), {"records": "é.b"}),
+        (gzip.compress(LINES.encode()), {"name": "in.jsonl.gz"}),
+    ],
+    ids=["lines", "windows", "array", "pretty array", "run together", "records", "pages", "gzip"],
+)
+def test_every_layout_gives_the_same_rows(convert, content, keys, slices):
+    assert rows_of(convert(content, slices=slices, **keys)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("written", "values"),
+    [
+        ("1, -9223372036854775808", [1, -(2**63)]),
+        ("1, 9223372036854775808", [Decimal(1), Decimal(2**63)]),
+        ("2, 0.12345678901234567890123", [Decimal(2), Decimal("0.12345678901234567890123")]),
+        ("0.5, 1e-7", [0.5, 1e-7]),
+        ("9007199254740993, 1e3", ["9007199254740993", "1e3"]),
+        ("1e999, 1e-999", ["1e999", "1e-999"]),
+        ('1, "1", null, [ "a b" ]', ["1", '"1"', None, '["a b"]']),
+    ],
+)
+def test_a_type_holds_every_value_exactly(convert, written, values):
+    found = [row["v"] for row in rows_of(convert("".join(f'{{"v":{v}}}\n' for v in written.split(", "))))]
+    assert repr([type(v) for v in found]) == repr([type(v) for v in values]) and found == values
+
+
+def test_the_last_line_adds_keys_and_widens_types(convert):
+    rows = rows_of(convert(FILLER + '{"late":true,"o":{"y":"z"},"a":0.5}', file_name_field="file"))
+    assert list(rows[0]) == ["a", "o", "pad", "late", "file"]
+    assert (rows[-1]["a"], rows[-1]["o"], rows[-1]["late"]) == (Decimal("0.5"), {"x": None, "y": "z"}, True)
+
+
+def test_a_step_may_name_a_key_that_comes_late(convert):
+    assert len(rows_of(convert(FILLER + '{"late":7}', spec={"steps": [{"filter": "late = 7"}]}))) == 1
+
+
+@pytest.mark.parametrize("count", [150, 5000])
+def test_keys_that_are_data_make_a_map(convert, count):
+    rows = rows_of(convert("".join(f'{{"m":{{"k{i}":{i}}}}}\n' for i in range(count))))
+    assert rows == [{"m": [(f"k{i}", i)]} for i in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (b'{"a":1,"a":2}', "appears twice"),
+        (b'{"s":"\\ud800"}', "surrogate"),
+        (b'{"s":"\xe9"}', "set encoding"),
+        (b'{"s":"open', "not closed"),
+        (b'{"o":{"l":[1,', "not valid JSON"),
+        (b'{"a":01}', "expected a value"),
+        (b"12", "not a JSON object"),
+        (b'{"a":' + b"[" * 100_000, "limit of 64"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_line_costs_only_its_row(convert, line, message):
+    content = b'{"a":1,"s":"x","o":{"l":[1]}}\n' + line + b'\n{"a":3,"o":{"l":[3]}}\n'
+    failure = convert(content, status=1)
+    assert "in.json:2" in failure and message in failure
+    rows = rows_of(convert(content, slices=16, spec={"max_errors": 1}))
+    assert [(row["a"], row["o"]) for row in rows] == [(1, {"l": [1]}), (3, {"l": [3]})]
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "message"),
+    [
+        ('{"n":1,"r":{"data":[{"a":1}]}}', {}, 'records: "r.data"'),
+        ('{"data":[{"a":1}]}', {"records": "date"}, 'no key "date"'),
+        ('{"data":[{"a":1}]', {"records": "data"}, "cut short"),
+        ('[{"a":1},{"a":2}', {}, "cut short"),
+        ("a,b\n1,2\n", {}, "not valid JSON"),
+    ],
+)
+def test_a_file_that_would_lose_rows_fails(convert, content, keys, message):
+    assert message in convert(content, status=1, spec={"max_errors": 9}, **keys)
+
+
+def test_declared_types_read_strings(convert):
+    columns = {"d": "date", "n": "int32", "o": "text", "absent": "double"}
+    rows = rows_of(convert('{"d":"2024-04-25","n":"7","o":{"x": 1}}', columns=columns))
+    assert rows == [{"d": datetime.date(2024, 4, 25), "n": 7, "o": '{"x":1}', "absent": None}]
+
+
+def test_written_files_read_back_equal(convert):
+    assert json.loads(gzip.decompress(convert(LINES, to="out.json.gz", slices=200).read_bytes())) == ROWS
+    assert json.loads(convert(LINES, to="out.json", spec={"steps": [{"filter": "id < 0"}]}).read_text()) == []
+
+
+def test_lines_are_appended_and_an_array_is_not(convert, tmp_path):
+    (tmp_path / "out.jsonl").write_text('{"id":-1}')
+    lines = convert(LINES, to="out.jsonl", target={"if_exists": "append"}).read_text().splitlines()
+    assert [json.loads(line) for line in lines] == [{"id": -1}, *ROWS]
+    convert(LINES, to="out.json")
+    assert "cannot append" in convert(LINES, to="out.json", target={"if_exists": "append"}, status=2)
+
+
+def test_every_kind_of_value_is_written(convert, tmp_path):
+    pairs = pa.array([[(1, b"\xff")]], pa.map_(pa.int32(), pa.binary()))
+    table = {"m": pairs, "d": [datetime.date(2024, 4, 25)], "f": [3.0], "n": [Decimal("1.10")], "s": ["\x01\t"]}
+    pq.write_table(pa.table(table), tmp_path / "in.parquet")
+    written = convert(None, "in.parquet", "out.jsonl").read_text()
+    assert written == '{"m":{"1":"/w=="},"d":"2024-04-25","f":3.0,"n":1.10,"s":"\\u0001\\t"}\n'
+
+
+def test_nan_names_its_field(convert):
+    assert 'field "v": JSON has no way to write NaN' in convert('{"v":[NaN]}', to="out.jsonl", status=1)
+
+
+def test_nested_values_are_json_text_in_csv_and_previews(convert, lakegate):
+    assert convert('{"o":{"x":[1,2]}}', to="out.csv").read_text() == 'o\n"{""x"":[1,2]}"\n'
+    assert '{"x":[1,2]}' in lakegate.run("preview", "./in.json").stdout
+
+
+@pytest.mark.parametrize(("name", "records"), [("penguins.json", None), ("earthquakes.json", "features")])
+def test_public_files_are_equal_when_rewritten(convert, shared, name, records):
+    content = (shared / "corpus/json" / name).read_bytes()
+    keys = {"records": records} if records else {}
+    written = convert(content, to="out.json", spec={"field_names": "keep"}, **keys).read_text()
+    expected = json.loads(content, parse_float=Decimal)
+    assert json.loads(written, parse_float=Decimal) == (expected[records] if records else expected)
