@@ -4,6 +4,7 @@ import csv
 import io
 
 import pytest
+
 from harness.paths import SHARED
 
 FILES = sorted((SHARED / "corpus/csv").rglob("*.csv"))
