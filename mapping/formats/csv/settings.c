@@ -45,8 +45,6 @@ static gboolean read_fixed_dialect(const LgTextReadOptions *options, LgCsvSettin
         !(out->widths = lg_widths_read(options->widths, error)))
         return FALSE;
     out->dialect = (LgCsvDialect){'\r', .trim = trim, .widths = out->widths};
-    if (options->records)
-        return lg_yaml_fail(options->records, error, "records is for JSON; remove it, or set format: json");
     out->knows_trim = true;
     return TRUE;
 }
@@ -98,6 +96,8 @@ static gboolean read_marks(const LgTextReadOptions *options, LgSpellings *out, G
 }
 
 gboolean lg_csv_settings_read(const LgTextReadOptions *options, bool is_fixed, LgCsvSettings *out, GError **error) {
+    if (options->records)
+        return lg_yaml_fail(options->records, error, "records is for JSON; remove it, or set format: json");
     out->knows_trim = options->trim != NULL;
     out->knows_header = options->header != NULL;
     out->knows_footer = options->footer_rows != NULL;

@@ -158,11 +158,13 @@ static Writer *writer_new(const LgWriteRequest *request, LgJsonUse use) {
 }
 
 static gboolean check_keys(const LgTextWriteOptions *options, GError **error) {
-    const char *key = options->delimiter    ? "delimiter"
-                      : options->quote      ? "quote"
-                      : options->null_value ? "null_value"
-                      : options->header     ? "header"
-                                            : NULL;
+    const char *key = options->delimiter                      ? "delimiter"
+                      : options->quote                        ? "quote"
+                      : options->null_value                   ? "null_value"
+                      : options->header                       ? "header"
+                      : options->widths                       ? "widths"
+                      : options->line_end == LG_LINE_END_NONE ? "line_end: none"
+                                                              : NULL;
     return !key || lg_fail(error, LG_ERROR_USAGE, "%s means nothing in JSON; remove it from the target", key);
 }
 
