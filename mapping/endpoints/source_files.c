@@ -82,7 +82,7 @@ static bool is_near(const Reader *reader, size_t input) {
 
 /* A small file costs one request, whole, for its fields and its rows. */
 static gboolean keep_if_small(Reader *reader, LgInput *input, GError **error) {
-    size_t size = input->object->size, most = lg_ranges_window(input, reader->request->pool);
+    size_t size = input->object->size, most = lg_ranges_window(input, reader->request->pool) / 2;
     if (!size || size > SMALL_FILE || !most || atomic_fetch_add(&reader->bytes_kept, size) + size > most)
         return TRUE;
     g_autofree char *content = g_malloc(size);

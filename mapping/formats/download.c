@@ -1,7 +1,5 @@
 #include "mapping/formats/download.h"
 
-#include <string.h>
-
 /* A remote run is cut up, so that one connection's speed is no limit. */
 enum { REQUEST_BYTES = 2 << 20, MOST_REQUESTS = 48 };
 
@@ -46,13 +44,8 @@ static void run_next(LgDownload *download) {
     download->n_running++;
     g_mutex_unlock(&lock);
 
-    const LgInput *input = download->input;
     g_autoptr(GError) error = NULL;
-    if (input->whole)
-        memcpy(request->into, (const char *)g_bytes_get_data(input->whole, NULL) + request->offset, request->length);
-    else if (lg_check_cancel(download->cancel, &error))
-        lg_store_read(input->store, input->object, request->offset, request->length, request->into, download->cancel,
-                      &error);
+    lg_input_read(download->input, request->offset, request->length, request->into, download->cancel, &error);
 
     g_mutex_lock(&lock);
     if (!download->error)

@@ -1,5 +1,7 @@
 #include "mapping/formats/fetch.h"
 
+#include <string.h>
+
 #include "mapping/formats/download.h"
 #include "mapping/formats/ranges.h"
 
@@ -34,6 +36,15 @@ void lg_input_free(LgInput *input) {
     g_free(input->path);
     g_clear_pointer(&input->whole, g_bytes_unref);
     g_free(input);
+}
+
+gboolean lg_input_read(const LgInput *input, uint64_t offset, size_t length, void *into, GCancellable *cancel,
+                       GError **error) {
+    if (!input->whole)
+        return lg_check_cancel(cancel, error) &&
+               lg_store_read(input->store, input->object, offset, length, into, cancel, error);
+    memcpy(into, (const char *)g_bytes_get_data(input->whole, NULL) + offset, length);
+    return TRUE;
 }
 
 static void ask_for_chunk(LgFetch *fetch) {

@@ -16,6 +16,10 @@ typedef struct {
 LgInput *lg_input_new(LgStore *store, const LgObject *object, const char *path);
 void lg_input_free(LgInput *input);
 
+/* As lg_store_read(), but with no request for a small file that was kept. Threads: any. */
+gboolean lg_input_read(const LgInput *input, uint64_t offset, size_t length, void *into, GCancellable *cancel,
+                       GError **error);
+
 typedef struct {
     void *buffer; /* From the pool, and now the caller's to give back. NULL after the last chunk. */
     char *data;   /* `headroom` bytes into the buffer. */

@@ -58,9 +58,8 @@ static gboolean append_step(LgPages *pages, uint64_t missing, LgBuffer *out, GEr
     const LgInput *input = pages->source.input;
     size_t length = pages->ahead ? pages->n_ahead : CLAMP(missing, pages->n_ahead, pages->n_unfetched);
     void *to = lg_buffer_reserve(out, length);
-    if (pages->ahead
-            ? !lg_ranges_wait(pages->ahead, error)
-            : !lg_store_read(input->store, input->object, pages->offset, length, to, pages->source.cancel, error))
+    if (pages->ahead ? !lg_ranges_wait(pages->ahead, error)
+                     : !lg_input_read(input, pages->offset, length, to, pages->source.cancel, error))
         return FALSE;
     if (pages->ahead)
         memcpy(to, lg_ranges_data(pages->ahead, 0), length);

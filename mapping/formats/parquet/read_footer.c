@@ -121,10 +121,11 @@ static gboolean read_length(const uint8_t *tail, size_t n_tail, uint64_t file_si
                    MOST_FOOTER_MIB);
 }
 
-LgFooter *lg_footer_read(LgStore *store, const LgObject *file, GCancellable *cancel, GError **error) {
+LgFooter *lg_footer_read(const LgInput *input, GCancellable *cancel, GError **error) {
+    const LgObject *file = input->object;
     size_t n_tail = MIN(file->size, USUAL_FOOTER), length = 0;
     g_autofree uint8_t *tail = g_malloc(n_tail);
-    if ((n_tail && !lg_store_read(store, file, file->size - n_tail, n_tail, tail, cancel, error)) ||
+    if ((n_tail && !lg_input_read(input, file->size - n_tail, n_tail, tail, cancel, error)) ||
         !read_length(tail, n_tail, file->size, &length, error))
         return NULL;
 
@@ -135,7 +136,7 @@ LgFooter *lg_footer_read(LgStore *store, const LgObject *file, GCancellable *can
     footer->orders = g_byte_array_new();
     size_t held = MIN(length, n_tail - TAIL_BYTES), missing = length - held;
     memcpy(footer->bytes + missing, tail + n_tail - TAIL_BYTES - held, held);
-    if (missing && !lg_store_read(store, file, file->size - TAIL_BYTES - length, missing, footer->bytes, cancel, error))
+    if (missing && !lg_input_read(input, file->size - TAIL_BYTES - length, missing, footer->bytes, cancel, error))
         return NULL;
     return parse(footer, lg_cursor(footer->bytes, length), error) ? g_steal_pointer(&footer) : NULL;
 }

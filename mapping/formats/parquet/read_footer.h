@@ -1,6 +1,7 @@
 /* What the footer of a Parquet file says. Errors do not name the file. */
 #pragma once
 #include "connectors/store.h"
+#include "mapping/formats/fetch.h"
 #include "mapping/formats/parquet/read_schema.h"
 
 /* As the file has them. A bound that is not there has a NULL `at`. */
@@ -35,7 +36,7 @@ typedef struct {
 } LgFooter;
 
 /* One request, unless the footer is unusually long. */
-LgFooter *lg_footer_read(LgStore *store, const LgObject *file, GCancellable *cancel, GError **error);
+LgFooter *lg_footer_read(const LgInput *input, GCancellable *cancel, GError **error);
 void lg_footer_free(LgFooter *footer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgFooter, lg_footer_free)
 

@@ -135,7 +135,7 @@ LgReader *lg_parquet_reader_open(const LgReadRequest *request, GError **error) {
     static const LgReaderOps ops = {settle_types,        start,      next_slice, lg_group_next_batch,
                                     lg_group_free_slice, free_reader};
     const LgInput *input = request->inputs->pdata[0];
-    LgFooter *footer = lg_footer_read(input->store, input->object, request->cancel, error);
+    LgFooter *footer = lg_footer_read(input, request->cancel, error);
     if (!footer) {
         g_prefix_error(error, "%s: ", input->path);
         return NULL;

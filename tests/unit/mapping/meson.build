@@ -1,1 +1,2 @@
 test('csv-reader', executable('test_csv_reader', 'test_csv_reader.c', dependencies: mapping))
+test('codecs', executable('test_codecs', 'test_codecs.c', dependencies: mapping))
