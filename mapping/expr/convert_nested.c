@@ -37,13 +37,13 @@ static LgColumn convert_leaves(const LgFrame *outer, const LgExpr *leaf, const L
     inner.arena = outer->context->arena; /* Lent, as text that the kernels make must outlive this call. */
 
     for (size_t first = 0; first < count; first += LG_BATCH_ROWS) {
-        LgColumn part = entries_from(from, first), into = entries_from(&out, first);
+        LgColumn part = entries_from(from, first);
         LgBatch batch = {MIN(count - first, LG_BATCH_ROWS), 1, &part};
         LgRows rows = lg_rows_all(batch.n_rows);
         LgColumn result = lg_evaluate(&(LgFrame){&inner, &batch, outer->label, outer->zone}, leaf, &rows);
-        memcpy(into.values, result.values, batch.n_rows * lg_type_width(out.type));
+        memcpy(entries_from(&out, first).values, result.values, batch.n_rows * lg_type_width(out.type));
         if (result.valid)
-            memcpy(into.valid, result.valid, lg_bits_words(batch.n_rows) * sizeof *into.valid);
+            memcpy(out.valid + first / 64, result.valid, lg_bits_words(batch.n_rows) * sizeof *out.valid);
         for (guint i = 0; i < inner.row_errors->len; i++) {
             const LgRowError *failure = &g_array_index(inner.row_errors, LgRowError, i);
             lg_row_error(outer->context, owners[first + failure->row], "%s", failure->message);
