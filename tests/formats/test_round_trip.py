@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 from harness.samples import TEXT_FORMATS, random_table, write
-from harness.tables import Branch, Map, Moment, Table, assert_same, difference, read
+from harness.tables import FIXED_WIDTH, Branch, Map, Moment, Table, assert_same, difference, read
 
-FORMATS = ["csv", "json", "jsonl", "parquet", "avro", "orc"]
+FORMATS = ["csv", "fwf", "json", "jsonl", "parquet", "avro", "orc"]
 SEEDS = range(int(os.environ.get("ROUND_TRIP_SEEDS", "1")))  # More of them make a longer search.
 WAYS = {
     "plain": (2100, {}),
@@ -26,15 +26,19 @@ TYPE_NAMES = {"bool": "boolean", "string": "text", "date32": "date", "time64": "
 
 
 def declared_columns(table):
-    """CSV holds no types."""
     names = {field.name: str(field.type).partition("[")[0].replace("decimal128", "decimal") for field in table.schema}
     return {field: TYPE_NAMES.get(name, name) for field, name in names.items()}
 
 
-def convert(lakegate, source, target, env=None, **keys):
-    spec = {"source": {"path": f"./{source}", **keys}, "target": {"path": f"./{target}", "if_exists": "overwrite"}}
-    if target.endswith(".parquet"):
-        spec["target"]["nanoseconds"] = True
+def convert(lakegate, table, source, target, env=None):
+    """From a file that holds `table`. Gives what the reference reader finds in the new one."""
+    widths = {"widths": [FIXED_WIDTH] * table.num_columns}
+    source_keys = {"csv": {"columns": declared_columns(table)}, "fwf": {"columns": declared_columns(table), **widths}}
+    target_keys = {"parquet": {"nanoseconds": True}, "fwf": widths}
+    spec = {
+        "source": {"path": f"./{source}", **source_keys.get(source.partition(".")[2], {})},
+        "target": {"path": f"./{target}", **target_keys.get(target.partition(".")[2], {})},
+    }
     lakegate.run_spec(spec, env=env)
     return read(lakegate.folder / target)
 
@@ -46,15 +50,14 @@ def test_values_survive_every_pair_of_formats(lakegate, source, target, way, see
     n_rows, env = WAYS[way]
     table = random_table(f"{seed} {way}", [source, target], n_rows, n_fields=12 if env else 2)
     write(table, lakegate.folder / f"in.{source}", **(SMALL_BLOCKS.get(source, {}) if env else {}))
-    keys = {"columns": declared_columns(table)} if source == "csv" else {}
     # An object in JSON does not say whether it is a map or a struct.
     expected = read(lakegate.folder / f"in.{source}") if source in ("json", "jsonl") else table
 
     assert_same(
-        convert(lakegate, f"in.{source}", f"out.{target}", env, **keys), expected, spelled=target in TEXT_FORMATS
+        convert(lakegate, table, f"in.{source}", f"out.{target}", env), expected, spelled=target in TEXT_FORMATS
     )
     if target not in TEXT_FORMATS:
-        assert_same(convert(lakegate, f"out.{target}", "again.parquet", env), expected)
+        assert_same(convert(lakegate, table, f"out.{target}", "again.parquet", env), expected)
 
 
 @pytest.mark.parametrize(("source", "target"), list(itertools.product(SMALL_BLOCKS, SMALL_BLOCKS)))
@@ -62,7 +65,7 @@ def test_a_file_with_no_rows_keeps_its_fields(lakegate, source, target):
     table = random_table(0, [source, target], n_rows=0, n_fields=8)
     write(table, lakegate.folder / f"in.{source}")
 
-    assert_same(convert(lakegate, f"in.{source}", f"out.{target}"), table)
+    assert_same(convert(lakegate, table, f"in.{source}", f"out.{target}"), table)
 
 
 def cuts(name, content):
@@ -73,7 +76,7 @@ def cuts(name, content):
     return [n for n in lengths if name != "in.jsonl" or b"\n" not in content[n - 1 : n + 1]]
 
 
-@pytest.mark.parametrize("name", [*(f"in.{name}" for name in FORMATS), "in.csv.gz", "in.jsonl.zst"])
+@pytest.mark.parametrize("name", [*(f"in.{name}" for name in FORMATS if name != "fwf"), "in.csv.gz", "in.jsonl.zst"])
 def test_a_truncated_file_fails_with_a_message_and_no_output(lakegate, name):
     format_name = name.split(".")[1]
     whole = lakegate.folder / f"whole.{format_name}"

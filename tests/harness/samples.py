@@ -12,9 +12,9 @@ import pyarrow as pa
 from pyarrow import orc, parquet
 
 from harness.avro_schema import avro_type
-from harness.tables import NANOS, Map, Moment, as_table
+from harness.tables import FIXED_WIDTH, NANOS, Map, Moment, as_table
 
-TEXT_FORMATS = ("csv", "json", "jsonl")
+TEXT_FORMATS = ("csv", "fwf", "json", "jsonl")
 FIRST_DAY, LAST_DAY = -719162, 2932896  # Of the years 1 and 9999.
 DAY_MICROS = 86400 * 10**6
 
@@ -105,6 +105,15 @@ def random_column(dice, kind, n_rows, is_finite):
     return pa.array(values[:n_rows], kind)
 
 
+def as_one_line(column):
+    """Fixed width holds no line ends, no spaces at either end and no empty text."""
+    if column.type != pa.string():
+        return column
+    return pa.array(
+        [None if text is None else f"<{' '.join(text.split())}>" for text in column.to_pylist()], column.type
+    )
+
+
 def random_table(seed, formats, n_rows, n_fields):
     """What a file of `formats[0]` can say, and all of `formats` can hold. The first field numbers the rows."""
     dice = random.Random(f"{seed} {formats}")
@@ -113,8 +122,11 @@ def random_table(seed, formats, n_rows, n_fields):
     if formats[0] in ("json", "jsonl"):
         leaves = [pa.bool_(), pa.int32(), pa.int64(), pa.decimal128(9, 2), pa.decimal128(38, 10), pa.string()]
     is_finite = bool(set(formats) & set(TEXT_FORMATS))
-    kinds = [random_type(dice, leaves, depth=0 if formats[0] == "csv" else 3) for _ in range(n_fields)]
+    is_flat = formats[0] == "csv" or "fwf" in formats
+    kinds = [random_type(dice, leaves, depth=0 if is_flat else 3) for _ in range(n_fields)]
     columns = {f"c{n}": random_column(dice, kind, n_rows, is_finite) for n, kind in enumerate(kinds)}
+    if "fwf" in formats:
+        columns = {name: as_one_line(column) for name, column in columns.items()}
     return pa.table({"row": pa.array(range(n_rows), pa.int64())} | columns)
 
 
@@ -167,7 +179,14 @@ def write_csv(table, path):
     path.write_bytes("".join(",".join(map(cell, row)) + "\n" for row in rows).encode())
 
 
+def write_fixed(table, path):
+    rows = [table.column_names, *zip(*as_table(table).columns, strict=True)]
+    lines = ("".join((v if isinstance(v, str) else cell(v)).ljust(FIXED_WIDTH) for v in row) for row in rows)
+    path.write_bytes("".join(line + "\n" for line in lines).encode())
+
+
 WRITERS = {
+    ".fwf": write_fixed,
     ".parquet": parquet.write_table,
     ".orc": orc.write_table,
     ".avro": write_avro,

@@ -25,6 +25,7 @@ from pyarrow import orc, parquet
 
 NANOS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1, "millis": 10**6, "micros": 10**3, "nanos": 1}
 DAY = 86400 * 10**9
+FIXED_WIDTH = 140  # Of every column of a .fwf file.
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,16 @@ def read_csv(path):
     return Table(names, [list(column) for column in zip(*rows, strict=True)] or [[] for _ in names])
 
 
+def read_fixed(path):
+    names, *rows = (
+        [line[start : start + FIXED_WIDTH].strip(" ") or None for start in range(0, len(line), FIXED_WIDTH)]
+        for line in read_text(path).splitlines()
+    )
+    return Table(names, [list(column) for column in zip(*rows, strict=True)])
+
+
 READERS = {
+    "fwf": read_fixed,
     "parquet": lambda path: parquet.ParquetFile(path).read(),
     "orc": lambda path: orc.ORCFile(path).read(),
     "avro": read_avro,
