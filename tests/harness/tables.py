@@ -248,8 +248,7 @@ def same_scalar(found, expected):
 
 def same(found, expected, spelled=False):
     if found is None or expected is None:
-        other = expected if found is None else found
-        return other is None
+        return found is expected
     if spelled:
         found = unspell(found, expected)
     if isinstance(found, Branch):
@@ -259,6 +258,8 @@ def same(found, expected, spelled=False):
         return len(members) == 1 and same(members[0], expected.value, spelled)
     if isinstance(expected, Map):
         return isinstance(found, Map) and same(found.pairs, expected.pairs, spelled)
+    if (found, expected) == (Map([]), {}):  # No typed format has a struct with no members.
+        return True
     if isinstance(expected, dict):
         return isinstance(found, dict) and all(same(found.get(k), expected.get(k), spelled) for k in found | expected)
     if isinstance(expected, list | tuple):
