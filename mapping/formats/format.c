@@ -9,6 +9,7 @@ static const LgFormat formats[] = {
     {"parquet", {".parquet", ".parq", ".pq"}, FALSE, lg_parquet_reader_open, lg_parquet_writer_open},
     {"json", {".json", ".geojson"}, TRUE, lg_json_reader_open, lg_json_writer_open},
     {"jsonl", {".jsonl", ".ndjson"}, TRUE, lg_json_lines_reader_open, lg_json_lines_writer_open},
+    {"orc", {".orc"}, FALSE, lg_orc_reader_open, lg_orc_writer_open},
     {"binary"},
 };
 

@@ -7,5 +7,6 @@ mapping_dependencies += [dependency('liblz4'), dependency('libbrotlidec'), depen
 mapping_dependencies += [dependency('liblzma'), cc.find_library('bz2', has_headers: 'bzlib.h')]
 subdir('csv')
 subdir('fixed')
+subdir('orc')
 subdir('parquet')
 subdir('json')

@@ -63,6 +63,7 @@ struct LgReader {
 };
 
 LgReader *lg_csv_reader_open(const LgReadRequest *request, GError **error);
+LgReader *lg_orc_reader_open(const LgReadRequest *request, GError **error);
 LgReader *lg_fixed_reader_open(const LgReadRequest *request, GError **error);
 LgReader *lg_json_reader_open(const LgReadRequest *request, GError **error);
 LgReader *lg_json_lines_reader_open(const LgReadRequest *request, GError **error);

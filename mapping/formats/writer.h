@@ -56,6 +56,7 @@ struct LgWriter {
 };
 
 LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error);
+LgWriter *lg_orc_writer_open(const LgWriteRequest *request, GError **error);
 LgWriter *lg_fixed_writer_open(const LgWriteRequest *request, GError **error);
 LgWriter *lg_parquet_writer_open(const LgWriteRequest *request, GError **error);
 LgWriter *lg_json_writer_open(const LgWriteRequest *request, GError **error);

@@ -1,0 +1,159 @@
+/* Reads numbers, dates and times, and checks that each is a value of its type. */
+#include "mapping/formats/orc/read_stripe.h"
+#include "mapping/text/parse.h"
+
+enum { SECONDS_PER_DAY = 86400, MOST_DECIMAL_BYTES = 19 };
+
+static void read_small(LgOrcStripe *stripe, LgOrcStream *data, bool is_boolean, int64_t *out, size_t count) {
+    uint8_t *bytes = lg_arena_take(&stripe->context->arena, count);
+    (is_boolean ? lg_orc_read_bits : lg_orc_read_bytes)(data, bytes, count);
+    for (size_t i = 0; i < count; i++)
+        out[i] = (bytes[i] ^ 0x80) - 0x80;
+}
+
+static void read_reals(LgOrcStream *data, size_t width, double *out, size_t count) {
+    const uint8_t *bytes = lg_cursor_take(lg_orc_stream_fill(data, count * width), count * width);
+    if (bytes && width == sizeof *out)
+        memcpy(out, bytes, count * width);
+    for (size_t i = 0; bytes && width == sizeof(float) && i < count; i++) {
+        float value;
+        memcpy(&value, bytes + i * sizeof value, sizeof value);
+        out[i] = value;
+    }
+}
+
+static void check_range(LgOrcStripe *stripe, LgType type, const int64_t *values, size_t count) {
+    if (type.id == LG_INT64 || type.id == LG_TIMESTAMP)
+        return;
+    int64_t most = type.id == LG_INT16 ? INT16_MAX : INT32_MAX, least = -most - 1;
+    if (type.id == LG_TIME) {
+        least = 0;
+        most = LG_MICROS_PER_DAY * (type.nanos ? 1000 : 1) - 1;
+    }
+    bool is_outside = false;
+    for (size_t i = 0; i < count; i++)
+        is_outside |= (uint64_t)values[i] - least > (uint64_t)(most - least);
+    if (is_outside)
+        stripe->problem = "a value is outside the range of its type";
+}
+
+/* The day that has the same name in the Gregorian calendar as `day` has in the Julian. */
+static int64_t rename_julian(LgOrcStripe *stripe, int64_t day) {
+    enum { MARCH_OF_YEAR_0 = -719470, FOUR_YEARS = 1461 };
+    int64_t since = day - MARCH_OF_YEAR_0, year = lg_floor_divide(4 * since + 3, FOUR_YEARS);
+    bool is_leap_day = since - lg_floor_divide(year * FOUR_YEARS, 4) == 365;
+    if (is_leap_day && (year + 1) % 100 == 0 && (year + 1) % 400 != 0)
+        stripe->problem = "a date is a Julian 29 February that the Gregorian calendar lacks";
+    return day + 2 - lg_floor_divide(year, 100) + lg_floor_divide(year, 400);
+}
+
+static int64_t decode_nanos(int64_t coded) {
+    static const uint64_t scales[] = {1, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    return (int64_t)((uint64_t)(coded >> 3) * scales[coded & 7]); /* Arrow writes negative ones. */
+}
+
+static void read_timestamps(LgOrcStripe *stripe, LgOrcStream *streams, LgType type, int64_t *out, size_t count) {
+    const int64_t reach = INT64_MAX / LG_MICROS_PER_SECOND;
+    int64_t *coded = lg_arena_new(&stripe->context->arena, int64_t, count);
+    lg_orc_read_integers(&streams[LG_ORC_DATA], true, out, count);
+    lg_orc_read_integers(&streams[LG_ORC_SECONDARY], false, coded, count);
+    LgZone *zone = type.local ? stripe->zone : NULL;
+    int64_t epoch, shift = type.local ? stripe->shift : 0;
+    lg_zone_instant(zone, (LG_ORC_EPOCH - shift) * LG_MICROS_PER_SECOND, &epoch);
+    epoch /= LG_MICROS_PER_SECOND;
+
+    for (size_t i = 0; i < count; i++) {
+        int64_t nanos = decode_nanos(coded[i]), second;
+        if (__builtin_add_overflow(out[i], epoch, &second) || second < -reach - 1 || second > reach + 1 ||
+            nanos <= -LG_ORC_NANOS_PER_SECOND || nanos >= LG_ORC_NANOS_PER_SECOND) {
+            stripe->problem = "a timestamp is outside the range of its type";
+            return;
+        }
+        second -= second < 0 && nanos > 999999; /* Writers divide milliseconds toward zero. */
+        if (zone && ABS(second) < reach - SECONDS_PER_DAY)
+            second = lg_zone_clock(zone, second * LG_MICROS_PER_SECOND) / LG_MICROS_PER_SECOND;
+        second += shift;
+        if (second < (int64_t)LG_ORC_GREGORIAN_START * SECONDS_PER_DAY && stripe->file->is_hybrid) {
+            int64_t day = lg_floor_divide(second, SECONDS_PER_DAY);
+            second += (rename_julian(stripe, day) - day) * SECONDS_PER_DAY;
+        }
+        LgInt128 value = type.nanos ? (LgInt128)second * LG_ORC_NANOS_PER_SECOND + nanos
+                                    : (LgInt128)second * LG_MICROS_PER_SECOND + nanos / 1000;
+        out[i] = (int64_t)value;
+        if (out[i] != value)
+            stripe->problem = "a timestamp is outside the years 1677 to 2262, and the file's statistics do not say so";
+        if (!type.nanos && nanos % 1000)
+            stripe->problem = "a timestamp has nanoseconds, in a column that can only be held in microseconds";
+    }
+}
+
+static LgInt128 read_digits(LgOrcStream *data) {
+    LgCursor *in = lg_orc_stream_fill(data, MOST_DECIMAL_BYTES);
+    uint64_t low = 0;
+    size_t n = 0;
+    for (; n < 9; n++) { /* Padding makes this safe, and the take below checks it. */
+        low |= (uint64_t)(in->at[n] & 0x7f) << 7 * n;
+        if (in->at[n] < 0x80)
+            return lg_cursor_take(in, n + 1) ? lg_unzigzag(low) : 0;
+    }
+    LgUint128 value = low;
+    for (; n < MOST_DECIMAL_BYTES && (n < MOST_DECIMAL_BYTES - 1 || in->at[n] < 4); n++) {
+        value |= (LgUint128)(in->at[n] & 0x7f) << 7 * n;
+        if (in->at[n] < 0x80)
+            return lg_cursor_take(in, n + 1) ? (LgInt128)(value >> 1 ^ (0 - (value & 1))) : 0;
+    }
+    lg_cursor_fail(in);
+    return 0;
+}
+
+static bool rescale(LgInt128 *value, int64_t from, int64_t to) {
+    if (from < to - LG_MAX_PRECISION || from > to + LG_MAX_PRECISION)
+        return *value == 0;
+    if (from < to)
+        return !__builtin_mul_overflow(*value, lg_power_of_ten(to - from), value);
+    LgInt128 divisor = lg_power_of_ten(from - to), rest = *value % divisor;
+    *value /= divisor;
+    return rest == 0;
+}
+
+static void read_decimals(LgOrcStripe *stripe, LgOrcStream *streams, LgType type, void *out, size_t count) {
+    int64_t *scales = lg_arena_new(&stripe->context->arena, int64_t, count);
+    lg_orc_read_integers(&streams[LG_ORC_SECONDARY], true, scales, count);
+    LgInt128 limit = lg_power_of_ten(type.precision);
+    bool is_wide = lg_type_storage(type) == LG_STORAGE_INT128;
+    for (size_t i = 0; i < count; i++) {
+        LgInt128 value = read_digits(&streams[LG_ORC_DATA]);
+        if ((scales[i] != type.scale && !rescale(&value, scales[i], type.scale)) || value >= limit || value <= -limit)
+            stripe->problem = "a decimal has more digits than its type holds";
+        if (is_wide)
+            ((LgInt128 *)out)[i] = value;
+        else
+            ((int64_t *)out)[i] = (int64_t)value;
+    }
+}
+
+static void read_wholes(LgOrcStripe *stripe, LgOrcStream *data, LgType type, int64_t *out, size_t count) {
+    lg_orc_read_integers(data, true, out, count);
+    check_range(stripe, type, out, count);
+    if (type.id != LG_DATE || !stripe->file->is_hybrid || stripe->problem)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (out[i] < LG_ORC_GREGORIAN_START)
+            out[i] = rename_julian(stripe, out[i]);
+}
+
+void lg_orc_read_values(LgOrcStripe *stripe, uint32_t id, void *values, size_t count) {
+    LgOrcStream *streams = stripe->columns[id]->streams, *data = &streams[LG_ORC_DATA];
+    LgType type = stripe->file->columns[id].type;
+    LgOrcKind kind = stripe->file->footer->types[id]->kind;
+    if (kind == LG_ORC_BOOLEAN || kind == LG_ORC_BYTE)
+        read_small(stripe, data, kind == LG_ORC_BOOLEAN, values, count);
+    else if (kind == LG_ORC_FLOAT || kind == LG_ORC_DOUBLE)
+        read_reals(data, kind == LG_ORC_FLOAT ? sizeof(float) : sizeof(double), values, count);
+    else if (kind == LG_ORC_TIMESTAMP || kind == LG_ORC_INSTANT)
+        read_timestamps(stripe, streams, type, values, count);
+    else if (kind == LG_ORC_DECIMAL)
+        read_decimals(stripe, streams, type, values, count);
+    else
+        read_wholes(stripe, data, type, values, count);
+}

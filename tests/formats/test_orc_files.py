@@ -1,0 +1,67 @@
+"""ORC files, judged by pyarrow."""
+
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from pyarrow import orc
+
+from harness.paths import SHARED
+from harness.tables import assert_same, read
+
+CORPUS = sorted((SHARED / "corpus" / "orc").glob("*.orc"))
+TIMES = [0, -1, -500_000_000, -999_999_999, -1_000_000_001, -1_500_000_000, 1_700_000_000_123_456_789, None]
+
+
+def rewrite(lakegate, source, *, steps=(), status=0, **target):
+    spec = {"source": str(source), "steps": list(steps), "target": {"path": "./out.orc", **target}}
+    done = lakegate.run_spec(spec, status=status)
+    return done.stderr if status else lakegate.folder / "out.orc"
+
+
+def sample(folder, **options):
+    rows = range(5000)
+    table = pa.table(
+        {
+            "id": rows,
+            "word": [None if i % 7 == 0 else f"ø{i % 5}" for i in rows],
+            "at": pa.array([TIMES[i % len(TIMES)] for i in rows], pa.timestamp("ns", "UTC")),
+            "items": [None if i % 5 == 0 else [{"n": i * i * (-1) ** i, "even": i % 2 == 0}] * (i % 3) for i in rows],
+        }
+    )
+    orc.write_table(table, folder / "in.orc", **options)
+    return table
+
+
+@pytest.mark.skipif(not CORPUS, reason="the public ORC files are not in ../shared")
+@pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.name)
+def test_public_file_is_equal_once_rewritten(lakegate, path):
+    found, expected = orc.read_table(rewrite(lakegate, path)), orc.read_table(path)
+    if path.name == "orc-file-11-format.orc":  # pyarrow cuts its decimals to six places.
+        assert found["decimal1"][0].as_py() == Decimal("12345678.6547456")
+        cut = found["decimal1"].cast(expected["decimal1"].type, safe=False)
+        found = found.set_column(found.column_names.index("decimal1"), "decimal1", cut)
+    if path.name == "TestOrcFile.testUnionAndTimestamp.orc":  # pyarrow has one NULL for a union and for its branch.
+        empty = {"member0": None, "member1": None}
+        unions = [None if value == empty else value for value in found[1].to_pylist()]
+        found = found.set_column(1, "union", pa.array(unions, found[1].type))
+    if not found.rename_columns(expected.column_names).equals(expected):
+        assert_same(found, expected, names=False)
+
+
+@pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "zstd", "lz4"])
+def test_each_compression_keeps_the_values(lakegate, compression):
+    table = sample(lakegate.folder)
+    assert_same(read(rewrite(lakegate, "./in.orc", compression=compression)), table)
+
+
+def test_filter_keeps_its_rows_across_stripes(lakegate):
+    table = sample(lakegate.folder, stripe_size=1024, batch_size=500)
+    assert_same(read(rewrite(lakegate, "./in.orc", steps=[{"filter": "id >= 3999"}])), table.slice(3999))
+
+
+def test_file_cut_short_is_named(lakegate):
+    sample(lakegate.folder)
+    path = lakegate.folder / "in.orc"
+    path.write_bytes(path.read_bytes()[:-40])
+    assert "in.orc" in rewrite(lakegate, "./in.orc", status=1)
