@@ -29,6 +29,7 @@ static gboolean begin(LgMapping *mapping, LgSession *session, LgJournal *journal
     if (!mapping->spec)
         return FALSE;
     session->zone = mapping->spec->scope.zone;
+    session->keeps_names = mapping->spec->scope.names == LG_NAMES_KEEP;
     session->started = lg_zone_date_time(session->zone, now);
     session->pool = lg_pool_new(mapping->spec->memory);
     return TRUE;

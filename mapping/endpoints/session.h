@@ -14,6 +14,7 @@ typedef struct {
     LgSaved *saved;     /* Owned. */
     GDateTime *started; /* Owned. In the spec's time zone. */
     LgZone *zone;       /* Of text that names none. NULL for UTC. */
+    bool keeps_names;   /* The spec has field_names: keep. */
     LgPool *pool;       /* Owned. */
 
     /* Private. */

@@ -132,7 +132,8 @@ LgTargetOutput *lg_target_output_open(LgTarget *target, const LgTargetOutputOpti
         .existing = options->existing ? lg_object_ref(options->existing) : NULL,
         .request = {options->schema, target->spec->compression, &target->spec->text, .pool = target->session->pool,
                     .existing = options->model ? g_bytes_ref(options->model) : NULL,
-                    .is_sibling = options->model != NULL, .nanoseconds = target->spec->nanoseconds},
+                    .keeps_names = target->session->keeps_names, .is_sibling = options->model != NULL,
+                    .nanoseconds = target->spec->nanoseconds},
     };
     if (!check_place(output, error))
         return NULL;

@@ -1,6 +1,7 @@
 #include "mapping/formats/format.h"
 
 #include "common/suggest.h"
+#include "mapping/formats/avro/avro.h"
 #include "mapping/formats/parquet/reader.h"
 
 static const LgFormat formats[] = {
@@ -10,6 +11,7 @@ static const LgFormat formats[] = {
     {"json", {".json", ".geojson"}, TRUE, lg_json_reader_open, lg_json_writer_open},
     {"jsonl", {".jsonl", ".ndjson"}, TRUE, lg_json_lines_reader_open, lg_json_lines_writer_open},
     {"orc", {".orc"}, FALSE, lg_orc_reader_open, lg_orc_writer_open},
+    {"avro", {".avro"}, FALSE, lg_avro_reader_open, lg_avro_writer_open},
     {"binary"},
 };
 

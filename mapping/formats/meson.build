@@ -5,6 +5,7 @@ subdir('text')
 mapping_sources += files('condition.c', 'decompress.c', 'download.c', 'lzo.c', 'ranges.c')
 mapping_dependencies += [dependency('liblz4'), dependency('libbrotlidec'), dependency('libbrotlienc')]
 mapping_dependencies += [dependency('liblzma'), cc.find_library('bz2', has_headers: 'bzlib.h')]
+subdir('avro')
 subdir('csv')
 subdir('fixed')
 subdir('orc')

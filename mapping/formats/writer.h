@@ -22,6 +22,7 @@ typedef struct {
     LgPool *pool;
     gboolean is_sibling;  /* The rows begin a file of their own, laid out like `existing`. */
     gboolean nanoseconds; /* Parquet: times that come in nanoseconds are stored so, and not in microseconds. */
+    gboolean keeps_names; /* A name that the format does not allow is refused, and not changed. */
 } LgWriteRequest;
 
 typedef struct LgWriter LgWriter;
