@@ -64,7 +64,8 @@ def rewrite(lakegate):
     return run
 
 
-def test_the_corpus_is_equal_when_rewritten(rewrite):
+def test_the_corpus_is_equal_when_rewritten(rewrite, monkeypatch):
+    monkeypatch.delitem(fastavro.read.LOGICAL_READERS, "fixed-duration")  # A timedelta has no months.
     paths = sorted((SHARED / "corpus/avro").glob("*.avro"))
     if not paths:
         pytest.skip("the corpus is absent")
@@ -109,7 +110,7 @@ def test_values_survive_each_codec_and_any_slicing(rewrite, lakegate, codec, sli
     out = rewrite(data, slice_bytes=slice_bytes, compression=codec)
     assert fastavro.reader(io.BytesIO(out.read_bytes())).codec == CODECS[codec]
     assert_same(read(out), read(lakegate.folder / "in.avro"))
-    out = rewrite(data, top={"steps": [{"fields": {"keep": ["money"]}}]})
+    out = rewrite(data, top={"steps": [{"fields": {"include": ["money"]}}]})
     assert rows_of(out) == [{"money": row["money"]} for row in rows]
 
 
