@@ -214,7 +214,7 @@ def test_refusals_name_the_file_and_the_cause(lakegate, data, message):
 def test_dictionaries_reach_csv(lakegate, env):
     texts, days = ["a,b", "", None, 'say "hi"'], [dt.date(2026, 1, 31), None, dt.date(1969, 1, 1)]
     table = pa.table({"text": [texts[i * i % 7 % 4] for i in range(4500)] + texts[:3], "day": days * 1501})
-    table = pa.concat_tables([table, table[::-1]])
+    table = pa.concat_tables([table, table[::-1]]).append_column("row", [range(9006)])
     convert(lakegate, written(table, row_group_size=4503), target="out.csv", env=env)
     assert_same(read(lakegate.folder / "out.csv"), table, spelled=True)
 
