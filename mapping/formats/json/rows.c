@@ -2,7 +2,7 @@
 
 #include "mapping/formats/json/cut.h"
 
-enum { MOST_SHOWN = 24 };
+enum { MOST_SHOWN = 24, NEARBY = 4096 };
 
 void lg_json_rows_pass(LgJsonSlice *slice, const char *end) {
     const char *first = memchr(slice->at, '\n', end - slice->at);
@@ -52,6 +52,10 @@ const char *lg_json_rows_check(const LgJsonSlice *slice, char **flaw, GError **e
         return end;
     *flaw = end ? g_strdup("the row is not a JSON object, so its values have no names") : explain(slice, found);
     if (!slice->in_array) {
+        /* To seek the end of a very long line for each of its bad rows would take quadratic time. */
+        if (slice->end - slice->at > NEARBY && !memchr(slice->at, '\n', NEARBY) &&
+            (end = find_balanced_end(slice->at, slice->at + NEARBY)))
+            return end;
         const char *line_end = find_line_end(slice->at, slice->end);
         end = find_balanced_end(slice->at, line_end);
         return end ? end : line_end;
