@@ -17,6 +17,12 @@ void lg_arena_reset(LgArena *arena) {
     arena->end = arena->at + lg_pool_capacity(arena->at);
 }
 
+void lg_arena_rewind(LgArena *arena, LgArenaMark mark) {
+    g_ptr_array_set_size(arena->blocks, (gint)mark.n_blocks);
+    arena->at = mark.at;
+    arena->end = mark.end;
+}
+
 void lg_arena_grow(LgArena *arena, size_t size) {
     arena->at = lg_pool_take(arena->pool, MAX(size, BLOCK_SIZE));
     arena->end = arena->at + lg_pool_capacity(arena->at);

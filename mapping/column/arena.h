@@ -14,6 +14,18 @@ void lg_arena_clear(LgArena *arena);
 /* Ends the life of all that was taken. */
 void lg_arena_reset(LgArena *arena);
 
+typedef struct {
+    char *at, *end;
+    guint n_blocks;
+} LgArenaMark;
+
+static inline LgArenaMark lg_arena_mark(const LgArena *arena) {
+    return (LgArenaMark){arena->at, arena->end, arena->blocks->len};
+}
+
+/* Ends the life of all that was taken since `mark`. */
+void lg_arena_rewind(LgArena *arena, LgArenaMark mark);
+
 void lg_arena_grow(LgArena *arena, size_t size);
 
 /* Uninitialised, aligned to 16, and followed by at least LG_PADDING readable bytes. Never NULL. */

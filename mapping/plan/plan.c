@@ -75,7 +75,9 @@ static gboolean bind_to_input(const LgPlan *plan, LgPlanNode *node, GError **err
     node->schema = input->schema;
     if (!node->spec->kind || input->schema->count == 0)
         return TRUE;
-    node->step = node->spec->kind->plan(node->spec->body, input->schema, &plan->spec->scope, error);
+    node->request = (LgStepRequest){node->spec->body, .n_inputs = 1, .inputs = (const LgSchema **)&input->schema,
+                                    .scope = &plan->spec->scope, .session = plan->session};
+    node->step = node->spec->kind->plan(&node->request, error);
     if (node->step)
         node->schema = node->step->schema;
     return node->step != NULL;
@@ -189,7 +191,7 @@ void lg_plan_close_targets(LgPlan *plan) {
 /* Adds to `input` what the node takes of each field that it reads, given what is needed of its own. */
 static void pass_needs_up(const LgPlanNode *node, const LgNeed *output, LgNeed *input) {
     if (node->step)
-        node->step->ops->need(node->step, output, input);
+        node->step->ops->need(node->step, output, &input);
     for (size_t i = 0; !node->step && i < node->schema->count; i++)
         input[i] |= output[i];
 }

@@ -16,6 +16,7 @@ typedef struct {
 
     LgSource *source;
     LgStep *step; /* NULL also where no fields come in: an empty file has no rows for a step to be wrong about. */
+    LgStepRequest request;
     LgTarget *target;
 
     LgReader *reader; /* Borrowed. */

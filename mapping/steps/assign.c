@@ -15,7 +15,7 @@ typedef struct {
     Assignment assignments[];
 } Assign;
 
-static void assign_need(LgStep *step, const LgNeed *output, LgNeed *input) {
+static void assign_need(LgStep *step, const LgNeed *output, LgNeed *const *inputs) {
     const Assign *assign = (Assign *)step;
     g_autofree LgNeed *needs = g_memdup2(output, step->schema->count * sizeof *output);
     for (size_t i = assign->count; i-- > 0;) {
@@ -23,7 +23,7 @@ static void assign_need(LgStep *step, const LgNeed *output, LgNeed *input) {
         lg_expression_need(assign->assignments[i].value, needs);
     }
     for (size_t i = 0; i < assign->n_inputs; i++)
-        input[i] |= needs[i];
+        inputs[0][i] |= needs[i];
 }
 
 static void assign_apply(const LgStep *step, LgContext *context, LgBatch *batch) {
@@ -61,7 +61,10 @@ static gboolean add_assignment(Assign *assign, const LgYaml *key, const LgYaml *
     return TRUE;
 }
 
-LgStep *lg_expression_step_plan(const LgYaml *body, const LgSchema *input, const LgScope *scope, GError **error) {
+LgStep *lg_expression_step_plan(const LgStepRequest *request, GError **error) {
+    const LgYaml *body = request->body;
+    const LgSchema *input = request->inputs[0];
+    const LgScope *scope = request->scope;
     static const LgStepOps ops = {assign_need, assign_apply, assign_free};
     if (!lg_yaml_expect(body, LG_YAML_MAP, "an expression step", error))
         return NULL;

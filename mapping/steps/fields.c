@@ -37,14 +37,14 @@ static size_t source_of(const Fields *fields, size_t position) {
     return g_array_index(fields->sources, size_t, position);
 }
 
-static void fields_need(LgStep *step, const LgNeed *output, LgNeed *input) {
+static void fields_need(LgStep *step, const LgNeed *output, LgNeed *const *inputs) {
     const Fields *fields = (Fields *)step;
     for (size_t i = 0; i < step->schema->count; i++) {
         size_t source = source_of(fields, i);
         if (fields->fates[source].cast)
-            lg_expression_need(fields->fates[source].cast, input);
+            lg_expression_need(fields->fates[source].cast, inputs[0]);
         else
-            input[source] |= output[i];
+            inputs[0][source] |= output[i];
     }
 }
 
@@ -206,7 +206,10 @@ static gboolean read_casts(Fields *fields, const LgYaml *map, const LgSchema *in
     return TRUE;
 }
 
-LgStep *lg_fields_plan(const LgYaml *body, const LgSchema *input, const LgScope *scope, GError **error) {
+LgStep *lg_fields_plan(const LgStepRequest *request, GError **error) {
+    const LgYaml *body = request->body;
+    const LgSchema *input = request->inputs[0];
+    const LgScope *scope = request->scope;
     static const LgStepOps ops = {fields_need, fields_apply, fields_free, fields_narrow};
     Rules rules = {.prefix = "", .suffix = ""};
     if (!lg_keys_read(body, rule_keys, "a fields step", &rules, error))

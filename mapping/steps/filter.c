@@ -6,10 +6,10 @@ typedef struct {
     LgExpression *condition;
 } Filter;
 
-static void filter_need(LgStep *step, const LgNeed *output, LgNeed *input) {
+static void filter_need(LgStep *step, const LgNeed *output, LgNeed *const *inputs) {
     for (size_t i = 0; i < step->schema->count; i++)
-        input[i] |= output[i];
-    lg_expression_need(((Filter *)step)->condition, input);
+        inputs[0][i] |= output[i];
+    lg_expression_need(((Filter *)step)->condition, inputs[0]);
 }
 
 static void filter_apply(const LgStep *step, LgContext *context, LgBatch *batch) {
@@ -28,9 +28,10 @@ static void filter_free(LgStep *step) {
     g_free(step);
 }
 
-LgStep *lg_filter_plan(const LgYaml *body, const LgSchema *input, const LgScope *scope, GError **error) {
+LgStep *lg_filter_plan(const LgStepRequest *request, GError **error) {
+    const LgSchema *input = request->inputs[0];
     static const LgStepOps ops = {filter_need, filter_apply, filter_free, filter_narrow};
-    LgExpression *condition = lg_expression_new_condition(body, "filter", input, scope, error);
+    LgExpression *condition = lg_expression_new_condition(request->body, "filter", input, request->scope, error);
     if (!condition)
         return NULL;
     Filter *filter = g_new(Filter, 1);

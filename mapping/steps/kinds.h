@@ -2,7 +2,7 @@
 #pragma once
 #include "mapping/steps/step.h"
 
-typedef LgStep *LgStepPlanner(const LgYaml *body, const LgSchema *input, const LgScope *scope, GError **error);
+typedef LgStep *LgStepPlanner(const LgStepRequest *request, GError **error);
 
 LgStepPlanner lg_filter_plan, lg_expression_step_plan, lg_fields_plan;
 
