@@ -84,7 +84,7 @@ def test_a_truncated_file_fails_with_a_message_and_no_output(lakegate, name):
     with pa.output_stream(lakegate.folder / name, compression="detect") as file:
         file.write(whole.read_bytes())
     content = (lakegate.folder / name).read_bytes()
-    spec = lakegate.write_spec({"source": f"./{name}", "target": "./out.parquet"})
+    spec = lakegate.write_spec({"source": f"./{name}", "target": {"path": "./out.parquet", "nanoseconds": True}})
 
     assert cuts(name, content)
     for length in cuts(name, content):

@@ -42,35 +42,35 @@ def between(dice, least, greatest):
     return dice.choice([least, greatest, 0, small, dice.randint(least, greatest), dice.randint(least, greatest)])
 
 
-def random_real(dice, kind, is_finite):
+def random_real(dice, kind, formats):
     code = "f" if kind == pa.float32() else "d"
     any_bits = struct.unpack(code, dice.randbytes(kind.byte_width))[0]
     value = dice.choice([any_bits, any_bits, dice.uniform(-1e3, 1e3), 0.0, -0.0, math.inf, -math.inf, math.nan])
-    return 0.5 if is_finite and not math.isfinite(value) else value
+    return 0.5 if set(formats) & set(TEXT_FORMATS) and not math.isfinite(value) else value
 
 
 def random_text(dice):
     return "".join(dice.choices('abc ,"\\\n\r\t;é€😀', k=dice.choice([0, 1, 7, 12, 13, 16, 17, 33, 130])))
 
 
-def random_timestamp(dice, unit):
-    if unit == "ns":
-        count = between(dice, -(2**63) + 10**9, 2**63 - 10**9)
+def random_timestamp(dice, unit, formats):
+    if unit == "ns" or "orc" in formats:  # pyarrow reads ORC only in nanoseconds.
+        count = between(dice, -(2**63) + 10**9, 2**63 - 10**9) // NANOS[unit]
     else:
         count = between(dice, FIRST_DAY * DAY_MICROS, (LAST_DAY + 1) * DAY_MICROS - 1)
     # ORC stores the last second before 1970 as it does the first after.
     return abs(count) if -(10**9) < count * NANOS[unit] < 0 else count
 
 
-def random_leaf(dice, kind, is_finite):
+def random_leaf(dice, kind, formats):
     if pa.types.is_integer(kind):
         return between(dice, -(2 ** (kind.bit_width - 1)), 2 ** (kind.bit_width - 1) - 1)
     if pa.types.is_floating(kind):
-        return random_real(dice, kind, is_finite)
+        return random_real(dice, kind, formats)
     if pa.types.is_decimal(kind):
         return Decimal(f"{between(dice, 1 - 10**kind.precision, 10**kind.precision - 1)}e-{kind.scale}")
     if pa.types.is_timestamp(kind):
-        return random_timestamp(dice, kind.unit)
+        return random_timestamp(dice, kind.unit, formats)
     return {
         pa.bool_(): lambda: dice.random() < 0.5,
         pa.string(): lambda: random_text(dice),
@@ -80,25 +80,26 @@ def random_leaf(dice, kind, is_finite):
     }[kind]()
 
 
-def random_value(dice, kind, null_share, is_finite):
+def random_value(dice, kind, null_share, formats):
     def inner(inner_kind):
-        return random_value(dice, inner_kind, null_share, is_finite)
+        return random_value(dice, inner_kind, null_share, formats)
 
     if dice.random() < null_share:
         return None
     if pa.types.is_map(kind):
-        return [(f"k{n} é", inner(kind.item_type)) for n in range(dice.choice([0, 1, 3]))]
+        is_name = formats[0].startswith("json") and "avro" in formats  # Then it is a member's, and Avro's are plain.
+        return [(f"k{n}" if is_name else f"k{n} é", inner(kind.item_type)) for n in range(dice.choice([0, 1, 3]))]
     if pa.types.is_list(kind):
         return [inner(kind.value_type) for _ in range(dice.choice([0, 1, 2, 5]))]
     if pa.types.is_struct(kind):
         return {field.name: inner(field.type) for field in kind}
-    return random_leaf(dice, kind, is_finite)
+    return random_leaf(dice, kind, formats)
 
 
-def random_column(dice, kind, n_rows, is_finite):
+def random_column(dice, kind, n_rows, formats):
     """Few or many distinct values, with runs, since encodings turn on both."""
     null_share = dice.choice([0, 0, 0.1, 0.1, 0.6, 1])
-    choices = [random_value(dice, kind, null_share, is_finite) for _ in range(dice.choice([3, 40, 200]))]
+    choices = [random_value(dice, kind, null_share, formats) for _ in range(dice.choice([3, 40, 200]))]
     values = []
     while len(values) < n_rows:
         values += [dice.choice(choices)] * dice.choice([1] * 30 + [4, n_rows // 4])
@@ -121,10 +122,9 @@ def random_table(seed, formats, n_rows, n_fields):
     leaves += [] if "orc" in formats else [pa.time64("us")]
     if formats[0] in ("json", "jsonl"):
         leaves = [pa.bool_(), pa.int32(), pa.int64(), pa.decimal128(9, 2), pa.decimal128(38, 10), pa.string()]
-    is_finite = bool(set(formats) & set(TEXT_FORMATS))
     is_flat = formats[0] == "csv" or "fwf" in formats
     kinds = [random_type(dice, leaves, depth=0 if is_flat else 3) for _ in range(n_fields)]
-    columns = {f"c{n}": random_column(dice, kind, n_rows, is_finite) for n, kind in enumerate(kinds)}
+    columns = {f"c{n}": random_column(dice, kind, n_rows, formats) for n, kind in enumerate(kinds)}
     if "fwf" in formats:
         columns = {name: as_one_line(column) for name, column in columns.items()}
     return pa.table({"row": pa.array(range(n_rows), pa.int64())} | columns)

@@ -45,6 +45,9 @@ def warm_up_and_check(task: Task, contenders: list[Contender]) -> list[Result]:
         if expected is None:
             expected = found
         elif unlike := difference(found, expected):
+            if contender.peer and not task.job.computes:
+                print(f"\n{task.job.name} on {task.shape.name}: {contender.name} is left out: its output has {unlike}")
+                continue
             sys.exit(f"bench: {task.job.name} on {task.shape.name}: the output of {contender.name} has {unlike}")
         results.append(result)
     return results
@@ -62,10 +65,8 @@ def race(task: Task, contenders: list[Contender], rounds: int) -> list[Result]:
 
 def best_modes(trial: Task, processes: Processes) -> set[str]:
     """The name of each peer's best mode on a smaller input, unless the peer is far behind another."""
-    seconds = {}
-    for contender in peers(trial.job, processes, apart=False):
-        with contextlib.suppress(Unavailable), attempt(contender, trial) as sample:
-            seconds[contender] = sample.seconds
+    results = warm_up_and_check(trial, peers(trial.job, processes, apart=False))
+    seconds = {result.contender: result.median() for result in results}
     best = {contender.peer: contender for contender in sorted(seconds, key=seconds.__getitem__, reverse=True)}
     return {contender.name for contender in best.values() if seconds[contender] < FAR_BEHIND * min(seconds.values())}
 
