@@ -50,8 +50,9 @@ def test_values_survive_every_pair_of_formats(lakegate, source, target, way, see
     n_rows, env = WAYS[way]
     table = random_table(f"{seed} {way}", [source, target], n_rows, n_fields=12 if env else 2)
     write(table, lakegate.folder / f"in.{source}", **(SMALL_BLOCKS.get(source, {}) if env else {}))
-    # An object in JSON does not say whether it is a map or a struct.
-    expected = read(lakegate.folder / f"in.{source}") if source in ("json", "jsonl") else table
+    # An object in JSON does not say whether it is a map or a struct, and pyarrow loses some nested values as it
+    # writes ORC.
+    expected = read(lakegate.folder / f"in.{source}") if source in ("json", "jsonl", "orc") else table
 
     assert_same(
         convert(lakegate, table, f"in.{source}", f"out.{target}", env), expected, spelled=target in TEXT_FORMATS
