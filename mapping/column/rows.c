@@ -2,7 +2,9 @@
 
 #include "mapping/text/print.h"
 
-#define NULL_LENGTH UINT32_MAX
+/* The first byte of a cell is one of these, or else the length of a short view. */
+enum { LONG_VIEW = 252, NARROW_NUMBER, WIDE_NUMBER };
+G_STATIC_ASSERT(WIDE_NUMBER + 1 == LG_NULL_CELL);
 
 LgColumn lg_column_as_text(LgContext *context, LgColumn *column, size_t n_rows, bool as_typed) {
     LgColumn text = lg_column_new(context, (LgType){LG_TEXT}, n_rows);
@@ -28,144 +30,197 @@ LgColumn lg_column_as_text(LgContext *context, LgColumn *column, size_t n_rows, 
     return text;
 }
 
-static void pack_views(const LgColumn *column, size_t n_rows, char **cursors) {
-    const LgView *views = column->values;
-    for (size_t row = 0; row < n_rows; row++) {
-        bool valid = lg_column_is_valid(column, row);
-        uint32_t length = valid ? views[row].length : NULL_LENGTH;
-        char *at = mempcpy(cursors[row], &length, sizeof length);
-        cursors[row] = mempcpy(at, views[row].data, valid ? length : 0);
+static inline char *put_view(char *at, LgView view) {
+    if (G_LIKELY(view.length < LONG_VIEW)) {
+        *at++ = (char)view.length;
+    } else {
+        *at++ = (char)LONG_VIEW;
+        at = mempcpy(at, &view.length, sizeof view.length);
     }
+    return lg_copy_padded(at, view.data, view.length);
 }
 
-/* Called with a constant `width`, so that each copy is one move. */
-static inline void pack_numbers(const LgColumn *column, size_t width, size_t n_rows, char **cursors) {
-    for (size_t row = 0; row < n_rows; row++) {
-        *cursors[row] = (char)lg_column_is_valid(column, row);
-        cursors[row] = mempcpy(cursors[row] + 1, (const char *)column->values + row * width, width);
-    }
-}
+typedef struct {
+    enum { FROM_RAW, FROM_VIEWS, FROM_NARROW, FROM_WIDE } way;
+    const void *values;
+    const uint64_t *valid;
+} Feed;
 
-static void measure(const LgColumn *column, size_t n_rows, size_t *sizes) {
-    bool is_view = lg_type_storage(column->type) == LG_STORAGE_VIEW;
-    size_t fixed = is_view ? sizeof(uint32_t) : 1 + lg_type_width(column->type);
-    const LgView *views = column->values;
-    for (size_t row = 0; row < n_rows; row++)
-        sizes[row] += fixed + (is_view && lg_column_is_valid(column, row) ? views[row].length : 0);
+static inline char *put_cell(char *at, const Feed *feed, size_t row) {
+    const LgView *views = feed->values;
+    if (feed->way == FROM_RAW ? views[row].null : feed->valid && !lg_bits_get(feed->valid, row)) {
+        *at = (char)LG_NULL_CELL;
+        return at + 1;
+    }
+    if (feed->way <= FROM_VIEWS)
+        return put_view(at, views[row]);
+    *at = (char)(feed->way == FROM_NARROW ? NARROW_NUMBER : WIDE_NUMBER);
+    return feed->way == FROM_NARROW ? mempcpy(at + 1, (const char *)feed->values + row * 8, 8)
+                                    : mempcpy(at + 1, (const char *)feed->values + row * 16, 16);
 }
 
 /* Each value of a nested column as bytes: its number of entries, and then those, packed as rows. */
-static LgColumn nested_to_bytes(LgContext *context, const LgColumn *column, size_t n_rows) {
+static const LgView *nested_to_bytes(LgContext *context, const LgColumn *column, size_t n_rows) {
     const LgSpan *spans = column->values;
-    size_t n_members = column->type.members->count, n_entries = n_rows;
+    size_t n_members = column->type.members->count, n_entries = 0, total = n_rows * sizeof spans->count;
     LgColumn *members = lg_arena_new(&context->arena, LgColumn, n_members);
+    for (size_t row = 0; row < n_rows; row++)
+        n_entries += spans[row].count;
     for (size_t i = 0; i < n_members; i++)
         members[i] = lg_column_member(context, column, n_rows, i, &n_entries);
-    size_t *sizes = lg_arena_new(&context->arena, size_t, n_entries);
-    g_auto(LgBuffer) packed = {context->arena.pool};
-    lg_rows_pack(context, members, n_members, n_entries, &packed, sizes);
+    const LgView *entries = lg_rows_pack(context, members, n_members, n_entries, NULL);
+    for (size_t i = 0; i < n_entries; i++)
+        total += entries[i].length;
 
-    LgColumn bytes = lg_column_new(context, (LgType){LG_BINARY}, n_rows);
-    bytes.valid = column->valid;
-    char *at = lg_arena_take(&context->arena, packed.length + n_rows * sizeof spans->count);
-    for (size_t row = 0, done = 0; row < n_rows; row++) {
-        size_t size = 0;
-        for (uint32_t i = 0; i < spans[row].count; i++)
-            size += *sizes++;
-        ((LgView *)bytes.values)[row] = (LgView){at, sizeof spans->count + size};
-        at = mempcpy(mempcpy(at, &spans[row].count, sizeof spans->count), packed.data + done, size);
-        done += size;
+    LgView *bytes = lg_arena_new(&context->arena, LgView, n_rows);
+    char *at = lg_arena_take(&context->arena, total);
+    for (size_t row = 0; row < n_rows; row++) {
+        const char *start = at;
+        at = mempcpy(at, &spans[row].count, sizeof spans->count);
+        for (uint32_t i = 0; i < spans[row].count; i++, entries++)
+            at = mempcpy(at, entries->data, entries->length);
+        bytes[row] = (LgView){start, at - start};
     }
     return bytes;
 }
 
-void lg_rows_pack(LgContext *context, const LgColumn *given, size_t n_columns, size_t n_rows, LgBuffer *out,
-                  size_t *sizes) {
-    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, n_columns);
-    for (size_t i = 0; i < n_columns; i++)
-        columns[i] = lg_type_is_nested(given[i].type) ? nested_to_bytes(context, &given[i], n_rows) : given[i];
-    memset(sizes, 0, n_rows * sizeof *sizes);
-    for (size_t i = 0; i < n_columns; i++)
-        measure(&columns[i], n_rows, sizes);
-    size_t total = 0;
+static Feed feed_for(LgContext *context, const LgColumn *column, size_t n_rows) {
+    if (column->form == LG_UNREAD)
+        return (Feed){FROM_RAW, column->raw};
+    if (lg_type_is_nested(column->type))
+        return (Feed){FROM_VIEWS, nested_to_bytes(context, column, n_rows), column->valid};
+    if (lg_type_storage(column->type) == LG_STORAGE_VIEW)
+        return (Feed){FROM_VIEWS, column->values, column->valid};
+    return (Feed){lg_type_width(column->type) == 8 ? FROM_NARROW : FROM_WIDE, column->values, column->valid};
+}
+
+static size_t most_bytes(const Feed *feed, size_t n_rows) {
+    if (feed->way > FROM_VIEWS)
+        return n_rows * (1 + sizeof(LgInt128));
+    size_t total = n_rows * (1 + sizeof(uint32_t));
     for (size_t row = 0; row < n_rows; row++)
-        total += sizes[row];
-    char **cursors = lg_arena_new(&context->arena, char *, n_rows), *at = lg_buffer_extend(out, total);
-    for (size_t row = 0; row < n_rows; at += sizes[row++])
-        cursors[row] = at;
+        total += ((const LgView *)feed->values)[row].length;
+    return total;
+}
 
+LgView *lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows,
+                     const LgOrigin *origins) {
+    Feed *feeds = lg_arena_new(&context->arena, Feed, n_columns);
+    size_t total = n_rows * sizeof *origins;
     for (size_t i = 0; i < n_columns; i++) {
-        if (lg_type_storage(columns[i].type) == LG_STORAGE_VIEW)
-            pack_views(&columns[i], n_rows, cursors);
-        else if (lg_type_width(columns[i].type) == 8)
-            pack_numbers(&columns[i], 8, n_rows, cursors);
-        else
-            pack_numbers(&columns[i], 16, n_rows, cursors);
+        feeds[i] = feed_for(context, &columns[i], n_rows);
+        total += most_bytes(&feeds[i], n_rows);
     }
-}
-
-static inline const char *unpack_cell(LgContext *context, const char *at, LgColumn *column, size_t row) {
-    if (lg_type_storage(column->type) == LG_STORAGE_VIEW) {
-        uint32_t length;
-        memcpy(&length, at, sizeof length);
-        at += sizeof length;
-        bool is_null = length == NULL_LENGTH;
-        if (is_null)
-            lg_column_set_null(context, column, row);
-        ((LgView *)column->values)[row] = (LgView){at, is_null ? 0 : length, is_null};
-        return is_null ? at : at + length;
+    LgView *rows = lg_arena_new(&context->arena, LgView, n_rows);
+    char *at = lg_arena_take(&context->arena, total + LG_PADDING);
+    for (size_t row = 0; row < n_rows; row++) {
+        const char *start = at;
+        if (origins)
+            at = mempcpy(at, &origins[row], sizeof *origins);
+        for (size_t i = 0; i < n_columns; i++)
+            at = put_cell(at, &feeds[i], row);
+        rows[row] = (LgView){start, at - start};
     }
-    size_t width = lg_type_width(column->type);
-    if (!*at)
-        lg_column_set_null(context, column, row);
-    else if (width == 8)
-        memcpy((char *)column->values + row * 8, at + 1, 8);
-    else
-        memcpy((char *)column->values + row * 16, at + 1, 16);
-    return at + 1 + width;
+    return rows;
 }
 
-/* Room for the cells of a column as they were packed. */
-static LgColumn packed_column(LgContext *context, LgType type, size_t n_entries) {
-    return lg_column_new_nullable(context, lg_type_is_nested(type) ? (LgType){LG_BINARY} : type, n_entries);
+/* The bytes of the cell at `*at`, which it moves on. */
+static inline LgView take_cell(const char **at) {
+    guint8 lead = *(*at)++;
+    LgView view = {*at, lead};
+    if (G_UNLIKELY(lead >= LONG_VIEW)) {
+        view.length = lead == NARROW_NUMBER ? 8 : lead == WIDE_NUMBER ? 16 : 0;
+        view.null = lead == LG_NULL_CELL;
+        if (lead == LONG_VIEW) {
+            memcpy(&view.length, view.data, sizeof view.length);
+            view.data += sizeof view.length;
+        }
+    }
+    *at = view.data + view.length;
+    return view;
 }
 
-static LgColumn nested_from_bytes(LgContext *context, LgType type, const LgColumn *bytes, size_t n_rows) {
-    const LgView *views = bytes->values;
+/* Called with a constant `width`, or 0 for views. */
+static inline LgColumn take_values(LgContext *context, LgType type, size_t width, const char **cursors, size_t n_rows) {
+    LgColumn column = lg_column_new_nullable(context, type, n_rows);
+    bool has_nulls = false;
+    for (size_t row = 0; row < n_rows; row++) {
+        if (G_UNLIKELY((guint8)*cursors[row] == LG_NULL_CELL)) {
+            lg_column_set_null(context, &column, row);
+            has_nulls = true;
+            if (width) {
+                cursors[row]++;
+                continue;
+            }
+        }
+        if (width) {
+            memcpy((char *)column.values + row * width, cursors[row] + 1, width);
+            cursors[row] += 1 + width;
+        } else {
+            ((LgView *)column.values)[row] = take_cell(&cursors[row]);
+        }
+    }
+    column.valid = has_nulls ? column.valid : NULL;
+    return column;
+}
+
+static LgColumn take_nested(LgContext *context, LgType type, const char **cursors, size_t n_rows) {
+    LgColumn bytes = take_values(context, (LgType){LG_BINARY}, 0, cursors, n_rows);
+    const LgView *views = bytes.values;
     LgSpan *spans = lg_arena_new(&context->arena, LgSpan, n_rows);
     size_t n_entries = 0, n_members = type.members->count;
     for (size_t row = 0; row < n_rows; n_entries += spans[row++].count) {
         spans[row] = (LgSpan){n_entries};
         memcpy(&spans[row].count, views[row].data, views[row].null ? 0 : sizeof spans->count);
     }
-    LgColumn *children = lg_arena_new(&context->arena, LgColumn, n_members);
-    for (size_t i = 0; i < n_members; i++)
-        children[i] = packed_column(context, type.members->items[i].type, n_entries);
+    const char **entries = lg_arena_new(&context->arena, const char *, n_entries);
     for (size_t row = 0; row < n_rows; row++) {
         const char *at = views[row].data + sizeof spans->count;
-        for (uint32_t entry = 0; entry < spans[row].count; entry++)
+        for (uint32_t entry = 0; entry < spans[row].count; entry++) {
+            entries[spans[row].start + entry] = at;
             for (size_t i = 0; i < n_members; i++)
-                at = unpack_cell(context, at, &children[i], spans[row].start + entry);
+                take_cell(&at);
+        }
     }
+    LgColumn *children = lg_arena_new(&context->arena, LgColumn, n_members);
     for (size_t i = 0; i < n_members; i++)
-        if (lg_type_is_nested(type.members->items[i].type))
-            children[i] = nested_from_bytes(context, type.members->items[i].type, &children[i], n_entries);
-    return (LgColumn){type, LG_FLAT, spans, bytes->valid, .children = children};
+        children[i] = lg_rows_take_values(context, type.members->items[i].type, entries, n_entries);
+    return (LgColumn){type, LG_FLAT, spans, bytes.valid, .children = children};
 }
 
-size_t lg_rows_unpack(LgContext *context, const char **at, const char *end, LgColumn *columns, size_t n_columns,
-                      size_t most) {
-    LgColumn *cells = lg_arena_new(&context->arena, LgColumn, n_columns);
-    for (size_t i = 0; i < n_columns; i++)
-        cells[i] = lg_type_is_nested(columns[i].type) ? packed_column(context, columns[i].type, most) : columns[i];
-    const char *next = *at;
-    size_t row = 0;
-    for (; row < most && next < end; row++)
-        for (size_t i = 0; i < n_columns; i++)
-            next = unpack_cell(context, next, &cells[i], row);
-    for (size_t i = 0; i < n_columns; i++)
-        columns[i] =
-            lg_type_is_nested(columns[i].type) ? nested_from_bytes(context, columns[i].type, &cells[i], row) : cells[i];
-    *at = next;
-    return row;
+LgColumn lg_rows_take_values(LgContext *context, LgType type, const char **cursors, size_t n_rows) {
+    if (lg_type_is_nested(type))
+        return take_nested(context, type, cursors, n_rows);
+    if (lg_type_storage(type) == LG_STORAGE_VIEW)
+        return take_values(context, type, 0, cursors, n_rows);
+    return lg_type_width(type) == 8 ? take_values(context, type, 8, cursors, n_rows)
+                                    : take_values(context, type, 16, cursors, n_rows);
+}
+
+static inline bool is_number(const char *cell) {
+    return (guint8)*cell == NARROW_NUMBER || (guint8)*cell == WIDE_NUMBER;
+}
+
+static bool has_text(const char *const *cursors, size_t n_rows) {
+    for (size_t row = 0; row < n_rows; row++)
+        if ((guint8)*cursors[row] <= LONG_VIEW)
+            return true;
+    return false;
+}
+
+LgColumn lg_rows_take_as_typed(LgContext *context, LgType type, const char **cursors, size_t n_rows) {
+    if (!has_text(cursors, n_rows))
+        return lg_rows_take_values(context, type, cursors, n_rows);
+    LgView *raw = lg_arena_new(&context->arena, LgView, n_rows);
+    for (size_t row = 0; row < n_rows; row++) {
+        bool needs_printing = is_number(cursors[row]);
+        raw[row] = take_cell(&cursors[row]);
+        if (G_UNLIKELY(needs_printing)) {
+            LgScalar value;
+            memcpy(&value, raw[row].data, raw[row].length);
+            char *text = lg_arena_take(&context->arena, LG_PRINT_MAX);
+            raw[row] = (LgView){text, lg_print_value(type, &value, text)};
+        }
+    }
+    return (LgColumn){type, LG_UNREAD, .raw = raw};
 }

@@ -1,18 +1,24 @@
 /* Rows as runs of bytes, to be held, regrouped or spilled and read back by the same process. A row is its cells in
- * order: a view as its length and its bytes, any other value as a byte that is 0 for NULL and then the value. */
+ * order, each a byte that tells NULL, a number or the length of a view, and then the value. See packed.h for batches.
+ */
 #pragma once
 #include "common/buffer.h"
 #include "mapping/column/batch.h"
 #include "mapping/column/schema.h"
 
+#define LG_NULL_CELL 255 /* The whole of one. */
+
 /* The column as LG_FLAT text, whose NULLs are empty and marked as in `raw`. `as_typed` prefers a source's own cells. */
 LgColumn lg_column_as_text(LgContext *context, LgColumn *column, size_t n_rows, bool as_typed);
 
-/* Appends the rows of the `given` columns, which are LG_FLAT, to `out`, and each one's size to `sizes`. */
-void lg_rows_pack(LgContext *context, const LgColumn *given, size_t n_columns, size_t n_rows, LgBuffer *out,
-                  size_t *sizes);
+/* Each row's bytes, in the arena: its origin, unless `origins` is NULL, and its cells. A column is LG_FLAT, or
+ * LG_UNREAD to have its cells packed as typed. */
+LgView *lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows,
+                     const LgOrigin *origins);
 
-/* Reads up to `most` rows from `*at`, which it moves on, stopping at `end`. `columns` come with their types and room
- * for that many values; views point into the bytes, which must be padded. Gives the number read. */
-size_t lg_rows_unpack(LgContext *context, const char **at, const char *end, LgColumn *columns, size_t n_columns,
-                      size_t most);
+/* The LG_FLAT column of the cells at `cursors`, each of which it moves on. Views point into the rows, which must be
+ * padded, and mark their NULLs as in `raw`. */
+LgColumn lg_rows_take_values(LgContext *context, LgType type, const char **cursors, size_t n_rows);
+
+/* The same where cells of a number or a moment may have been packed as typed. If any was, the column has only `raw`. */
+LgColumn lg_rows_take_as_typed(LgContext *context, LgType type, const char **cursors, size_t n_rows);

@@ -1,6 +1,8 @@
 /* What one run, check or preview shares: its stores, its memory, its clock and its means of being cancelled.
  * Threads: any thread may make any call. */
 #pragma once
+#include <stdatomic.h>
+
 #include "common/pool.h"
 #include "mapping/jobs/run.h"
 #include "mapping/jobs/saved.h"
@@ -20,6 +22,7 @@ typedef struct {
     /* Private. */
     GMutex lock;
     GHashTable *stores;
+    atomic_size_t n_held; /* See spill/share.h. */
 } LgSession;
 
 /* `saved`, `started`, `zone` and `pool` depend on the spec, and are the caller's to fill in. */

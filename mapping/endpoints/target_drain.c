@@ -1,6 +1,5 @@
 /* The second half of splitting: workers take a group each, and write its rows through the format's writer. */
 #include "common/units.h"
-#include "mapping/column/rows.h"
 #include "mapping/endpoints/target_split.h"
 
 /* A window of packed rows is to the format what a slice is, so in Parquet it makes a row group. */
@@ -25,23 +24,14 @@ typedef struct {
 } Worker;
 
 static LgBatch next_batch(Worker *worker, const char **at) {
-    const LgSplit *split = worker->drain->split;
-    const LgSchema *schema = split->shape->stored;
     LgContext *context = &worker->context;
     const char *end = worker->window.data + worker->window.length;
     lg_arena_reset(&context->arena);
-
-    size_t most = MIN(LG_BATCH_ROWS, (size_t)(end - *at) / (schema->count * sizeof(uint32_t)));
-    LgBatch batch = {.n_columns = schema->count, .columns = lg_arena_new(&context->arena, LgColumn, schema->count)};
-    for (size_t i = 0; i < schema->count; i++) {
-        LgType type = schema->fields[i].type;
-        batch.columns[i] = lg_column_new(context, lg_split_holds_text(split, type) ? (LgType){LG_TEXT} : type, most);
-    }
-    batch.n_rows = lg_rows_unpack(context, at, end, batch.columns, schema->count, most);
-    for (size_t i = 0; i < schema->count; i++)
-        if (lg_split_holds_text(split, schema->fields[i].type))
-            batch.columns[i] = (LgColumn){schema->fields[i].type, LG_UNREAD, .raw = batch.columns[i].values};
-    return batch;
+    const char **rows = lg_arena_new(&context->arena, const char *, LG_BATCH_ROWS);
+    size_t count = 0;
+    for (; count < LG_BATCH_ROWS && *at < end; *at += lg_record_size((const LgRecord *)*at))
+        rows[count++] = lg_record_row((const LgRecord *)*at);
+    return lg_batch_unpack(worker->drain->split->layout, context, rows, count);
 }
 
 static gboolean write_window(Worker *worker, GError **error) {
@@ -62,14 +52,15 @@ static gboolean write_window(Worker *worker, GError **error) {
 }
 
 /* Writes from extent `*next` on, until the group ends or the file is full. */
-static gboolean fill_file(Worker *worker, const GArray *extents, guint *next, GError **error) {
+static gboolean fill_file(Worker *worker, uint32_t bin, size_t *next, GError **error) {
     const Drain *drain = worker->drain;
     const LgSplit *split = drain->split;
     LgTargetOutput *output = worker->output;
-    while (*next < extents->len && (!split->rules->file_bytes || output->n_bytes < split->rules->file_bytes)) {
+    while (*next < lg_spill_n_extents(split->spill, bin) &&
+           (!split->rules->file_bytes || output->n_bytes < split->rules->file_bytes)) {
         worker->window.length = 0;
-        while (*next < extents->len && worker->window.length < drain->window_bytes)
-            if (!lg_groups_read(split->groups, &g_array_index(extents, LgExtent, (*next)++), &worker->window, error))
+        while (*next < lg_spill_n_extents(split->spill, bin) && worker->window.length < drain->window_bytes)
+            if (!lg_spill_read(split->spill, bin, (*next)++, &worker->window, error))
                 return FALSE;
         if (!lg_check_cancel(split->target->session->cancel, error) || !write_window(worker, error))
             return FALSE;
@@ -78,15 +69,15 @@ static gboolean fill_file(Worker *worker, const GArray *extents, guint *next, GE
            lg_target_output_close(output, worker->n_rows, error);
 }
 
-static gboolean write_group(Worker *worker, const LgGroup *group, const char *place, GError **error) {
+static gboolean write_group(Worker *worker, uint32_t bin, const char *place, GError **error) {
     const LgSplit *split = worker->drain->split;
-    for (guint next = 0, number = 0; next < group->extents->len; number++) {
+    for (size_t next = 0, number = 0; next < lg_spill_n_extents(split->spill, bin); number++) {
         g_autoptr(LgTargetOutput) output = worker->output = split->rules->open(split->target, place, number, error);
         if (!output)
             return FALSE;
         worker->encoder = output->writer->ops->new_encoder(output->writer);
         worker->n_rows = 0;
-        gboolean written = fill_file(worker, group->extents, &next, error);
+        gboolean written = fill_file(worker, bin, &next, error);
         output->writer->ops->free_encoder(worker->encoder);
         if (!written)
             return FALSE;
@@ -101,7 +92,7 @@ static gpointer work(gpointer data) {
     lg_context_init(&worker.context, pool);
     for (size_t i; !drain->error && (i = drain->next++) < drain->places->len;) {
         GError *error = NULL, *none = NULL;
-        if (!write_group(&worker, drain->split->groups->all->pdata[i], drain->places->pdata[i], &error) &&
+        if (!write_group(&worker, i, drain->places->pdata[i], &error) &&
             !atomic_compare_exchange_strong(&drain->error, &none, error))
             g_error_free(error);
     }
@@ -114,10 +105,9 @@ static GPtrArray *name_places(const LgSplit *split, GError **error) {
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
     g_auto(LgContext) context;
     lg_context_init(&context, split->target->session->pool);
-    for (guint i = 0; i < split->groups->all->len; i++) {
-        const LgGroup *group = split->groups->all->pdata[i];
+    for (guint i = 0; i < split->keys->len; i++) {
         lg_arena_reset(&context.arena);
-        char *place = split->rules->name(split->target, lg_split_values(split, &context, group->key), error);
+        char *place = split->rules->name(split->target, lg_split_values(split, &context, split->keys->pdata[i]), error);
         if (!place)
             return NULL;
         g_ptr_array_add(places, place);

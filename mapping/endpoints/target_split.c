@@ -1,47 +1,36 @@
 /* The first half of splitting: each worker packs its slice's rows and sorts them by key. */
 #include "mapping/endpoints/target_split.h"
 
-#include "mapping/column/rows.h"
+#include "mapping/column/keys.h"
+
+enum { MOST_KEYS = 100000 };
 
 /* A key that a slice has met. */
 typedef struct {
     LgView key;
     GBytes *bytes; /* What `key` points into. */
     char *refusal;
-    size_t length; /* Of its rows. */
-    char *cursor;  /* Where its next row goes, while sorting. */
+    uint32_t bin; /* Within the slice. */
 } Bucket;
-
-typedef struct {
-    Bucket *bucket;
-    size_t length;
-} Row;
 
 struct LgEncoder {
     const LgSplit *split;
     GPtrArray *buckets;
     GHashTable *known; /* The same, as a set. */
-    LgBuffer keys;     /* Of one batch. */
-    LgBuffer packed;
-    LgBuffer rows; /* Row, for each in `packed`. */
+    LgDealer dealer;
 };
 
 struct LgPart {
-    GBytes *packed;
-    GArray *runs; /* LgKeyedRun */
+    LgDealt *dealt;
+    GPtrArray *buckets; /* By bin. */
 };
 
-static guint hash_key(gconstpointer data) {
-    const LgView *key = data;
-    guint hash = 0;
-    for (size_t i = 0; i < key->length; i++)
-        hash = hash * 257 + (guchar)key->data[i];
-    return hash;
+static guint hash_key(gconstpointer key) {
+    return (guint)lg_key_hash(*(const LgView *)key);
 }
 
 static gboolean keys_equal(gconstpointer one, gconstpointer other) {
-    const LgView *a = one, *b = other;
-    return a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
+    return lg_key_equal(*(const LgView *)one, *(const LgView *)other);
 }
 
 static void bucket_free(gpointer data) {
@@ -55,20 +44,17 @@ static LgEncoder *new_encoder(const LgWriter *self) {
     const LgSplit *split = (const LgSplit *)self;
     LgPool *pool = split->target->session->pool;
     LgEncoder *encoder = g_new(LgEncoder, 1);
-    *encoder = (LgEncoder){
-        split, g_ptr_array_new_with_free_func(bucket_free), g_hash_table_new(hash_key, keys_equal), {pool}, {pool},
-        {pool}};
+    *encoder = (LgEncoder){split, g_ptr_array_new_with_free_func(bucket_free), g_hash_table_new(hash_key, keys_equal),
+                           lg_dealer(pool)};
     return encoder;
 }
 
 const LgView *lg_split_values(const LgSplit *split, LgContext *context, GBytes *key) {
-    size_t count = split->shape->keys->count, length = 0;
-    const char *at = g_bytes_get_data(key, &length);
+    size_t count = split->shape->keys->count;
+    const char *at = g_bytes_get_data(key, NULL);
     LgView *values = lg_arena_new(&context->arena, LgView, count);
-    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, count);
     for (size_t i = 0; i < count; i++)
-        columns[i] = (LgColumn){{LG_TEXT}, LG_FLAT, &values[i]};
-    lg_rows_unpack(context, &at, at + length, columns, count, 1);
+        values[i] = *(const LgView *)lg_rows_take_values(context, (LgType){LG_TEXT}, &at, 1).values;
     return values;
 }
 
@@ -77,9 +63,9 @@ static Bucket *bucket_for(LgEncoder *encoder, LgContext *context, LgView key) {
     if (bucket)
         return bucket;
     const LgSplit *split = encoder->split;
-    char *copy = memcpy(g_malloc(key.length + 1), key.data, key.length);
+    char *copy = memcpy(g_malloc0(key.length + LG_PADDING), key.data, key.length);
     bucket = g_new(Bucket, 1);
-    *bucket = (Bucket){{copy, key.length}, g_bytes_new_take(copy, key.length)};
+    *bucket = (Bucket){{copy, key.length}, g_bytes_new_take(copy, key.length), .bin = encoder->buckets->len};
     if (split->rules->refuse)
         bucket->refusal = split->rules->refuse(split->target, lg_split_values(split, context, bucket->bytes));
     g_hash_table_add(encoder->known, bucket);
@@ -87,89 +73,69 @@ static Bucket *bucket_for(LgEncoder *encoder, LgContext *context, LgView key) {
     return bucket;
 }
 
-/* Sets the bucket of each row that has a place, and rejects the others. */
-static void find_buckets(LgEncoder *encoder, LgContext *context, LgBatch *batch, Row *rows) {
+/* Sets the bin of each row that has a place, and rejects the others. */
+static void find_buckets(LgEncoder *encoder, LgContext *context, LgBatch *batch, uint32_t *bins) {
     const LgShape *shape = encoder->split->shape;
     LgColumn *texts = lg_arena_new(&context->arena, LgColumn, shape->keys->count);
     for (size_t i = 0; i < shape->keys->count; i++)
         texts[i] = lg_column_as_text(context, &batch->columns[shape->stored->count + i], batch->n_rows, false);
     if (context->stop)
         return;
-    size_t *sizes = lg_arena_new(&context->arena, size_t, batch->n_rows);
-    encoder->keys.length = 0;
-    lg_rows_pack(context, texts, shape->keys->count, batch->n_rows, &encoder->keys, sizes);
-
-    const char *key = encoder->keys.data;
-    for (size_t row = 0; row < batch->n_rows; key += sizes[row++]) {
-        Bucket *bucket = bucket_for(encoder, context, (LgView){key, sizes[row]});
+    const LgView *keys = lg_rows_pack(context, texts, shape->keys->count, batch->n_rows, NULL);
+    for (size_t row = 0; row < batch->n_rows; row++) {
+        Bucket *bucket = bucket_for(encoder, context, keys[row]);
         if (bucket->refusal)
             lg_row_error(context, row, "%s", bucket->refusal);
         else
-            (rows++)->bucket = bucket;
+            *bins++ = bucket->bin;
     }
     lg_batch_drop_failed(context, batch);
 }
 
 static gboolean check_count(const LgSplit *split, size_t count, GError **error) {
-    return count <= LG_MAX_GROUPS ||
+    return count <= MOST_KEYS ||
            lg_fail(error, LG_ERROR_DATA, "%s: one run writes at most %d %s; split by a field that has fewer values",
-                   split->target->location.shown, LG_MAX_GROUPS,
+                   split->target->location.shown, MOST_KEYS,
                    split->target->spec->file_name_field ? "files" : "partitions");
 }
 
 static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
     const LgSplit *split = encoder->split;
-    Row *rows = lg_buffer_reserve(&encoder->rows, batch->n_rows * sizeof *rows);
-    find_buckets(encoder, context, batch, rows);
-
-    size_t n_columns = split->shape->stored->count, n_rows = batch->n_rows;
-    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, n_columns);
-    for (size_t i = 0; i < n_columns && !context->stop; i++)
-        columns[i] = lg_split_holds_text(split, split->shape->stored->fields[i].type)
-                         ? lg_column_as_text(context, &batch->columns[i], n_rows, true)
-                         : *lg_batch_values(context, batch, i);
+    if (!lg_batch_read(split->layout, context, batch))
+        return;
+    uint32_t *bins = lg_arena_new(&context->arena, uint32_t, batch->n_rows);
+    find_buckets(encoder, context, batch, bins);
     if (context->stop || !check_count(split, encoder->buckets->len, &context->stop))
         return;
-
-    size_t *sizes = lg_arena_new(&context->arena, size_t, n_rows);
-    lg_rows_pack(context, columns, n_columns, n_rows, &encoder->packed, sizes);
-    for (size_t row = 0; row < n_rows; row++)
-        rows[row].bucket->length += rows[row].length = sizes[row];
-    encoder->rows.length += n_rows * sizeof *rows;
-}
-
-static void run_clear(gpointer run) {
-    g_bytes_unref(((LgKeyedRun *)run)->key);
+    const LgView *rows = lg_batch_pack(split->layout, context, batch);
+    for (size_t row = 0; row < batch->n_rows; row++)
+        lg_dealer_add(&encoder->dealer, bins[row], lg_view_empty, rows[row]);
 }
 
 static LgPart *finish_part(LgEncoder *encoder) {
-    char *sorted = lg_pool_take(encoder->packed.pool, encoder->packed.length), *at = sorted;
     LgPart *part = g_new(LgPart, 1);
-    *part = (LgPart){lg_pool_bytes(sorted, encoder->packed.length), g_array_new(FALSE, FALSE, sizeof(LgKeyedRun))};
-    g_array_set_clear_func(part->runs, run_clear);
-    for (guint i = 0; i < encoder->buckets->len; i++) {
-        Bucket *bucket = encoder->buckets->pdata[i];
-        bucket->cursor = at;
-        at += bucket->length;
-        if (bucket->length)
-            g_array_append_vals(part->runs, (&(LgKeyedRun){g_bytes_ref(bucket->bytes), bucket->length}), 1);
-    }
-
-    const Row *rows = (const Row *)encoder->rows.data;
-    const char *from = encoder->packed.data;
-    for (size_t i = 0; i < encoder->rows.length / sizeof *rows; from += rows[i++].length)
-        rows[i].bucket->cursor = mempcpy(rows[i].bucket->cursor, from, rows[i].length);
-
-    encoder->packed.length = encoder->rows.length = 0;
+    *part = (LgPart){lg_dealer_finish(&encoder->dealer), encoder->buckets};
     g_hash_table_remove_all(encoder->known);
-    g_ptr_array_set_size(encoder->buckets, 0);
+    encoder->buckets = g_ptr_array_new_with_free_func(bucket_free);
     return part;
+}
+
+static uint32_t bin_for(LgSplit *split, GBytes *key) {
+    gpointer bin = GUINT_TO_POINTER(split->keys->len);
+    if (!g_hash_table_contains(split->bins, key)) {
+        g_ptr_array_add(split->keys, g_bytes_ref(key));
+        g_hash_table_insert(split->bins, key, bin);
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(split->bins, key));
 }
 
 static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
     LgSplit *split = (LgSplit *)self;
-    return lg_groups_add(split->groups, part->packed, part->runs, error) &&
-           check_count(split, split->groups->all->len, error);
+    for (guint i = 0; i < part->dealt->piles->len; i++) {
+        LgPile *pile = &g_array_index(part->dealt->piles, LgPile, i);
+        pile->bin = bin_for(split, ((const Bucket *)part->buckets->pdata[pile->bin])->bytes);
+    }
+    return check_count(split, split->keys->len, error) && lg_spill_add(split->spill, part->dealt, error);
 }
 
 static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
@@ -177,22 +143,24 @@ static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
 }
 
 static void free_part(LgPart *part) {
-    g_bytes_unref(part->packed);
-    g_array_unref(part->runs);
+    lg_dealt_free(part->dealt);
+    g_ptr_array_unref(part->buckets);
     g_free(part);
 }
 
 static void free_encoder(LgEncoder *encoder) {
     g_hash_table_unref(encoder->known);
     g_ptr_array_unref(encoder->buckets);
-    lg_buffer_clear(&encoder->keys);
-    lg_buffer_clear(&encoder->packed);
-    lg_buffer_clear(&encoder->rows);
+    lg_dealer_clear(&encoder->dealer);
     g_free(encoder);
 }
 
 static void free_writer(LgWriter *self) {
-    lg_groups_free(((LgSplit *)self)->groups);
+    LgSplit *split = (LgSplit *)self;
+    lg_spill_free(split->spill);
+    g_hash_table_unref(split->bins);
+    g_ptr_array_unref(split->keys);
+    g_free(split->layout);
     g_free(self);
 }
 
@@ -208,7 +176,17 @@ gboolean lg_split_check_keys(const LgShape *shape, GError **error) {
 LgWriter *lg_split_writer_new(LgTarget *target, const LgShape *shape, const LgSplitRules *rules, LgNeed need) {
     static const LgWriterOps ops = {new_encoder, encode,    finish_part,  write_part,
                                     finish,      free_part, free_encoder, free_writer};
+    g_autofree LgNeed *needs = g_new(LgNeed, shape->stored->count);
+    for (size_t i = 0; i < shape->stored->count; i++)
+        needs[i] = need;
     LgSplit *split = g_new(LgSplit, 1);
-    *split = (LgSplit){{&ops, need}, target, shape, rules, lg_groups_new(target->session)};
+    *split = (LgSplit){{&ops, need},
+                       target,
+                       shape,
+                       rules,
+                       lg_row_layout_new(shape->stored, needs),
+                       lg_spill_new(target->session),
+                       g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+                       g_hash_table_new(g_bytes_hash, g_bytes_equal)};
     return &split->base;
 }

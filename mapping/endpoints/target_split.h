@@ -1,9 +1,9 @@
 /* Splits a target's rows by key into files. Rows wait, in memory or spilled, until the last has come; then each key's
  * are written in their order, several keys at once. So however they were mixed, a key's files are few and large. */
 #pragma once
-#include "mapping/endpoints/target_groups.h"
 #include "mapping/endpoints/target_output.h"
 #include "mapping/endpoints/target_shape.h"
+#include "mapping/spill/spill.h"
 
 /* `values` has one for each of the shape's keys, as text, with NULLs marked as in a column's `raw`. */
 typedef struct {
@@ -31,13 +31,11 @@ typedef struct {
     LgTarget *target;
     const LgShape *shape;
     const LgSplitRules *rules;
-    LgGroups *groups;
+    LgRowLayout *layout;
+    LgSpill *spill;
+    GPtrArray *keys;  /* GBytes, a packed row of text, for each bin of `spill`: in order of first appearance. */
+    GHashTable *bins; /* The other way. */
 } LgSplit;
-
-/* Whether a column waits as the text that it will be written as. */
-static inline bool lg_split_holds_text(const LgSplit *split, LgType type) {
-    return split->base.need == LG_NEED_AS_TYPED && type.id != LG_BINARY && !lg_type_is_nested(type);
-}
 
 /* The values of a group's key, in the context's arena. */
 const LgView *lg_split_values(const LgSplit *split, LgContext *context, GBytes *key);

@@ -1,0 +1,230 @@
+#include "mapping/column/keys.h"
+
+#include <math.h>
+
+#include "common/buffer.h"
+#include "mapping/text/parse.h"
+
+/* The first byte of a field. A value that the common type cannot hold is beyond all that it can. */
+enum { TOO_LOW, VALUE, TOO_HIGH, NOTHING };
+/* Text ends with a zero, so its bytes 0 and 1 are written as 1 1 and 1 2. A list has a 1 before each entry. */
+enum { END, MORE };
+enum { MICROS_DIGITS = 6, NANOS_DIGITS = 9, SECONDS_IN_A_DAY = 86400, INT64_DIGITS = 19 };
+
+static bool is_exact(LgType type) {
+    return type.id == LG_BOOLEAN || type.id == LG_DECIMAL || lg_type_is_integer(type);
+}
+
+static bool is_real(LgType type) {
+    return lg_type_storage(type) == LG_STORAGE_DOUBLE;
+}
+
+static bool is_moment(LgType type) {
+    return type.id == LG_DATE || type.id == LG_TIMESTAMP;
+}
+
+static unsigned whole_digits(LgType type) {
+    return type.id == LG_DECIMAL ? type.precision - type.scale : INT64_DIGITS;
+}
+
+bool lg_key_common_type(LgType one, LgType other, LgType *common) {
+    unsigned scale = MAX(one.scale, other.scale), digits = MAX(whole_digits(one), whole_digits(other)) + scale;
+    if (lg_type_equal(one, other) || other.id == LG_NULL || other.emptiness)
+        *common = one;
+    else if (one.id == LG_NULL || one.emptiness)
+        *common = other;
+    else if (is_exact(one) && is_exact(other) && one.id != LG_DECIMAL && other.id != LG_DECIMAL)
+        *common = (LgType){LG_INT64};
+    else if (is_exact(one) && is_exact(other))
+        *common = (LgType){LG_DECIMAL, MIN(digits, LG_MAX_PRECISION), scale};
+    else if ((is_exact(one) || is_real(one)) && (is_exact(other) || is_real(other)))
+        *common = (LgType){LG_DOUBLE};
+    else if ((is_moment(one) && is_moment(other)) || (one.id == LG_TIME && other.id == LG_TIME))
+        *common = (LgType){MAX(one.id, other.id), .nanos = one.nanos || other.nanos};
+    else
+        return false;
+    return true;
+}
+
+/* How one column becomes a field of keys. */
+typedef struct {
+    enum { AS_NULL, AS_NARROW, AS_SCALED, AS_REAL, AS_TEXT, AS_GIVEN } way;
+    LgColumn column;
+    LgInt128 factor; /* What an exact value is multiplied by; or, AS_REAL, divided by. */
+    bool is_wide, descending;
+} Part;
+
+static inline char *put_word(char *at, uint64_t word) {
+    word = GUINT64_TO_BE(word);
+    return mempcpy(at, &word, sizeof word);
+}
+
+static inline char *put_signed(char *at, int64_t value) {
+    return put_word(at, (uint64_t)value ^ (uint64_t)1 << 63);
+}
+
+static LgInt128 exact_at(const LgColumn *column, size_t row) {
+    return lg_type_storage(column->type) == LG_STORAGE_INT128 ? ((const LgInt128 *)column->values)[row]
+                                                              : ((const int64_t *)column->values)[row];
+}
+
+static char *put_scaled(char *at, const Part *part, size_t row) {
+    LgInt128 value = exact_at(&part->column, row), scaled = 0;
+    if (__builtin_mul_overflow(value, part->factor, &scaled) || (!part->is_wide && scaled != (int64_t)scaled)) {
+        at[-1] = value < 0 ? TOO_LOW : TOO_HIGH;
+        scaled = value;
+    }
+    return part->is_wide ? put_word(put_signed(at, (int64_t)(scaled >> 64)), (uint64_t)scaled)
+                         : put_signed(at, (int64_t)scaled);
+}
+
+static char *put_real(char *at, const Part *part, size_t row) {
+    double value = is_real(part->column.type) ? ((const double *)part->column.values)[row]
+                                              : (double)exact_at(&part->column, row) / (double)part->factor;
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return put_signed(at, isnan(value) ? INT64_MAX : bits < 0 ? -(bits & INT64_MAX) : bits);
+}
+
+static inline bool needs_escapes(LgView text) {
+    const uint64_t ones = UINT64_MAX / 255;
+    for (size_t at = 0; at < text.length; at += sizeof ones) {
+        uint64_t word;
+        memcpy(&word, text.data + at, sizeof word);
+        uint64_t low = (GUINT64_FROM_LE(word) - ones * 2) & ~GUINT64_FROM_LE(word) & ones * 128;
+        if (low)
+            return at + (size_t)__builtin_ctzll(low) / 8 < text.length;
+    }
+    return false;
+}
+
+static inline char *put_text(char *at, LgView text) {
+    if (G_LIKELY(!needs_escapes(text))) {
+        at = lg_copy_padded(at, text.data, text.length);
+    } else {
+        for (size_t i = 0; i < text.length; i++) {
+            bool is_low = (guint8)text.data[i] <= MORE;
+            *at = MORE;
+            at += is_low;
+            *at++ = (char)(text.data[i] + is_low);
+        }
+    }
+    *at = END;
+    return at + 1;
+}
+
+static inline char *put_value(char *at, const Part *part, size_t row) {
+    const LgView *views = part->column.values;
+    *at++ = VALUE;
+    if (part->way == AS_NARROW)
+        return put_signed(at, ((const int64_t *)part->column.values)[row]);
+    if (part->way == AS_TEXT)
+        return put_text(at, views[row]);
+    if (part->way == AS_GIVEN)
+        return mempcpy(at, views[row].data, views[row].length);
+    return part->way == AS_REAL ? put_real(at, part, row) : put_scaled(at, part, row);
+}
+
+static size_t most_bytes(const Part *part, size_t n_rows) {
+    if (part->way < AS_TEXT)
+        return n_rows * (1 + sizeof(LgInt128));
+    size_t total = n_rows;
+    for (size_t row = 0; row < n_rows; row++)
+        total += ((const LgView *)part->column.values)[row].length;
+    return 2 * total;
+}
+
+static LgView *join_parts(LgContext *context, const Part *parts, size_t n_parts, size_t n_rows) {
+    size_t total = LG_PADDING;
+    for (size_t i = 0; i < n_parts; i++)
+        total += most_bytes(&parts[i], n_rows);
+    LgView *keys = lg_arena_new(&context->arena, LgView, n_rows);
+    char *at = lg_arena_take(&context->arena, total);
+    for (size_t row = 0; row < n_rows; row++) {
+        const char *start = at;
+        bool has_null = false;
+        for (const Part *part = parts; part < parts + n_parts; part++) {
+            char *field = at;
+            if (part->way != AS_NULL && lg_column_is_valid(&part->column, row)) {
+                at = put_value(at, part, row);
+            } else {
+                *at++ = NOTHING;
+                has_null = true;
+            }
+            for (; part->descending && field < at; field += sizeof(uint64_t)) {
+                uint64_t word;
+                memcpy(&word, field, sizeof word);
+                word = ~word;
+                memcpy(field, &word, sizeof word);
+            }
+        }
+        keys[row] = (LgView){start, at - start, has_null};
+    }
+    return keys;
+}
+
+static Part part_for(LgContext *context, LgColumn column, LgType type, size_t n_rows);
+
+static LgView *nested_keys(LgContext *context, const LgColumn *column, size_t n_rows) {
+    const LgSpan *spans = column->values;
+    size_t n_members = column->type.members->count, n_entries = 0, total = n_rows;
+    for (size_t row = 0; row < n_rows; row++)
+        n_entries += spans[row].count;
+    Part *parts = lg_arena_new(&context->arena, Part, n_members);
+    for (size_t i = 0; i < n_members; i++) {
+        LgColumn member = lg_column_member(context, column, n_rows, i, &n_entries);
+        parts[i] = part_for(context, member, member.type, n_entries);
+    }
+    const LgView *entries = join_parts(context, parts, n_members, n_entries);
+    for (size_t i = 0; i < n_entries; i++)
+        total += 1 + entries[i].length;
+
+    LgView *keys = lg_arena_new(&context->arena, LgView, n_rows);
+    char *at = lg_arena_take(&context->arena, total);
+    for (size_t row = 0; row < n_rows; row++) {
+        const char *start = at;
+        for (uint32_t i = 0; i < spans[row].count; i++, entries++) {
+            *at = MORE;
+            at = mempcpy(at + 1, entries->data, entries->length);
+        }
+        *at++ = END;
+        keys[row] = (LgView){start, at - start};
+    }
+    return keys;
+}
+
+/* How many of the stored value make one, or one day. */
+static LgInt128 unit_of(LgType type) {
+    if (type.id == LG_TIME || type.id == LG_TIMESTAMP)
+        return SECONDS_IN_A_DAY * lg_power_of_ten(type.nanos ? NANOS_DIGITS : MICROS_DIGITS);
+    return lg_power_of_ten(type.scale);
+}
+
+static Part part_for(LgContext *context, LgColumn column, LgType type, size_t n_rows) {
+    if (column.type.id == LG_NULL || (column.type.emptiness && type.id != LG_TEXT))
+        return (Part){AS_NULL};
+    if (lg_type_is_nested(type)) {
+        column.values = nested_keys(context, &column, n_rows);
+        return (Part){AS_GIVEN, column};
+    }
+    if (lg_type_storage(type) == LG_STORAGE_VIEW)
+        return (Part){AS_TEXT, column};
+    if (is_real(type))
+        return (Part){AS_REAL, column, unit_of(column.type)};
+    Part part = {AS_SCALED, column, unit_of(type) / unit_of(column.type), lg_type_width(type) > sizeof(int64_t)};
+    if (part.factor == 1 && !part.is_wide)
+        part.way = AS_NARROW;
+    return part;
+}
+
+LgView *lg_keys_encode(LgContext *context, LgBatch *batch, const LgKeyField *fields, size_t n_fields) {
+    Part *parts = lg_arena_new(&context->arena, Part, n_fields);
+    for (size_t i = 0; i < n_fields; i++) {
+        const LgColumn *column = lg_batch_values(context, batch, fields[i].column);
+        if (context->stop)
+            break;
+        parts[i] = part_for(context, *column, fields[i].type, batch->n_rows);
+        parts[i].descending = fields[i].descending;
+    }
+    return join_parts(context, parts, context->stop ? 0 : n_fields, batch->n_rows);
+}
