@@ -1,0 +1,27 @@
+#include "mapping/steps/kinds.h"
+#include "mapping/steps/sorting.h"
+
+static void add(const LgSorting *sorting, LgContext *context, LgBatch *batch, LgBuffer *out) {
+    const LgView *keys = lg_keys_encode(context, batch, (const LgKeyField *)sorting->keys->data, sorting->keys->len);
+    const LgView *rows = lg_batch_pack(sorting->layout, context, batch);
+    for (size_t row = 0; row < batch->n_rows; row++)
+        lg_record_append(out, keys[row], rows[row]);
+}
+
+static gboolean next_slice(LgReader *reader, LgSlice **slice, GError **error) {
+    return lg_sorter_next_slice(lg_sorting_of_reader(reader)->sorter, slice, error);
+}
+
+static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *context, LgBatch *batch) {
+    return lg_sorted_slice_batch(slice, lg_sorting_of_reader(reader)->layout, context, batch);
+}
+
+LgStep *lg_sort_plan(const LgStepRequest *request, GError **error) {
+    static const LgSortingOps ops = {
+        add, .reading = {.next_slice = next_slice, .next_batch = next_batch, .free_slice = lg_sorted_slice_free}};
+    LgSorting *sorting = lg_sorting_new(sizeof *sorting, &ops, request);
+    if (lg_sorting_add_keys(sorting, request->body, "sort", true, error))
+        return &sorting->step;
+    lg_sorting_free(&sorting->step);
+    return NULL;
+}

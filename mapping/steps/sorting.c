@@ -1,0 +1,154 @@
+#include "mapping/steps/sorting.h"
+
+#include "common/keys.h"
+
+struct LgEncoder {
+    const LgSorting *sorting;
+    LgBuffer records;
+    GPtrArray *runs; /* LgSortedRun. A part is such an array. */
+};
+
+static LgSorting *of_writer(const LgWriter *writer) {
+    return (LgSorting *)((const char *)writer - offsetof(LgSorting, writer));
+}
+
+static GPtrArray *runs_new(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)lg_sorted_run_free);
+}
+
+static LgEncoder *new_encoder(const LgWriter *writer) {
+    const LgSorting *sorting = of_writer(writer);
+    LgEncoder *encoder = g_new(LgEncoder, 1);
+    *encoder = (LgEncoder){sorting, {sorting->request->session->pool}, runs_new()};
+    return encoder;
+}
+
+static void end_run(LgEncoder *encoder) {
+    if (encoder->sorting->ops->prune)
+        encoder->sorting->ops->prune(encoder->sorting, &encoder->records);
+    g_ptr_array_add(encoder->runs, lg_sorted_run_new(&encoder->records));
+}
+
+static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
+    const LgSorting *sorting = encoder->sorting;
+    for (guint i = 0; i < sorting->keys->len; i++)
+        lg_batch_values(context, batch, g_array_index(sorting->keys, LgKeyField, i).column);
+    if (!lg_batch_read(sorting->layout, context, batch))
+        return;
+    sorting->ops->add(sorting, context, batch, &encoder->records);
+    if (encoder->records.length >= lg_sorter_run_bytes(sorting->sorter))
+        end_run(encoder);
+}
+
+static LgPart *finish_part(LgEncoder *encoder) {
+    end_run(encoder);
+    GPtrArray *runs = encoder->runs;
+    encoder->runs = runs_new();
+    return (LgPart *)runs;
+}
+
+static gboolean write_part(LgWriter *writer, LgPart *part, LgSink *sink, GError **error) {
+    const GPtrArray *runs = (GPtrArray *)part;
+    for (guint i = 0; i < runs->len; i++)
+        if (!lg_sorter_add(of_writer(writer)->sorter, runs->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean finish_intake(LgWriter *writer, LgSink *sink, GError **error) {
+    return lg_sorter_start(of_writer(writer)->sorter, error);
+}
+
+static void free_part(LgPart *part) {
+    g_ptr_array_unref((GPtrArray *)part);
+}
+
+static void free_encoder(LgEncoder *encoder) {
+    lg_buffer_clear(&encoder->records);
+    g_ptr_array_unref(encoder->runs);
+    g_free(encoder);
+}
+
+static void need(LgStep *step, const LgNeed *output, LgNeed *const *inputs) {
+    LgSorting *sorting = (LgSorting *)step;
+    const LgSchema *input = sorting->request->inputs[0];
+    sorting->layout = lg_row_layout_new(input, output);
+    for (size_t i = 0; i < input->count; i++)
+        inputs[0][i] |= output[i];
+    for (guint i = 0; i < sorting->keys->len; i++)
+        inputs[0][g_array_index(sorting->keys, LgKeyField, i).column] |= LG_NEED_VALUES;
+}
+
+static LgWriter *intake(LgStep *step, size_t input) {
+    LgSorting *sorting = (LgSorting *)step;
+    sorting->sorter = lg_sorter_new(sorting->request->session);
+    return &sorting->writer;
+}
+
+static LgReader *reader(LgStep *step) {
+    return &((LgSorting *)step)->reader;
+}
+
+static gboolean finish(LgStep *step, GError **error) {
+    g_clear_pointer(&((LgSorting *)step)->sorter, lg_sorter_free);
+    return TRUE;
+}
+
+void lg_sorting_free(LgStep *step) {
+    LgSorting *sorting = (LgSorting *)step;
+    if (sorting->ops->clear)
+        sorting->ops->clear(sorting);
+    finish(step, NULL);
+    g_free(sorting->layout);
+    g_array_unref(sorting->keys);
+    lg_schema_free(step->schema);
+    g_free(step);
+}
+
+LgSorting *lg_sorting_new(size_t size, const LgSortingOps *ops, const LgStepRequest *request) {
+    static const LgStepOps step_ops = {need, .free = lg_sorting_free, .intake = intake, .reader = reader,
+                                       .finish = finish};
+    static const LgWriterOps writer_ops = {new_encoder,   encode,    finish_part, write_part,
+                                           finish_intake, free_part, free_encoder};
+    LgSorting *sorting = g_malloc0(size);
+    *sorting = (LgSorting){{&step_ops, lg_schema_copy(request->inputs[0])},
+                           ops,
+                           request,
+                           g_array_new(FALSE, FALSE, sizeof(LgKeyField)),
+                           .writer = {&writer_ops},
+                           .reader = {&ops->reading}};
+    return sorting;
+}
+
+/* `text` without a last word of asc or desc. */
+static char *strip_direction(const char *text, bool *descending) {
+    const char *space = strrchr(text, ' ');
+    *descending = space && g_ascii_strcasecmp(space, " desc") == 0;
+    bool has_direction = *descending || (space && g_ascii_strcasecmp(space, " asc") == 0);
+    return has_direction ? g_strchomp(g_strndup(text, space - text)) : g_strdup(text);
+}
+
+gboolean lg_sorting_add_keys(LgSorting *self, const LgYaml *node, const char *what, bool has_directions,
+                             GError **error) {
+    const LgSchema *input = self->request->inputs[0];
+    g_autoptr(GPtrArray) items = lg_keys_scalars(node, what, error);
+    if (!items)
+        return FALSE;
+    if (has_directions && (!items->len || !*((const LgYaml *)items->pdata[0])->text))
+        return lg_yaml_fail(node, error, "%s needs a field or a list of them, such as [Region, Revenue desc]", what);
+    for (guint i = 0; i < items->len; i++) {
+        const LgYaml *item = items->pdata[i];
+        LgKeyField key = {0};
+        bool is_name = !has_directions || lg_schema_resolve(input, item->text, NULL) >= 0;
+        g_autofree char *name = is_name ? g_strdup(item->text) : strip_direction(item->text, &key.descending);
+        gssize column = lg_schema_resolve(input, name, error);
+        if (column < 0) {
+            lg_yaml_prefix_error(item, error);
+            return FALSE;
+        }
+        key.column = column;
+        key.type = input->fields[column].type;
+        g_array_append_val(self->keys, key);
+    }
+    return TRUE;
+}

@@ -1,0 +1,43 @@
+/* What sort and rank share: they take all their rows into a sorter, and read them back in order. */
+#pragma once
+#include "mapping/column/keys.h"
+#include "mapping/spill/sorter.h"
+#include "mapping/steps/step.h"
+
+typedef struct LgSorting LgSorting;
+
+typedef struct {
+    /* Appends a record to `out` for each row of a batch. */
+    void (*add)(const LgSorting *self, LgContext *context, LgBatch *batch, LgBuffer *out);
+
+    /* Drops those of a run's records that cannot matter. May be NULL. */
+    void (*prune)(const LgSorting *self, LgBuffer *records);
+
+    void (*clear)(LgSorting *self); /* Frees what the step has of its own. May be NULL. */
+
+    LgReaderOps reading;
+} LgSortingOps;
+
+/* First member of the step's own struct. */
+struct LgSorting {
+    LgStep step;
+    const LgSortingOps *ops;
+    const LgStepRequest *request;
+    GArray *keys; /* LgKeyField */
+    LgRowLayout *layout;
+    LgSorter *sorter;
+    LgWriter writer;
+    LgReader reader;
+};
+
+/* A step of `size` bytes, whose output has the input's fields and then any that the caller adds. */
+LgSorting *lg_sorting_new(size_t size, const LgSortingOps *ops, const LgStepRequest *request);
+void lg_sorting_free(LgStep *step);
+
+/* Adds the keys that `node` names: one field or a list. If `has_directions`, each may be followed by asc or desc. */
+gboolean lg_sorting_add_keys(LgSorting *self, const LgYaml *node, const char *what, bool has_directions,
+                             GError **error);
+
+static inline LgSorting *lg_sorting_of_reader(const LgReader *reader) {
+    return (LgSorting *)((const char *)reader - offsetof(LgSorting, reader));
+}
