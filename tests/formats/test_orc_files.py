@@ -1,10 +1,11 @@
 """ORC files, judged by pyarrow."""
 
+import random
 from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from pyarrow import orc
+from pyarrow import orc, parquet
 
 from harness.paths import SHARED
 from harness.tables import assert_same, read
@@ -65,3 +66,19 @@ def test_file_cut_short_is_named(lakegate):
     path = lakegate.folder / "in.orc"
     path.write_bytes(path.read_bytes()[:-40])
     assert "in.orc" in rewrite(lakegate, "./in.orc", status=1)
+
+
+def test_a_filter_fetches_only_the_stripes_that_may_match(lakegate, lakesim):
+    noise = random.Random(1)
+    table = pa.table({"id": range(20000), "noise": [noise.randbytes(200) for _ in range(20000)]})
+    (lakesim.root / "data").mkdir()
+    orc.write_table(table, lakesim.root / "data/in.orc", stripe_size=1024, batch_size=500)
+    lakegate.configure(lake=lakesim.connection())
+    assert_same(read(rewrite(lakegate, "lake/data/in.orc", steps=[{"filter": "id < 10"}])), table.slice(0, 10))
+    assert lakesim.stats()["bytes_out"] < 600_000  # Of 4 MB.
+
+
+def test_a_dictionary_column_keeps_its_values_and_nulls(lakegate):
+    table = pa.table({"word": [None if i % 7 == 0 else f"w{i * i % (5 + i // 2000)}" for i in range(9000)]})
+    parquet.write_table(table, lakegate.folder / "in.parquet", row_group_size=4000)
+    assert_same(read(rewrite(lakegate, "./in.parquet")), table)

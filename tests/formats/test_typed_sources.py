@@ -1,12 +1,14 @@
-"""What all typed formats share, shown on Parquet: many files, conversions, expressions and skipping."""
+"""What all typed formats share, shown mostly on Parquet: many files, conversions, expressions and skipping."""
 
 import random
 from datetime import datetime
 from decimal import Decimal
 
+import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import orc
 
 NESTED = pa.list_(pa.struct({"n": pa.int32(), "tags": pa.map_(pa.string(), pa.list_(pa.string()))}))
 SUMMER = 1_782_907_200_123_456_789  # 2026-07-01 12:00:00.123456789
@@ -147,3 +149,17 @@ def test_a_branch_without_the_filter_gets_every_row(lakegate):
     targets = {"some": {"path": "./some.parquet"}, "all": {"path": "./all.parquet", "from": "rows"}}
     lakegate.run_spec({"sources": {"rows": "./in"}, "steps": [{"filter": "id > 5"}], "targets": targets})
     assert pq.read_table(lakegate.folder / "all.parquet").num_rows == 2
+
+
+def write_avro(table, path):
+    fields = [{"name": field.name, "type": "string" if field.type == pa.string() else "long"} for field in table.schema]
+    with path.open("wb") as file:
+        fastavro.writer(file, {"type": "record", "name": "Row", "fields": fields}, table.to_pylist())
+
+
+@pytest.mark.parametrize(("extension", "write"), [("orc", orc.write_table), ("avro", write_avro)])
+def test_a_folder_of_another_typed_format_reads_as_one(lakegate, extension, write):
+    (lakegate.folder / "in").mkdir()
+    write(pa.table({"id": [1, 2]}), lakegate.folder / f"in/a.{extension}")
+    write(pa.table({"word": ["x"], "id": [3]}), lakegate.folder / f"in/b.{extension}")
+    assert result(lakegate).to_pydict() == {"id": [1, 2, 3], "word": [None, None, "x"]}

@@ -1,5 +1,6 @@
 #include "mapping/formats/csv/source.h"
 #include "mapping/formats/fixed/cut.h"
+#include "mapping/formats/sweep.h"
 #include "mapping/formats/text/decode.h"
 
 /* Each file's start is read for its header. Types are guessed from the first few of those. */
@@ -159,39 +160,31 @@ gboolean lg_csv_source_sample(LgCsvSource *source, GError **error) {
 }
 
 typedef struct {
+    LgSweep sweep; /* Its lock guards the source's evidence. */
     LgCsvSource *source;
     LgCsvSplitter *splitter;
-    GMutex lock; /* Guards the splitter, `error` and the source's evidence. */
-    GError *error;
 } Settling;
 
-/* Hands in the failure of the last slice, if any, and takes the next. */
-static LgCsvSlice *take_turn(Settling *settling, GError *error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&settling->lock);
+static gboolean split(LgSweep *sweep, LgSlice **out, GError **error) {
     LgCsvSlice *slice = NULL;
-    if (settling->error)
-        g_clear_error(&error);
-    else if (!(settling->error = error) && lg_check_cancel(settling->source->request.cancel, &settling->error))
-        lg_csv_splitter_next(settling->splitter, &slice, &settling->error);
-    return slice;
+    gboolean is_split = lg_csv_splitter_next(((Settling *)sweep)->splitter, &slice, error);
+    *out = (LgSlice *)slice;
+    return is_split;
 }
 
-static gpointer settle_slices(gpointer data) {
-    Settling *settling = data;
-    g_mutex_lock(&settling->lock);
+static gpointer settle_slices(gpointer sweep) {
+    Settling *settling = sweep;
+    g_mutex_lock(&settling->sweep.lock);
     g_autofree LgEvidence *evidence = copy_evidence(settling->source);
-    g_mutex_unlock(&settling->lock);
+    g_mutex_unlock(&settling->sweep.lock);
 
-    LgContext context;
+    g_auto(LgContext) context;
     lg_context_init(&context, settling->source->request.pool);
     GError *error = NULL;
-    for (LgCsvSlice *slice; (slice = take_turn(settling, g_steal_pointer(&error)));) {
-        examine(settling->source, slice, &context, evidence, &error);
-        lg_csv_slice_free(&slice->base);
-    }
-    lg_context_clear(&context);
+    for (LgSlice *slice; (slice = lg_sweep_take_turn(sweep, g_steal_pointer(&error))); lg_csv_slice_free(slice))
+        examine(settling->source, (LgCsvSlice *)slice, &context, evidence, &error);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&settling->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&settling->sweep.lock);
     merge_evidence(settling->source, evidence);
     return NULL;
 }
@@ -200,20 +193,9 @@ gboolean lg_csv_source_settle(LgCsvSource *source, GError **error) {
     if (source->scope.whole)
         return TRUE;
     g_autoptr(LgCsvSplitter) splitter = lg_csv_splitter_new(&source->request, &source->settings, source->layouts);
-    Settling settling = {source, splitter};
-    g_mutex_init(&settling.lock);
-    g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    for (unsigned i = 1; i < source->request.n_threads; i++)
-        g_ptr_array_add(threads, g_thread_new("types", settle_slices, &settling));
-    settle_slices(&settling);
-    for (guint i = 0; i < threads->len; i++)
-        g_thread_join(threads->pdata[i]);
-    g_mutex_clear(&settling.lock);
-
-    if (settling.error) {
-        g_propagate_error(error, settling.error);
+    Settling settling = {{split, settle_slices, source->request.cancel}, source, splitter};
+    if (!lg_sweep_run(&settling.sweep, source->request.n_threads, error))
         return FALSE;
-    }
     source->scope.whole = true;
     choose_types(source);
     return TRUE;

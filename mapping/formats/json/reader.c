@@ -1,7 +1,7 @@
 #include "mapping/formats/json/source.h"
 
 /* Keeps a batch of wide rows in the cache. */
-enum { BATCH_CELLS = 4 * LG_MAX_FIELDS, LEAST_BATCH_ROWS = 16 };
+enum { BATCH_CELLS = 4 * LG_MAX_FIELDS, LEAST_BATCH_ROWS = 16, BATCH_MISSING = LG_JSON_MAX_MISSING / 4 };
 
 static gboolean settle_types(LgReader *self, GError **error) {
     LgJsonSource *source = (LgJsonSource *)self;
@@ -42,6 +42,11 @@ static const char *reject(const LgJsonSlice *slice, const LgJsonParser *parser, 
     } else if (repeated.data) {
         g_autofree char *key = lg_cell_show(repeated);
         lg_row_error(context, row, "the key %s appears twice in one object", key);
+    } else if (lg_json_parser_n_missing(parser) > LG_JSON_MAX_MISSING) {
+        lg_row_error(context, row,
+                     "the row's objects leave out more than the limit of %d keys that others in their place have; "
+                     "declare the field as text in columns",
+                     LG_JSON_MAX_MISSING);
     } else {
         lg_context_stop(context, LG_ERROR_WIDEN,
                         "%s:%" G_GUINT64_FORMAT ": the row has a key or a kind of value that the first rows lack",
@@ -73,10 +78,12 @@ static gboolean next_batch(const LgReader *self, LgSlice *base, LgContext *conte
     LgJsonParser *parser = lg_json_parser_new(source->shape, source->wants, most_rows, context);
     LgOrigin *origins = lg_arena_new(&context->arena, LgOrigin, most_rows);
     LgView *records = lg_arena_new(&context->arena, LgView, most_rows);
-    for (; n_rows < most_rows && lg_json_rows_next(slice, &origins[n_rows]); n_rows++) {
+    for (size_t n_missing = 0;
+         n_rows < most_rows && n_missing < BATCH_MISSING && lg_json_rows_next(slice, &origins[n_rows]); n_rows++) {
         const char *end = lg_json_parse(parser, slice->at);
         if (G_UNLIKELY(!end) && !(end = reject(slice, parser, context, n_rows)))
             return FALSE;
+        n_missing += lg_json_parser_n_missing(parser);
         records[n_rows] = (LgView){slice->at, end - slice->at};
         lg_json_rows_pass(slice, end);
     }

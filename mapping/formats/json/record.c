@@ -25,6 +25,7 @@ struct Builder {
 struct LgJsonParser {
     LgArena *arena;
     LgView repeated;
+    size_t n_missing;
     Builder root;
 };
 
@@ -220,6 +221,8 @@ static const char *read_struct(LgJsonParser *parser, Builder *builder, const cha
         guess = &member->follower;
         more = (at = read_value(parser, member, at)) && lg_json_more(&at);
     }
+    if (n_read < builder->n_children && (parser->n_missing += builder->n_children - n_read) > LG_JSON_MAX_MISSING)
+        at = NULL;
     for (Builder *member = builder->children; n_read < builder->n_children; member++) {
         if (member->count == entry) {
             make_last_null(member, add_entry(parser, member));
@@ -270,11 +273,16 @@ static const char *read_nested(LgJsonParser *parser, Builder *builder, const cha
 
 const char *lg_json_parse(LgJsonParser *parser, const char *record) {
     parser->repeated.data = NULL;
+    parser->n_missing = 0;
     return read_struct(parser, &parser->root, record);
 }
 
 LgView lg_json_parser_repeated_key(const LgJsonParser *parser) {
     return parser->repeated;
+}
+
+size_t lg_json_parser_n_missing(const LgJsonParser *parser) {
+    return parser->n_missing;
 }
 
 static LgColumn finish(LgArena *arena, const Builder *builder) {

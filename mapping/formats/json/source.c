@@ -1,15 +1,16 @@
 #include "mapping/formats/json/source.h"
 
+#include "mapping/formats/sweep.h"
+
 #define SAMPLE_BYTES ((size_t)1 << 20)
 #define SAMPLE_SLICES 256
 
 typedef struct {
+    LgSweep sweep; /* Its lock guards all the rest. */
     LgJsonSource *source;
     LgJsonSplitter *splitter;
     bool is_sample;
-    GMutex lock; /* Guards the splitter, the source and what follows. */
     size_t n_bytes, n_slices;
-    GError *error;
 } Pass;
 
 static gboolean examine(LgJsonSlice *slice, LgJsonSurvey *survey, char **first_flaw, GError **error) {
@@ -32,38 +33,33 @@ static gboolean examine(LgJsonSlice *slice, LgJsonSurvey *survey, char **first_f
     return TRUE;
 }
 
-/* Hands in the failure of the last slice, if any, and takes the next. */
-static LgJsonSlice *next_turn(Pass *pass, GError *error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->lock);
+static gboolean split(LgSweep *sweep, LgSlice **out, GError **error) {
+    Pass *pass = (Pass *)sweep;
     LgJsonSlice *slice = NULL;
-    if (pass->error) {
-        g_clear_error(&error);
-        return NULL;
-    }
-    pass->error = error;
-    if (error || (pass->is_sample && (pass->n_bytes > SAMPLE_BYTES || pass->n_slices > SAMPLE_SLICES)) ||
-        !lg_check_cancel(pass->source->request.cancel, &pass->error) ||
-        !lg_json_splitter_next(pass->splitter, &slice, &pass->error))
-        return NULL;
+    if (pass->is_sample && (pass->n_bytes > SAMPLE_BYTES || pass->n_slices > SAMPLE_SLICES))
+        return TRUE;
+    if (!lg_json_splitter_next(pass->splitter, &slice, error))
+        return FALSE;
     pass->source->base.guessed &= slice != NULL;
     pass->n_bytes += slice ? slice->end - slice->at : 0;
     pass->n_slices++;
-    return slice;
+    *out = (LgSlice *)slice;
+    return TRUE;
 }
 
-static gpointer examine_slices(gpointer data) {
-    Pass *pass = data;
+static gpointer examine_slices(gpointer sweep) {
+    Pass *pass = sweep;
     LgJsonSource *source = pass->source;
     LgArena arena;
     lg_arena_init(&arena, source->request.pool);
     LgJsonSurvey survey = {lg_json_shape_new(), &arena};
     g_autofree char *first_flaw = NULL;
     GError *error = NULL;
-    for (LgJsonSlice *slice; (slice = next_turn(pass, g_steal_pointer(&error))); lg_json_slice_free(&slice->base))
-        examine(slice, &survey, &first_flaw, &error);
+    for (LgSlice *slice; (slice = lg_sweep_take_turn(sweep, g_steal_pointer(&error))); lg_json_slice_free(slice))
+        examine((LgJsonSlice *)slice, &survey, &first_flaw, &error);
     lg_arena_clear(&arena);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->sweep.lock);
     lg_json_shape_merge(source->shape, survey.root);
     if (!source->first_flaw)
         source->first_flaw = g_steal_pointer(&first_flaw);
@@ -86,21 +82,11 @@ static gboolean survey_input(LgJsonSource *source, bool is_sample, GError **erro
     const LgReadRequest *request = &source->request;
     g_autoptr(LgJsonSplitter) splitter =
         lg_json_splitter_new(request, source->layout, is_sample ? SAMPLE_BYTES / 4 : request->slice_bytes);
-    Pass pass = {source, splitter, is_sample};
+    Pass pass = {{split, examine_slices, request->cancel}, source, splitter, is_sample};
     lg_json_shape_free(source->shape);
     source->shape = lg_json_shape_new();
-    g_mutex_init(&pass.lock);
-    g_autoptr(GPtrArray) helpers = g_ptr_array_new();
-    while (!is_sample && helpers->len + 1 < request->n_threads)
-        g_ptr_array_add(helpers, g_thread_new("types", examine_slices, &pass));
-    examine_slices(&pass);
-    for (guint i = 0; i < helpers->len; i++)
-        g_thread_join(helpers->pdata[i]);
-    g_mutex_clear(&pass.lock);
-    if (pass.error) {
-        g_propagate_error(error, pass.error);
+    if (!lg_sweep_run(&pass.sweep, is_sample ? 1 : request->n_threads, error))
         return FALSE;
-    }
     if (source->shape->members->len > LG_MAX_FIELDS)
         return lg_fail(error, LG_ERROR_DATA, "the rows have more than the limit of %d different keys", LG_MAX_FIELDS);
     if (!source->base.guessed && !source->shape->members->len && source->first_flaw)

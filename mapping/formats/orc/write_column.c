@@ -1,7 +1,7 @@
 #include "mapping/formats/orc/write_column.h"
 
+#include "mapping/formats/dictionary.h"
 #include "mapping/formats/orc/write_runs.h"
-#include "mapping/formats/parquet/dictionary.h"
 #include "mapping/text/parse.h"
 
 enum { STEP = LG_BATCH_ROWS, DICTIONARY_TRIAL = 8192, MOST_DECIMAL_BYTES = 19 };
@@ -12,13 +12,15 @@ typedef struct {
     size_t count;
     const void *values; /* Without the NULLs. */
     size_t n_values;
+    LgEntries entries;       /* If the column came with a dictionary, */
+    const uint32_t *indexes; /* and where each of `values` is in it. */
 } Piece;
 
 typedef struct {
     LgContext *context;
     LgCodec codec;
     size_t n_pieces;
-    LgBuffer out, bits, streams[LG_ORC_STREAM_KINDS];
+    LgBuffer out, bits, picked, streams[LG_ORC_STREAM_KINDS];
     LgOrcWritten *column;
 } Encoder;
 
@@ -36,7 +38,21 @@ static inline size_t drop_nulls(const Piece *piece, size_t width, char *out) {
     return n;
 }
 
+static void find_indexes(Encoder *encoder, Piece *piece) {
+    const LgColumn *column = &piece->column;
+    uint32_t *indexes = lg_arena_new(&encoder->context->arena, uint32_t, piece->count);
+    for (size_t i = 0, n = 0; i < piece->count; i++) {
+        indexes[n] = column->indexes[i];
+        n += lg_column_is_valid(column, indexes[n]);
+    }
+    piece->entries = (LgEntries){column->values, lg_gather_count_entries(column, piece->count)};
+    piece->indexes = indexes;
+}
+
 static void find_values(Encoder *encoder, Piece *piece) {
+    piece->indexes = NULL;
+    if (piece->column.form == LG_DICTIONARY && piece->column.type.id == LG_TEXT)
+        find_indexes(encoder, piece);
     lg_column_flatten(encoder->context, &piece->column, piece->count);
     piece->values = piece->column.values;
     piece->n_values = piece->count;
@@ -97,7 +113,11 @@ static bool number_texts(Encoder *encoder, const Piece *pieces, LgDictionary *di
             if (dictionary->count + n > LG_DICTIONARY_MAX_ENTRIES ||
                 (seen >= DICTIONARY_TRIAL && dictionary->count > seen / 10 * 9))
                 return false;
-            lg_dictionary_add(dictionary, (const LgView *)piece->values + at, n, numbers);
+            if (piece->indexes)
+                lg_dictionary_add_indexed(dictionary, piece->entries, piece->indexes + at, n, numbers,
+                                          &encoder->picked);
+            else
+                lg_dictionary_add(dictionary, (const LgView *)piece->values + at, n, numbers);
             for (size_t i = 0; i < n; i++)
                 wide[i] = numbers[i];
             lg_orc_write_integers(stream(encoder, LG_ORC_DATA), false, wide, n);
@@ -263,7 +283,7 @@ static void write_column(Encoder *encoder, Piece *pieces) {
 GBytes *lg_orc_write_field(const LgGather *rows, size_t field, LgCodec codec, LgContext *scratch,
                            LgOrcWritten *columns) {
     LgBuffer empty = {.pool = scratch->arena.pool};
-    Encoder encoder = {scratch, codec, rows->batches->len, empty, empty, .column = columns};
+    Encoder encoder = {scratch, codec, rows->batches->len, empty, empty, empty, .column = columns};
     for (size_t kind = 0; kind < LG_ORC_STREAM_KINDS; kind++)
         encoder.streams[kind] = empty;
     Piece *pieces = lg_arena_new(&scratch->arena, Piece, encoder.n_pieces);
@@ -275,5 +295,6 @@ GBytes *lg_orc_write_field(const LgGather *rows, size_t field, LgCodec codec, Lg
     for (size_t kind = 0; kind < LG_ORC_STREAM_KINDS; kind++)
         lg_buffer_clear(&encoder.streams[kind]);
     lg_buffer_clear(&encoder.bits);
+    lg_buffer_clear(&encoder.picked);
     return lg_buffer_steal(&encoder.out);
 }

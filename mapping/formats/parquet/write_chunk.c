@@ -1,6 +1,6 @@
 #include "mapping/formats/parquet/write_chunk.h"
 
-#include "mapping/formats/parquet/dictionary.h"
+#include "mapping/formats/dictionary.h"
 #include "mapping/formats/parquet/write_values.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "mapping/formats/parquet/dictionary.h"
+#include "mapping/formats/dictionary.h"
 
 #include "mapping/column/context.h"
 
