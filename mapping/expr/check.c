@@ -110,6 +110,8 @@ gboolean lg_check(LgChecker *checker, LgExpr *expr) {
 
 void lg_check_fold(LgChecker *checker, LgExpr *call) {
     call->is_constant = false;
+    if (call->style & LG_VOLATILE)
+        return;
     for (size_t i = 0; i < call->n_args; i++)
         if (!call->args[i]->is_constant)
             return;

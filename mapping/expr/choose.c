@@ -1,4 +1,4 @@
-/* IIF, DECODE and IN. A branch or a candidate runs only on the rows that reach it. */
+/* Functions that pick among their arguments. A branch or a candidate runs only on the rows that reach it. */
 #include "mapping/expr/kernels.h"
 #include "mapping/expr/views.h"
 
@@ -50,8 +50,50 @@ gboolean lg_bind_iif(LgChecker *checker, LgExpr *call) {
     return TRUE;
 }
 
-/* DECODE and IN seek their first argument among candidates: every `setting`th argument from the second on. Where these
- * are many and constant, `state` maps each one's bytes to its place among the arguments. */
+void lg_choose(LgCall *call) {
+    LgColumn index = lg_evaluate(call->frame, call->expr->args[0], &call->rows);
+    LgRows open = call->rows;
+    lg_rows_remove_nulls(&open, &index, call->n_rows);
+    for (size_t arg = 1; arg < call->expr->n_args && lg_rows_any(&open); arg++) {
+        LgRows chosen = lg_rows_in_order(call, index, (LgColumn){index.type, LG_CONSTANT, &(int64_t){(int64_t)arg}},
+                                         LG_EQUAL, &open);
+        take_branch(call, call->expr->args[arg], &chosen);
+        lg_rows_remove(&open, chosen.words);
+    }
+}
+
+/* Gives the call, and its arguments from `first` on, one type. */
+static gboolean unify_from(LgChecker *checker, LgExpr *call, size_t first) {
+    g_autoptr(GPtrArray) slots = g_ptr_array_new();
+    for (size_t arg = first; arg < call->n_args; arg++)
+        g_ptr_array_add(slots, &call->args[arg]);
+    if (!lg_check_unify(checker, (LgExpr ***)slots->pdata, slots->len, LG_ROUNDED))
+        return FALSE;
+    call->type = call->args[first]->type;
+    return TRUE;
+}
+
+gboolean lg_bind_choose(LgChecker *checker, LgExpr *call) {
+    return unify_from(checker, call, 1);
+}
+
+/* `setting` is the LgOrder in which a value beats the best so far. */
+void lg_extreme(LgCall *call) {
+    size_t width = lg_type_width(call->out.type);
+    char *best = memcpy(call->out.values, lg_call_flat(call, 0), call->n_rows * width);
+    for (size_t arg = 1; arg < call->expr->n_args; arg++) {
+        LgRows better = lg_rows_in_order(call, call->args[arg], call->out, call->expr->setting, &call->rows);
+        LG_EACH_ROW (row, better)
+            memcpy(best + row * width, lg_value_at(&call->args[arg], row), width);
+    }
+}
+
+gboolean lg_bind_extreme(LgChecker *checker, LgExpr *call) {
+    return unify_from(checker, call, 0);
+}
+
+/* DECODE, IN and INDEXOF seek their first argument among candidates: every `setting`th argument from the second on.
+ * Where these are many and constant, `state` maps each one's bytes to its place among the arguments. */
 
 static bool is_candidate(const LgExpr *call, size_t arg) {
     return arg + call->setting <= call->n_args;
@@ -183,6 +225,22 @@ void lg_in(LgCall *call) {
     for (size_t arg = 1; arg < expr->n_args && lg_rows_any(open); arg++) {
         LgRows matches = take_matches(call, &value, arg, open);
         lg_rows_add(&call->truth.yes, matches.words);
+    }
+}
+
+void lg_indexof(LgCall *call) {
+    const LgExpr *expr = call->expr;
+    LgColumn value = lg_evaluate(call->frame, expr->args[0], &call->rows);
+    LgRows open = call->rows;
+    lg_rows_remove_nulls(&open, &value, call->n_rows);
+    memcpy(call->out.valid, &open, sizeof open);
+    int64_t *places = call->out.values;
+    LG_EACH_ROW (row, open)
+        places[row] = expr->state ? (int64_t)look_up(call, &value, row) : 0;
+    for (size_t arg = 1; !expr->state && arg < expr->n_args && lg_rows_any(&open); arg++) {
+        LgRows matches = take_matches(call, &value, arg, &open);
+        LG_EACH_ROW (row, matches)
+            places[row] = (int64_t)arg;
     }
 }
 

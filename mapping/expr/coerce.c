@@ -84,6 +84,12 @@ gboolean lg_check_as(LgChecker *checker, LgExpr **slot, char letter) {
     switch (letter) {
     case 't':
         return lg_check_convert(checker, slot, (LgType){LG_TEXT}, LG_EXACTLY);
+    case 'b':
+        return (*slot)->type.id == LG_BINARY || lg_check_convert(checker, slot, (LgType){LG_TEXT}, LG_EXACTLY);
+    case 'r':
+        return check_number(checker, slot, false) && lg_check_convert(checker, slot, (LgType){LG_DOUBLE}, LG_ROUNDED);
+    case 'f':
+        return check_number(checker, slot, true) && lg_check_convert(checker, slot, (LgType){LG_INT64}, LG_ROUNDED);
     case 'i':
         return check_number(checker, slot, false) && lg_check_convert(checker, slot, (LgType){LG_INT64}, LG_ROUNDED);
     case 'n':

@@ -133,6 +133,8 @@ static void remainder_real(LgCall *call) {
         double divisor = lg_real_at(&call->args[1], row);
         if (divisor == 0)
             fail_zero(call, row);
+        else if (isinf(lg_real_at(&call->args[0], row)))
+            lg_call_fail(call, row, "the result is not defined");
         else
             ((double *)call->out.values)[row] = fmod(lg_real_at(&call->args[0], row), divisor);
     }

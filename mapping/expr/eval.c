@@ -16,7 +16,8 @@ static void begin_call(LgCall *call, const LgFrame *frame, const LgExpr *expr, c
         call->args = lg_arena_new(&call->context->arena, LgColumn, expr->n_args);
         for (size_t i = 0; i < expr->n_args; i++) {
             call->args[i] = lg_evaluate(frame, expr->args[i], rows);
-            lg_rows_remove_nulls(&call->rows, &call->args[i], call->n_rows);
+            if (!(expr->style & LG_SEES_NULLS))
+                lg_rows_remove_nulls(&call->rows, &call->args[i], call->n_rows);
         }
     }
     lg_rows_remove(&call->rows, call->context->failed);
@@ -30,7 +31,7 @@ static void settle_nulls(LgCall *call, const LgRows *selected) {
     lg_rows_remove_nulls(&call->rows, out, call->n_rows);
     lg_rows_remove(&missing, call->rows.words);
     out->valid = lg_rows_any(&missing) ? keep_bits(call->context, &call->rows) : NULL;
-    if (!out->valid || (call->args && out->values == call->args[0].values))
+    if (!out->valid || (call->args && call->expr->n_args && out->values == call->args[0].values))
         return; /* Borrowed values are harmless already, and not ours to write. */
 
     if (lg_type_storage(out->type) == LG_STORAGE_VIEW)
@@ -107,7 +108,11 @@ void lg_evaluate_truth(const LgFrame *frame, const LgExpr *expr, const LgRows *r
 
 static void append_value(GString *message, const LgColumn *column, size_t row) {
     char text[LG_PRINT_MAX];
-    if (lg_type_storage(column->type) == LG_STORAGE_VIEW)
+    if (!lg_column_is_valid(column, lg_entry(column, row)))
+        g_string_append(message, "NULL");
+    else if (column->type.id == LG_BINARY)
+        g_string_append_printf(message, "%u bytes", lg_view_at(column, row).length);
+    else if (column->type.id == LG_TEXT)
         g_string_append_printf(message, "'%s'",
                                lg_excerpt(lg_view_at(column, row).data, lg_view_at(column, row).length).text);
     else

@@ -25,7 +25,7 @@ struct LgCall {
     const LgFrame *frame;
     LgContext *context;
     size_t n_rows;
-    LgRows rows;
+    LgRows rows;    /* A strict kernel gives NULL for a row by dropping it from these. */
     LgColumn *args; /* Flat or constant. NULL for a lazy kernel. */
     LgColumn out;   /* A strict kernel sets the values. A lazy one starts with every row NULL, and sets `valid` too. */
     LgTruth truth;  /* Starts empty. A strict test need only add to `yes`. */
@@ -61,6 +61,10 @@ static inline double lg_real_at(const LgColumn *column, size_t row) {
 
 static inline LgView lg_view_at(const LgColumn *column, size_t row) {
     return ((const LgView *)column->values)[lg_entry(column, row)];
+}
+
+static inline LgView lg_view_or_empty(const LgColumn *column, size_t row) {
+    return lg_column_is_valid(column, lg_entry(column, row)) ? lg_view_at(column, row) : lg_view_empty;
 }
 
 static inline LgInt128 lg_exact_at(const LgColumn *column, size_t row) {

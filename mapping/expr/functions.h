@@ -1,5 +1,5 @@
 /* The table of operators and functions, which the parser, the checker, messages and suggestions all read. A new
- * function is a kernel, a row in functions.c, some cases in tests/expressions/cases and a line in docs/expressions.md.
+ * function is a kernel, a row in functions.c, some cases in tests/expressions/cases and a fresh docs/functions.md.
  */
 #pragma once
 #include "mapping/expr/lexer.h"
@@ -16,7 +16,8 @@ struct LgFunction {
     const char *name;
 
     /* A letter for each: t text, which any value can become; n a number; i a number, rounded to an int64; c a
-     * condition; a anything, as it is. Those after | are optional, and * repeats the last. */
+     * condition; f a flag, as an int64; r a number, as a double; b binary, or else text;
+     * a anything, as it is. Those after | are optional, and * repeats the last. */
     const char *arguments;
 
     const char *help;
@@ -26,10 +27,14 @@ struct LgFunction {
     LgKernelStyle style;
     int setting;
     unsigned precedence; /* Operators: higher binds tighter. */
+    const char *notes;   /* Sentences that follow `help` in the manual. */
 };
 
 /* What the checker puts in where a value must change type. Its `setting` is an LgRounding. */
 extern const LgFunction lg_conversion;
+
+/* In order of name. */
+const LgFunction *lg_functions(size_t *count);
 
 /* Case aside. Else LG_ERROR_USAGE, with a suggestion. */
 const LgFunction *lg_function_find(const char *name, GError **error);

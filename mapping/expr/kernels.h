@@ -21,7 +21,35 @@ LgBinder lg_bind_compare;
 /* Those of `rows` where a column stands in one of the `wanted` LgOrders to another of its type. Blind to NULL. */
 LgRows lg_rows_in_order(const LgCall *call, LgColumn left, LgColumn right, unsigned wanted, const LgRows *rows);
 
+/* bytes.c */
+LgKernel lg_digest, lg_crc32, lg_enc_base64, lg_dec_base64, lg_rand, lg_uuid4, lg_uuid_string;
+LgBinder lg_bind_digest;
+
+/* characters.c */
+LgKernel lg_is_spaces, lg_initcap, lg_reverse, lg_chr, lg_chrcode;
+
+/* phonetic.c */
+typedef enum { LG_SOUNDEX, LG_METAPHONE } LgPhonetic;
+LgKernel lg_phonetic;
+
+/* reals.c */
+typedef enum { LG_POWER, LG_SQRT, LG_EXP, LG_LN, LG_LOG, LG_SIN, LG_COS, LG_TAN } LgRealFunction;
+typedef enum { LG_FLOOR, LG_CEIL } LgWholeBeside;
+LgKernel lg_real_function, lg_whole_beside;
+LgBinder lg_bind_whole_beside;
+
+/* regex.c */
+typedef enum { LG_MATCH_WHOLE, LG_MATCH_ANYWHERE } LgExtent;
+LgKernel lg_reg_match, lg_reg_extract, lg_reg_replace;
+LgBinder lg_bind_pattern, lg_bind_reg_extract, lg_bind_reg_replace;
+
+/* replace.c */
+typedef enum { LG_CHARACTERS, LG_WHOLE_TEXTS } LgSought;
+LgKernel lg_replace;
+
 /* choose.c */
+LgKernel lg_indexof, lg_choose, lg_extreme;
+LgBinder lg_bind_choose, lg_bind_extreme;
 LgKernel lg_iif, lg_decode, lg_in;
 LgBinder lg_bind_iif, lg_bind_decode, lg_bind_in;
 
@@ -53,6 +81,7 @@ LgBinder lg_bind_to_char, lg_bind_to_date, lg_bind_is_date, lg_bind_round_date;
 typedef enum { LG_LEFT, LG_RIGHT } LgSide;
 typedef enum { LG_LOWER, LG_UPPER } LgCase;
 LgKernel lg_concat, lg_length, lg_substr, lg_instr, lg_trim, lg_pad, lg_change_case;
+LgBinder lg_bind_instr;
 
 /* ISO 8601 on the clocks of `zone`, with their offset. Gives the length. */
 size_t lg_print_in_zone(LgZone *zone, LgType type, int64_t value, char *out);

@@ -1,5 +1,7 @@
 mapping_sources += files(
   'arithmetic.c',
+  'bytes.c',
+  'characters.c',
   'check.c',
   'choose.c',
   'coerce.c',
@@ -15,11 +17,18 @@ mapping_sources += files(
   'functions.c',
   'lexer.c',
   'logic.c',
+  'matcher.c',
   'numbers.c',
   'parser.c',
+  'phonetic.c',
   'pushdown.c',
+  'reals.c',
+  'regex.c',
+  'replace.c',
   'source.c',
   'strings.c',
+  'texts.c',
   'tree.c',
 )
 mapping_dependencies += libm
+mapping_dependencies += [dependency('libpcre2-8', version: '>=10.38'), dependency('libcrypto')]

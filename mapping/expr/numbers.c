@@ -113,6 +113,17 @@ gboolean lg_bind_round(LgChecker *checker, LgExpr *call) {
     return TRUE;
 }
 
+/* What IS_NUMBER looks for, in the order of `number_kinds`. */
+typedef enum { REAL, DECIMAL, INTEGER } NumberKind;
+static const char *const number_kinds[] = {"real", "decimal", "integer"};
+
+static bool is_written_as(LgView number, NumberKind kind) {
+    for (size_t i = 0; kind != REAL && i < number.length; i++)
+        if (g_ascii_isalpha(number.data[i]) || (kind == INTEGER && number.data[i] == '.'))
+            return false;
+    return true;
+}
+
 void lg_is_number(LgCall *call) {
     const LgColumn from = call->args[0];
     if (from.type.id != LG_TEXT) {
@@ -124,12 +135,23 @@ void lg_is_number(LgCall *call) {
         LgView text = lg_view_strip(lg_view_at(&from, row));
         LgInt128 value;
         lg_rows_add_if(&call->truth.yes, row,
-                       lg_parse_decimal(text.data, text.length, LG_MAX_PRECISION, 0, &value) != LG_PARSED_NOTHING);
+                       lg_parse_decimal(text.data, text.length, LG_MAX_PRECISION, 0, &value) != LG_PARSED_NOTHING &&
+                           is_written_as(text, call->expr->setting));
     }
 }
 
 gboolean lg_bind_is_number(LgChecker *checker, LgExpr *call) {
-    return lg_type_is_number(call->args[0]->type) || lg_check_as(checker, &call->args[0], 't');
+    if (call->n_args == 1)
+        return lg_type_is_number(call->args[0]->type) || lg_check_as(checker, &call->args[0], 't');
+    if (!lg_check_constant(checker, call->args[1], "the kind"))
+        return FALSE;
+    for (size_t kind = 0; kind < G_N_ELEMENTS(number_kinds); kind++) {
+        if (g_ascii_strcasecmp(call->args[1]->bytes, number_kinds[kind]) == 0) {
+            call->setting = (int64_t)kind;
+            return lg_check_as(checker, &call->args[0], 't');
+        }
+    }
+    return lg_check_fail(checker, call->args[1], LG_ERROR_USAGE, "the kind must be 'integer', 'decimal' or 'real'");
 }
 
 gboolean lg_bind_to_integer(LgChecker *checker, LgExpr *call) {

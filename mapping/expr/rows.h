@@ -28,6 +28,10 @@ static inline void lg_rows_add_if(LgRows *rows, size_t row, bool wanted) {
     rows->words[row / 64] |= (uint64_t)wanted << row % 64;
 }
 
+static inline void lg_rows_drop(LgRows *rows, size_t row) {
+    rows->words[row / 64] &= ~((uint64_t)1 << row % 64);
+}
+
 static inline void lg_rows_add(LgRows *rows, const uint64_t *others) {
     for (size_t word = 0; word < LG_ROWS_WORDS; word++)
         rows->words[word] |= others[word];

@@ -1,19 +1,14 @@
 /* Functions of text, which count characters. Where they can, results are views of their argument. */
 #include "mapping/expr/kernels.h"
-#include "mapping/expr/views.h"
+#include "mapping/expr/texts.h"
 
 #define MOST_PADDED_LENGTH 65535
-#define MOST_BYTES_A_BATCH (512 << 20)
 
 static const char space_bytes[1 + LG_PADDING] = " ";
 static const LgView space = {space_bytes, 1};
 
 static bool continues_character(char byte) {
     return (byte & 0xc0) == 0x80;
-}
-
-static inline size_t character_length(const char *at) {
-    return (unsigned char)g_utf8_skip[(unsigned char)*at];
 }
 
 static inline size_t count_characters(LgView text) {
@@ -31,26 +26,8 @@ static inline size_t bytes_of(LgView text, uint64_t count) {
     if (lg_view_is_ascii((LgView){text.data, length}))
         return length;
     for (length = 0; count && length < text.length; count--)
-        length += character_length(text.data + length);
+        length += lg_character_length(text.data + length);
     return length;
-}
-
-static inline LgView after(LgView text, size_t bytes) {
-    return (LgView){text.data + bytes, text.length - bytes};
-}
-
-/* Room for a kernel's results. If there would be too much, stops the run and gives NULL. */
-static char *reserve(LgCall *call, size_t size) {
-    if (size <= MOST_BYTES_A_BATCH)
-        return lg_arena_take(&call->context->arena, size + 32); /* For lg_view_copy(). */
-    lg_context_stop(call->context, LG_ERROR_DATA, "%s: %s makes more than %d MiB of text for %zu rows",
-                    call->frame->label, lg_expr_excerpt(call->expr).text, MOST_BYTES_A_BATCH >> 20, call->n_rows);
-    call->rows = (LgRows){0};
-    return NULL;
-}
-
-static inline LgView text_or_empty(const LgColumn *column, size_t row) {
-    return lg_column_is_valid(column, lg_entry(column, row)) ? lg_view_at(column, row) : lg_view_empty;
 }
 
 void lg_concat(LgCall *call) {
@@ -65,14 +42,14 @@ void lg_concat(LgCall *call) {
         LG_EACH_ROW (row, present)
             size += lg_view_at(&part, row).length;
     }
-    char *at = reserve(call, size);
+    char *at = lg_texts_reserve(call, size);
     if (!at)
         return;
     memcpy(call->out.valid, &any, sizeof any);
     LG_EACH_ROW (row, any) {
         char *start = at;
         for (size_t i = 0; i < n_parts; i++)
-            at = lg_view_copy(at, text_or_empty(&parts[i], row));
+            at = lg_view_copy(at, lg_view_or_empty(&parts[i], row));
         ((LgView *)call->out.values)[row] = (LgView){start, at - start};
     }
 }
@@ -90,7 +67,7 @@ void lg_substr(LgCall *call) {
         LgView text = lg_view_at(&texts, row);
         int64_t start = lg_int_at(&starts, row);
         int64_t skipped = start < 0 ? (int64_t)count_characters(text) + start : start - 1;
-        text = after(text, bytes_of(text, MAX(skipped, 0)));
+        text = lg_view_after(text, bytes_of(text, MAX(skipped, 0)));
         if (counts)
             text.length = bytes_of(text, MAX(lg_int_at(counts, row), 0));
         ((LgView *)call->out.values)[row] = text;
@@ -131,6 +108,15 @@ void lg_instr(LgCall *call) {
     }
 }
 
+gboolean lg_bind_instr(LgChecker *checker, LgExpr *call) {
+    if (call->n_args < 5)
+        return TRUE;
+    const LgExpr *comparison = call->args[4];
+    return lg_check_constant(checker, comparison, "the comparison") &&
+           ((uint64_t)comparison->value.whole <= 1 ||
+            lg_check_fail(checker, comparison, LG_ERROR_USAGE, "the comparison must be 0 or 1"));
+}
+
 /* The bytes in the character at one end of some text, if `set` has it; else 0. */
 static inline size_t end_in_set(LgView text, LgSide side, LgView set) {
     const char *at = side == LG_LEFT ? text.data : text.data + text.length - 1;
@@ -138,7 +124,7 @@ static inline size_t end_in_set(LgView text, LgSide side, LgView set) {
         return *at == *set.data;
     while (continues_character(*at))
         at--;
-    size_t length = character_length(at);
+    size_t length = lg_character_length(at);
     return memmem(set.data, set.length, at, length) ? length : 0;
 }
 
@@ -173,7 +159,7 @@ void lg_pad(LgCall *call) {
             size += MAX(length, 0) * 4; /* The most that a character takes. */
     }
     lg_rows_remove(&call->rows, call->context->failed);
-    char *at = reserve(call, size);
+    char *at = lg_texts_reserve(call, size);
     if (!at)
         return;
     LG_EACH_ROW (row, call->rows) {
@@ -214,10 +200,8 @@ static size_t change_unicode(char *out, LgView text, LgCase wanted) {
 void lg_change_case(LgCall *call) {
     const LgColumn texts = call->args[0];
     LgCase wanted = call->expr->setting;
-    size_t size = 0;
-    LG_EACH_ROW (row, call->rows)
-        size += lg_view_at(&texts, row).length;
-    char *at = reserve(call, size + size / 2); /* A letter of two bytes may pair with one of three. */
+    size_t size = lg_texts_size(call);
+    char *at = lg_texts_reserve(call, size + size / 2); /* A letter of two bytes may pair with one of three. */
     if (!at)
         return;
     LG_EACH_ROW (row, call->rows) {

@@ -10,9 +10,11 @@ typedef enum { LG_EXPR_LITERAL, LG_EXPR_PARAMETER, LG_EXPR_FIELD, LG_EXPR_CALL }
 
 /* How the evaluator runs a kernel: a set of bits. */
 typedef enum {
-    LG_STRICT = 0, /* Its arguments are evaluated for it, and it is spared the rows where one is NULL. */
-    LG_LAZY = 1,   /* It evaluates the arguments that it needs, and sees to NULL itself. */
-    LG_TEST = 2,   /* It gives sets of rows, not a column. */
+    LG_STRICT = 0,      /* Its arguments are evaluated for it, and it is spared the rows where one is NULL. */
+    LG_LAZY = 1,        /* It evaluates the arguments that it needs, and sees to NULL itself. */
+    LG_TEST = 2,        /* It gives sets of rows, not a column. */
+    LG_SEES_NULLS = 64, /* As strict, but it is given the rows with NULL arguments too. */
+    LG_VOLATILE = 128,  /* The same arguments may give another result, so it is never worked out beforehand. */
 } LgKernelStyle;
 
 typedef void LgKernel(LgCall *call);

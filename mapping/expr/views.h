@@ -48,3 +48,11 @@ static inline LgView lg_view_strip(LgView view) {
         view = (LgView){view.data + 1, view.length - 1};
     return view;
 }
+
+static inline size_t lg_character_length(const char *at) {
+    return (unsigned char)g_utf8_skip[(unsigned char)*at];
+}
+
+static inline LgView lg_view_after(LgView text, size_t bytes) {
+    return (LgView){text.data + bytes, text.length - bytes};
+}

@@ -1,14 +1,10 @@
 """The published examples of the language, the manual's list of functions, and the limits."""
 
-import re
-
 import pytest
 from expression_runs import numbered, run, show
 
 from harness.paths import REPO, SHARED
 
-TABLE = (REPO / "mapping/expr/functions.c").read_text().split("functions[] =")[1]
-FUNCTIONS = set(re.findall(r'^    \{"(\w+)"', TABLE, re.MULTILINE))
 EXAMPLES = SHARED / "reference/expression-cases.tsv"
 
 
@@ -18,8 +14,7 @@ def read_examples():
         return
     for line in EXAMPLES.read_text(encoding="utf-8").splitlines()[1:]:
         expression, expected, _ = line.split("\t")
-        if set(re.findall(r"(\w+)\(", re.sub("'.*?'", "", expression.upper()))) <= FUNCTIONS:
-            yield pytest.param(expression, expected, id=expression)
+        yield pytest.param(expression, expected, id=expression)
 
 
 def run_one(lakegate, expression):
@@ -41,9 +36,16 @@ def test_published_example(lakegate, expression, expected):
         assert not isinstance(values[0], str) and float(values[0]) == pytest.approx(float(expected), rel=1e-12)
 
 
-def test_the_manual_has_every_function():
-    manual = (REPO / "docs/expressions.md").read_text()
-    assert FUNCTIONS and not {name for name in FUNCTIONS if f"`{name}(" not in manual}
+def test_the_page_of_functions_is_fresh(lakegate):
+    page = lakegate.run("functions", "--markdown").stdout
+    mend = "docs/functions.md is stale; run: build/lakegate functions --markdown > docs/functions.md"
+    assert (REPO / "docs/functions.md").read_text(encoding="utf-8") == page, mend
+
+
+def test_functions_are_listed_explained_and_suggested(lakegate):
+    assert "\nLENGTH(text) counts characters\n" in lakegate.run("functions").stdout
+    assert "A negative start counts from the end" in lakegate.run("functions", "substr").stdout
+    assert "did you mean REG_MATCH" in lakegate.run("functions", "REGMATCH", status=2).stderr
 
 
 LARGE = {

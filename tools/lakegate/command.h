@@ -24,7 +24,7 @@ typedef struct {
 
 extern const LgCommand lg_command_mount, lg_command_unmount, lg_command_run, lg_command_check, lg_command_preview,
     lg_command_jobs, lg_command_state;
-extern const LgCommand lg_command_recover;
+extern const LgCommand lg_command_recover, lg_command_functions;
 
 /* A request for the spec or data that the operand names. Borrows its arguments. */
 LgMappingRequest lg_request_for(const LgInvocation *invocation, const LgConfig *config);

@@ -8,8 +8,8 @@
 enum { EXIT_OK, EXIT_FAILED, EXIT_WRONG_CALL };
 
 static const LgCommand *const commands[] = {
-    &lg_command_mount,   &lg_command_unmount, &lg_command_run,   &lg_command_check,
-    &lg_command_preview, &lg_command_jobs,    &lg_command_state, &lg_command_recover,
+    &lg_command_mount, &lg_command_unmount, &lg_command_run,     &lg_command_check,     &lg_command_preview,
+    &lg_command_jobs,  &lg_command_state,   &lg_command_recover, &lg_command_functions,
 };
 
 static void print_overview(FILE *out) {
@@ -17,7 +17,7 @@ static void print_overview(FILE *out) {
           "Shows OneLake and ADLS Gen2 as folders, and runs mappings on their files.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-8s %-13s %s\n", commands[i]->name, commands[i]->operand, commands[i]->summary);
+        fprintf(out, "  %-9s %-13s %s\n", commands[i]->name, commands[i]->operand, commands[i]->summary);
     fputs("\nExample:\n"
           "  lakegate mount ~/lake\n"
           "  cp orders.yaml ~/lake/control/\n"
