@@ -13,7 +13,7 @@
 /* A slice becomes a Parquet row group, so it should not be small; a modest input should still use every core. */
 #define LEAST_SLICE (4 * LG_MIB)
 #define MOST_SLICE (16 * LG_MIB)
-enum { SLICES_WANTED = 8, SLICES_HELD_BY_A_WORKER = 3, LIKELY_EXPANSION = 8 };
+enum { SLICES_WANTED = 8, SLICES_IN_BUDGET = 64, SLICES_HELD_BY_A_WORKER = 3, LIKELY_EXPANSION = 8 };
 
 static uint64_t setting(const char *variable, uint64_t otherwise) {
     const char *text = g_getenv(variable);
@@ -33,6 +33,7 @@ static void share_out(LgSource *source) {
     }
 
     uint64_t slice = CLAMP(n_expanded / SLICES_WANTED / LG_MIB * LG_MIB, LEAST_SLICE, MOST_SLICE);
+    slice = MIN(slice, MAX(lg_pool_budget(request->pool) / SLICES_IN_BUDGET, LG_MIB));
     request->slice_bytes = setting("LAKEGATE_SLICE_BYTES", slice);
 
     uint64_t n_slices = n_expanded / request->slice_bytes + request->inputs->len;
