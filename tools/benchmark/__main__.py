@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmark.agree import difference, read_output, read_source
+from benchmark.agree import difference, disorder, read_output, read_source
 from benchmark.generate import generate
 from benchmark.jobs import FORMAT_JOBS, JOBS, Job, Task
 from benchmark.latency import print_latency
@@ -44,7 +44,7 @@ def warm_up_and_check(task: Task, contenders: list[Contender]) -> list[Result]:
             continue
         if expected is None:
             expected = found
-        elif unlike := difference(found, expected):
+        elif unlike := disorder(task, found) or difference(found, expected):
             if contender.peer and not task.job.computes:
                 print(f"\n{task.job.name} on {task.shape.name}: {contender.name} is left out: its output has {unlike}")
                 continue

@@ -38,6 +38,13 @@ def read_output(task: Task, path: Path) -> pa.Table:
     return table.cast(schema)
 
 
+def disorder(task: Task, found: pa.Table) -> str | None:
+    if not (keys := task.sort_keys()):
+        return None
+    rows = pl.DataFrame(found.select(list(keys)))
+    return None if rows.equals(rows.sort(list(keys), descending=list(keys.values()))) else "rows out of order"
+
+
 def difference(found: pa.Table, expected: pa.Table) -> str | None:
     """Without regard to the order of rows. The first column is unique."""
     if found.num_rows != expected.num_rows:

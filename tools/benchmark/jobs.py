@@ -16,8 +16,11 @@ class Job:
     computes: bool  # Applies the shape's condition and formula.
     typings: tuple[str, ...]  # The ways for a peer to type the input, of which the fastest counts. See Task.types.
     source_format: str = "csv"
+    sorts: bool = False  # By the shape's order.
 
     def suits(self, shape: Shape) -> bool:
+        if self.sorts:
+            return bool(shape.order)
         is_flat = "csv" in (self.source_format, self.format)
         return not (is_flat and shape.is_nested) and (bool(shape.condition) or not self.computes)
 
@@ -33,6 +36,7 @@ JOBS = {
         Job("filter-expression", "parquet", computes=True, typings=("decimal", "double")),
         Job("csv-to-csv", "csv", computes=False, typings=("text",)),
         Job("csv-to-gzip", "csv.gz", computes=False, typings=("text",)),
+        Job("sort", "parquet", computes=False, typings=("decimal", "double"), sorts=True),
     )
 }
 
@@ -69,6 +73,10 @@ class Task:
             return {name: "DOUBLE" if kind.startswith("DECIMAL") else kind for name, kind in exact.items()}
         return exact
 
+    def sort_keys(self) -> dict[str, bool]:
+        """The fields that the output is sorted by, and whether each descends."""
+        return {key.removesuffix(" desc"): key.endswith(" desc") for key in self.shape.order if self.job.sorts}
+
     def output_types(self) -> dict[str, str]:
         return self.types("decimal") | ({RESULT: self.shape.formula_type} if self.job.computes else {})
 
@@ -77,4 +85,6 @@ class Task:
         spec: dict[str, object] = {"source": source, "target": {"path": target}}
         if self.job.computes:
             spec["steps"] = [{"filter": self.shape.condition}, {"expression": {RESULT: self.shape.formula}}]
+        if self.job.sorts:
+            spec["steps"] = [{"sort": self.shape.order}]
         return spec

@@ -23,6 +23,7 @@ class Shape:
     formula: str = ""
     formula_type: str = ""
     is_nested: bool = False
+    order: tuple[str, ...] = ()  # The keys of a sort. None has NULLs.
 
 
 PRODUCTS = "['Anvil', 'Bolt', 'Cable', 'Drill', 'Easel', 'Funnel', 'Gasket', 'Hinge', 'Jigsaw', 'Kettle', 'Ladder']"
@@ -51,6 +52,7 @@ ORDERS = Shape(
     condition="Status != 'cancelled' AND Qty > 2",
     formula="Qty * Unit_Price",
     formula_type="DECIMAL(38,2)",
+    order=("Product", "Unit_Price desc"),
 )
 
 READINGS = Shape(
