@@ -42,6 +42,70 @@ static void settle_nulls(LgCall *call, const LgRows *selected) {
             lg_exact_set(out, row, 0);
 }
 
+/* The argument that varies, if there is just one and it is text or binary. */
+static const LgView *only_varying_views(const LgCall *call) {
+    const LgColumn *found = NULL;
+    for (size_t i = 0; i < call->expr->n_args; i++) {
+        if (call->args[i].form == LG_CONSTANT)
+            continue;
+        if (found || lg_type_storage(call->args[i].type) != LG_STORAGE_VIEW)
+            return NULL;
+        found = &call->args[i];
+    }
+    return found ? found->values : NULL;
+}
+
+/* Rows that came of one dictionary entry show the very same bytes. Gives those that repeat the row `firsts[row]`. */
+static LgRows find_repeats(const LgView *views, const LgRows *rows, uint16_t *firsts) {
+    uint16_t seen[1 << 12] = {0}; /* A row plus one, by a hash of its address. */
+    LgRows repeats = {0};
+    LG_EACH_ROW (row, *rows) {
+        uint16_t *slot = &seen[(uintptr_t)views[row].data * UINT64_C(0x9e3779b97f4a7c15) >> 52];
+        if (*slot && views[*slot - 1].data == views[row].data && views[*slot - 1].length == views[row].length) {
+            firsts[row] = *slot - 1;
+            lg_rows_add_if(&repeats, row, true);
+        } else {
+            *slot = row + 1;
+        }
+    }
+    return repeats;
+}
+
+static void run_once_for_each(LgCall *call, const LgView *views) {
+    uint16_t *firsts = lg_arena_new(&call->context->arena, uint16_t, call->n_rows);
+    LgRows repeats = find_repeats(views, &call->rows, firsts), failing = {0};
+    lg_rows_remove(&call->rows, repeats.words);
+    call->expr->kernel(call);
+
+    LgRows given = call->rows;
+    char *out = call->out.values;
+    size_t width = lg_type_width(call->expr->type);
+    LG_EACH_ROW (row, repeats) {
+        size_t first = firsts[row];
+        lg_rows_add_if(&failing, row, lg_bits_get(call->context->failed, first));
+        lg_rows_add_if(&given, row, lg_bits_get(given.words, first));
+        if (call->expr->style & LG_TEST)
+            lg_rows_add_if(&call->truth.yes, row, lg_bits_get(call->truth.yes.words, first));
+        else if (width == 8)
+            memcpy(out + row * 8, out + first * 8, 8);
+        else
+            memcpy(out + row * 16, out + first * 16, 16);
+    }
+    call->rows = failing; /* Each needs an error of its own. */
+    if (lg_rows_any(&failing))
+        call->expr->kernel(call);
+    lg_rows_remove(&given, failing.words);
+    lg_rows_add(&call->rows, given.words);
+}
+
+static void run(LgCall *call) {
+    const LgView *views = call->expr->style & LG_COSTLY ? only_varying_views(call) : NULL;
+    if (views)
+        run_once_for_each(call, views);
+    else
+        call->expr->kernel(call);
+}
+
 static LgColumn run_kernel(const LgFrame *frame, const LgExpr *expr, const LgRows *rows) {
     LgCall call;
     begin_call(&call, frame, expr, rows);
@@ -51,7 +115,7 @@ static LgColumn run_kernel(const LgFrame *frame, const LgExpr *expr, const LgRow
     if (expr->style & LG_LAZY)
         call.out.valid = keep_bits(call.context, &(LgRows){0});
     if (lg_rows_any(&call.rows))
-        expr->kernel(&call);
+        run(&call);
     settle_nulls(&call, rows);
     return call.out;
 }
@@ -60,7 +124,7 @@ static void run_test(const LgFrame *frame, const LgExpr *expr, const LgRows *row
     LgCall call;
     begin_call(&call, frame, expr, rows);
     if (lg_rows_any(&call.rows))
-        expr->kernel(&call);
+        run(&call);
     if (!(expr->style & LG_LAZY)) {
         call.truth.no = call.rows;
         lg_rows_remove(&call.truth.no, call.truth.yes.words);

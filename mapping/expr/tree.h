@@ -15,6 +15,7 @@ typedef enum {
     LG_TEST = 2,        /* It gives sets of rows, not a column. */
     LG_SEES_NULLS = 64, /* As strict, but it is given the rows with NULL arguments too. */
     LG_VOLATILE = 128,  /* The same arguments may give another result, so it is never worked out beforehand. */
+    LG_COSTLY = 256,    /* Strict, and worth running once for rows that share a dictionary's entry. */
 } LgKernelStyle;
 
 typedef void LgKernel(LgCall *call);
