@@ -1,7 +1,7 @@
 #include "mapping/exec/preview.h"
 
 #include "common/log.h"
-#include "mapping/exec/workers.h"
+#include "mapping/exec/schedule.h"
 #include "mapping/formats/display.h"
 
 typedef struct {
@@ -33,7 +33,7 @@ static gboolean preview_plan(LgPlan *plan, void *data, GError **error) {
     LgRejects rejects = {plan};
     uint64_t n_wanted = preview->n_rows;
     gboolean done = lg_plan_start(plan, error) &&
-                    lg_workers_run(plan, (LgPass){plan, .rejects = &rejects, .n_wanted = &n_wanted}, error) &&
+                    lg_schedule_run(plan, (LgPass){plan, .rejects = &rejects, .n_wanted = &n_wanted}, error) &&
                     writer->ops->finish(writer, &preview->sink, error);
     writer->ops->free(writer);
     if (done && rejects.count)

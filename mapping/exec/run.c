@@ -2,7 +2,7 @@
 
 #include "common/log.h"
 #include "mapping/endpoints/copy.h"
-#include "mapping/exec/workers.h"
+#include "mapping/exec/schedule.h"
 
 typedef struct {
     const LgPlan *plan;
@@ -56,12 +56,14 @@ static void report_source(const LgPlanNode *node, const Progress *progress) {
 static void report_node(const LgPlanNode *node, const Progress *progress) {
     if (node->source)
         report_source(node, progress);
-    lg_plan_each_rename(progress->plan, node, report_rename, progress->status);
+    lg_plan_each_rename(node, report_rename, progress->status);
     for (size_t i = 0; i < node->schema->count; i++)
         lg_trace(node, node->spec->target ? LG_TRACING_NORMAL : LG_TRACING_VERBOSE_INIT, "the field %s is %s",
                  node->schema->fields[i].name, lg_type_name(node->schema->fields[i].type).text);
+    if (node->spec->group_name)
+        lg_trace(node, LG_TRACING_NORMAL, "%" G_GUINT64_FORMAT " rows", (uint64_t)node->n_rows_out);
     if (node->step)
-        lg_trace(node, LG_TRACING_VERBOSE_INIT, "%" G_GUINT64_FORMAT " rows in, %" G_GUINT64_FORMAT " out, %.3f s",
+        lg_trace(node, LG_TRACING_NORMAL, "%" G_GUINT64_FORMAT " rows in, %" G_GUINT64_FORMAT " out, %.3f s",
                  (uint64_t)node->n_rows_in, (uint64_t)node->n_rows_out, (double)node->microseconds / G_USEC_PER_SEC);
 }
 
@@ -89,7 +91,7 @@ static gboolean write_and_publish(LgPlan *plan, LgRejects *rejects, Progress *pr
     g_autoptr(LgPublication) publication = lg_publication_new(plan->session);
     LgPass pass = {plan, .rejects = rejects, .done = count_slice, .data = progress};
     gboolean published = lg_plan_open_targets(plan, publication, error) && lg_plan_start(plan, error) &&
-                         lg_workers_run(plan, pass, error) && finish_endpoints(plan, publication, error) &&
+                         lg_schedule_run(plan, pass, error) && finish_endpoints(plan, publication, error) &&
                          lg_rejects_sync(rejects, error) && lg_check_cancel(plan->session->cancel, error);
     if (published) {
         /* A crash from here on may be rolled forward, and the status should then be right. */
@@ -135,7 +137,7 @@ gboolean lg_run_spec(const LgSpec *spec, LgSession *session, GError **error) {
     lg_parameters_each(spec->parameters, report_parameter, session->run->status);
     for (guint i = 0; i < spec->graph->len; i++) {
         const LgNodeSpec *node = spec->graph->pdata[i];
-        if (!node->kind)
+        if (node->source || node->target)
             lg_log(LG_LOG_INFO, "%s %s", node->source ? "reading" : "writing",
                    (node->source ? &node->source->place : &node->target->place)->location.shown);
     }

@@ -24,15 +24,26 @@ static void print_mapping(const LgSpec *spec, FILE *out) {
 
 /* Whether each node reads the one before it, so that names add nothing. */
 static gboolean is_line(const LgPlan *plan) {
-    for (guint i = 1; i < plan->nodes->len; i++)
-        if (lg_plan_input(plan, plan->nodes->pdata[i]) != plan->nodes->pdata[i - 1])
+    for (guint i = 1; i < plan->nodes->len; i++) {
+        const LgPlanNode *node = plan->nodes->pdata[i];
+        if (node->links->len != 1 || lg_plan_input(node, 0) != plan->nodes->pdata[i - 1])
             return FALSE;
+    }
     return TRUE;
 }
 
-static void print_link(const LgPlan *plan, const LgPlanNode *node, FILE *out) {
-    const LgPlanNode *input = lg_plan_input(plan, node);
-    fprintf(out, "\n%s%s%s\n", node->spec->label, input ? ", from " : "", input ? input->spec->label : "");
+static void print_links(const LgPlanNode *node, FILE *out) {
+    fprintf(out, "\n%s", node->spec->label);
+    for (guint i = 0; i < node->links->len; i++)
+        fprintf(out, "%s%s", i ? " and " : ", from ", lg_plan_input(node, i)->spec->label);
+    fputc('\n', out);
+}
+
+static bool has_same_fields(const LgSchema *a, const LgSchema *b) {
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (!g_str_equal(a->fields[i].name, b->fields[i].name) || !lg_type_equal(a->fields[i].type, b->fields[i].type))
+            return false;
+    return a->count == b->count;
 }
 
 static void print_node(const LgPlanNode *node, unsigned *n_steps, FILE *out) {
@@ -43,9 +54,11 @@ static void print_node(const LgPlanNode *node, unsigned *n_steps, FILE *out) {
     } else if (spec->kind) {
         fprintf(out, "step %-5u %s%s%s\n", ++*n_steps, spec->kind->name, spec->name ? ": " : "",
                 spec->name ? spec->name : "");
+        if (!has_same_fields(node->schema, lg_plan_input(node, 0)->schema))
+            lg_schema_print(node->schema, out);
     } else if (node->target) {
         lg_target_describe(node->target, out);
-    } else {
+    } else if (spec->target) {
         fprintf(out, "target     %s (nothing to write)\n", spec->target->place.location.shown);
     }
 }
@@ -58,9 +71,9 @@ static gboolean print_plan(LgPlan *plan, void *out, GError **error) {
     for (guint i = 0; sound && i < plan->nodes->len; i++) {
         const LgPlanNode *node = plan->nodes->pdata[i];
         if (!linear)
-            print_link(plan, node, out);
+            print_links(node, out);
         print_node(node, &n_steps, out);
-        lg_plan_each_rename(plan, node, print_rename, out);
+        lg_plan_each_rename(node, print_rename, out);
     }
     lg_plan_close_targets(plan);
     return sound;

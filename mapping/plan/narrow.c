@@ -1,7 +1,8 @@
 #include "mapping/plan/narrow.h"
 
-static GArray *tests_on_input(const LgPlanNode *node) {
-    if (!node->step || !node->step->ops->narrow)
+static GArray *tests_on_input(const LgLink *link) {
+    const LgPlanNode *node = link->to;
+    if (link->input || !node->step || !node->step->ops->narrow)
         return lg_tests_new();
     GArray *tests = lg_plan_find_tests(node);
     node->step->ops->narrow(node->step, tests);

@@ -6,6 +6,7 @@
 static void node_free(gpointer data) {
     LgPlanNode *node = data;
     g_clear_pointer(&node->source, lg_source_free);
+    g_ptr_array_unref(node->links);
     g_ptr_array_unref(node->feeds);
     g_free(node);
 }
@@ -17,8 +18,25 @@ static LgPlanNode *find_node(const LgPlan *plan, const LgNodeSpec *spec) {
     g_assert_not_reached();
 }
 
-LgPlanNode *lg_plan_input(const LgPlan *plan, const LgPlanNode *node) {
-    return node->spec->inputs->len ? find_node(plan, node->spec->inputs->pdata[0]) : NULL;
+/* How far the order of taking the inputs is turned from that of their numbers: input 0 waits for one that is held. */
+static guint rotation(const LgNodeSpec *spec) {
+    return spec->kind && spec->kind->input_key;
+}
+
+static void add_links(const LgPlan *plan, LgPlanNode *node) {
+    const GPtrArray *inputs = node->spec->inputs;
+    for (guint i = 0; i < inputs->len; i++) {
+        size_t input = (i + rotation(node->spec)) % inputs->len;
+        LgLink *link = g_new(LgLink, 1);
+        *link = (LgLink){find_node(plan, inputs->pdata[input]), node, input};
+        g_ptr_array_add(node->links, link);
+        g_ptr_array_add(link->from->feeds, link);
+    }
+}
+
+LgPlanNode *lg_plan_input(const LgPlanNode *node, size_t input) {
+    guint count = node->links->len;
+    return ((LgLink *)node->links->pdata[(input + count - rotation(node->spec)) % count])->from;
 }
 
 /* By position in the graph: whether that node is `goal` or leads to it. All do if `goal` is NULL. */
@@ -42,8 +60,8 @@ static void add_nodes(LgPlan *plan, const LgNodeSpec *goal) {
         LgPlanNode *node = g_new0(LgPlanNode, 1);
         node->spec = graph->pdata[i];
         node->feeds = g_ptr_array_new();
-        for (guint j = 0; j < node->spec->inputs->len; j++)
-            g_ptr_array_add(find_node(plan, node->spec->inputs->pdata[j])->feeds, node);
+        node->links = g_ptr_array_new_with_free_func(g_free);
+        add_links(plan, node);
         g_ptr_array_add(plan->nodes, node);
     }
 }
@@ -57,6 +75,8 @@ static gboolean open_sources(LgPlan *plan, GError **error) {
                            spec->place.location.shown);
         if (spec && !(node->source = lg_source_open(spec, plan->spec->scope.names, plan->session, error)))
             return FALSE;
+        if (spec)
+            plan->n_threads = MAX(plan->n_threads, node->source->request.n_threads);
     }
     return TRUE;
 }
@@ -69,18 +89,32 @@ static void bind_source(LgPlanNode *node, size_t *n_inputs) {
     *n_inputs += node->source->request.inputs->len;
 }
 
-static gboolean bind_to_input(const LgPlan *plan, LgPlanNode *node, GError **error) {
-    const LgPlanNode *input = lg_plan_input(plan, node);
-    node->idle = input->idle;
-    node->schema = input->schema;
-    if (!node->spec->kind || input->schema->count == 0)
-        return TRUE;
-    node->request = (LgStepRequest){node->spec->body, .n_inputs = 1, .inputs = (const LgSchema **)&input->schema,
-                                    .scope = &plan->spec->scope, .session = plan->session};
-    node->step = node->spec->kind->plan(&node->request, error);
-    if (node->step)
+static gboolean plan_step(const LgPlan *plan, LgPlanNode *node, GError **error) {
+    const LgNodeSpec *spec = node->spec;
+    LgStepRequest *request = &node->request;
+    guint count = node->links->len;
+    *request = (LgStepRequest){spec->body, spec->sibling, spec->name, count, g_new(const LgSchema *, count),
+                               g_new(const char *, count), &plan->spec->scope, plan->session, plan->n_threads};
+    for (guint i = 0; i < count; i++) {
+        request->inputs[i] = lg_plan_input(node, i)->schema;
+        request->input_names[i] = lg_plan_input(node, i)->spec->name;
+    }
+    if ((node->step = spec->kind->plan(request, error)))
         node->schema = node->step->schema;
     return node->step != NULL;
+}
+
+static gboolean bind_to_inputs(const LgPlan *plan, LgPlanNode *node, GError **error) {
+    bool has_fields = false, has_idle = false;
+    for (guint i = 0; i < node->links->len; i++) {
+        has_fields |= lg_plan_input(node, i)->schema->count > 0;
+        has_idle |= lg_plan_input(node, i)->idle;
+    }
+    node->schema = lg_plan_input(node, 0)->schema;
+    if (node->spec->kind && has_fields && !plan_step(plan, node, error))
+        return FALSE;
+    node->idle = has_idle && !node->schema->count;
+    return TRUE;
 }
 
 static gboolean bind_nodes(LgPlan *plan, GError **error) {
@@ -89,7 +123,7 @@ static gboolean bind_nodes(LgPlan *plan, GError **error) {
         LgPlanNode *node = plan->nodes->pdata[i];
         if (node->source) {
             bind_source(node, &n_inputs);
-        } else if (!bind_to_input(plan, node, error)) {
+        } else if (!bind_to_inputs(plan, node, error)) {
             plan->blamed = node;
             return FALSE;
         }
@@ -102,25 +136,36 @@ static void unbind_nodes(LgPlan *plan) {
         LgPlanNode *node = plan->nodes->pdata[i];
         if (node->step)
             node->step->ops->free(node->step);
-        *node = (LgPlanNode){.spec = node->spec, .feeds = node->feeds, .source = node->source};
+        g_free((void *)node->request.inputs);
+        g_free((void *)node->request.input_names);
+        g_free(node->needs);
+        *node = (LgPlanNode){node->spec, node->links, node->feeds, .source = node->source};
     }
 }
 
-/* A source whose guessed types may be the cause of `failure`, or NULL. */
-static const LgPlanNode *find_wrong_guess(const LgPlan *plan, const GError *failure) {
+/* The first source at or above `blamed` (NULL: anywhere) whose guessed types may be the cause of `failure`. */
+static const LgPlanNode *find_suspect(const LgPlan *plan, const LgPlanNode *blamed, const GError *failure) {
     gboolean missed = lg_error_is(failure, LG_ERROR_WIDEN);
-    gboolean lacks_field = plan->blamed && lg_error_is(failure, LG_ERROR_USAGE);
+    gboolean lacks_field = blamed && lg_error_is(failure, LG_ERROR_USAGE);
     if (!missed && !lacks_field && !lg_error_is(failure, LG_ERROR_TYPE))
         return NULL;
-    g_autofree gboolean *suspect = find_upstream(plan->spec->graph, plan->blamed ? plan->blamed->spec : NULL);
+    g_autofree gboolean *suspect = find_upstream(plan->spec->graph, blamed ? blamed->spec : NULL);
     for (guint i = 0; i < plan->nodes->len; i++) {
         const LgPlanNode *node = plan->nodes->pdata[i];
         const LgReader *reader = node->source ? node->source->reader : NULL;
+        if (reader && !node->source->request.inputs->len)
+            continue;
         if (reader && suspect[node->spec->index] && (missed || reader->guessed) &&
             (!lacks_field || reader->may_gain_fields) && !g_ptr_array_find(plan->settled, node, NULL))
             return node;
     }
     return NULL;
+}
+
+/* A cell that a step held unread may miss in the pass of another source. */
+static const LgPlanNode *find_wrong_guess(const LgPlan *plan, const GError *failure) {
+    const LgPlanNode *node = find_suspect(plan, plan->blamed, failure);
+    return node || !lg_error_is(failure, LG_ERROR_WIDEN) ? node : find_suspect(plan, NULL, failure);
 }
 
 gboolean lg_plan_will_retry(const LgPlan *plan, const GError *failure) {
@@ -188,36 +233,36 @@ void lg_plan_close_targets(LgPlan *plan) {
         g_clear_pointer(&((LgPlanNode *)plan->nodes->pdata[i])->target, lg_target_free);
 }
 
-/* Adds to `input` what the node takes of each field that it reads, given what is needed of its own. */
-static void pass_needs_up(const LgPlanNode *node, const LgNeed *output, LgNeed *input) {
+/* Adds to the needs of the node's inputs what it takes of them, given what is needed of its own fields. */
+static void pass_needs_up(const LgPlanNode *node) {
+    g_autofree LgNeed **inputs = g_new(LgNeed *, node->links->len);
+    for (guint i = 0; i < node->links->len; i++)
+        inputs[i] = lg_plan_input(node, i)->needs;
     if (node->step)
-        node->step->ops->need(node->step, output, &input);
+        node->step->ops->need(node->step, node->needs, inputs);
     for (size_t i = 0; !node->step && i < node->schema->count; i++)
-        input[i] |= output[i];
+        lg_plan_input(node, 0)->needs[i] |= node->needs[i];
 }
 
 gboolean lg_plan_start(LgPlan *plan, GError **error) {
-    g_autoptr(GPtrArray) needs = g_ptr_array_new_with_free_func(g_free); /* By position in the graph. */
-    g_ptr_array_set_size(needs, (gint)plan->spec->graph->len);
     for (guint i = 0; i < plan->nodes->len; i++) {
-        const LgPlanNode *node = plan->nodes->pdata[i];
-        LgNeed *own = needs->pdata[node->spec->index] = g_new(LgNeed, node->schema->count);
+        LgPlanNode *node = plan->nodes->pdata[i];
+        node->needs = g_new(LgNeed, node->schema->count);
         for (size_t field = 0; field < node->schema->count; field++)
-            own[field] = node->target   ? node->target->needs[field]
+            node->needs[field] = node->target   ? node->target->needs[field]
                          : node->writer ? node->writer->need
                                         : LG_NEED_NOTHING;
     }
 
     for (guint i = plan->nodes->len; i-- > 0;) {
-        const LgPlanNode *node = plan->nodes->pdata[i], *input = lg_plan_input(plan, node);
-        const LgNeed *own = needs->pdata[node->spec->index];
-        if (input)
-            pass_needs_up(node, own, needs->pdata[input->spec->index]);
+        const LgPlanNode *node = plan->nodes->pdata[i];
+        if (!node->source)
+            pass_needs_up(node);
         if (node->reader) {
             g_clear_pointer(&node->source->tests, g_array_unref);
             node->reader->tests = node->source->tests = lg_plan_find_tests(node);
         }
-        if (node->reader && !node->reader->ops->start(node->reader, own, error)) {
+        if (node->reader && !node->reader->ops->start(node->reader, node->needs, error)) {
             plan->blamed = node;
             return FALSE;
         }
@@ -235,11 +280,17 @@ const char *lg_plan_origin_path(const LgPlan *plan, LgOrigin origin) {
     }
 }
 
-void lg_plan_each_rename(const LgPlan *plan, const LgPlanNode *node, GHFunc visit, void *data) {
-    const LgPlanNode *input = lg_plan_input(plan, node);
+static bool comes_in(const LgPlanNode *node, const char *name) {
+    for (guint i = 0; i < node->links->len; i++)
+        if (lg_schema_find(lg_plan_input(node, i)->schema, name) >= 0)
+            return true;
+    return false;
+}
+
+void lg_plan_each_rename(const LgPlanNode *node, GHFunc visit, void *data) {
     for (size_t i = 0; i < node->schema->count; i++) {
         const LgField *field = &node->schema->fields[i];
-        if (!g_str_equal(field->original, field->name) && (!input || lg_schema_find(input->schema, field->name) < 0))
+        if (!g_str_equal(field->original, field->name) && !comes_in(node, field->name))
             visit(field->original, field->name, data);
     }
 }

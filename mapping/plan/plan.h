@@ -1,6 +1,5 @@
 /* A spec bound to its data: the sources are open, and every step has been checked against the fields that reach it.
- * It runs as passes. One begins at each node that has a `reader`, flows through the steps below it, and ends at the
- * nodes that have a `writer`. Passes run in the nodes' order, so all that flows into a node comes before its own. */
+ * exec/schedule.h runs it. */
 #pragma once
 #include <stdatomic.h>
 
@@ -8,11 +7,26 @@
 #include "mapping/endpoints/target.h"
 #include "mapping/spec/spec.h"
 
+typedef struct LgPlanNode LgPlanNode;
+
+/* The way by which one node's rows reach another. */
 typedef struct {
+    LgPlanNode *from, *to;
+    size_t input; /* Which of the inputs of `to` it is. */
+
+    /* While the plan runs. */
+    bool is_open;        /* `to` is ready for the rows. */
+    LgWriter *intake;    /* Borrowed. Takes them, unless they stream. */
+    struct LgHold *hold; /* Keeps them, if any set out before it was open. */
+} LgLink;
+
+struct LgPlanNode {
     const LgNodeSpec *spec;
+    GPtrArray *links;       /* LgLink: its inputs, in the order in which it takes them. */
+    GPtrArray *feeds;       /* LgLink, borrowed: to those that read it. */
     const LgSchema *schema; /* Of the rows that leave it, or that a target takes. */
-    GPtrArray *feeds;       /* LgPlanNode: those that read it. */
-    gboolean idle;          /* Its sources have no files, so it takes no part. */
+    LgNeed *needs;          /* Of each of those fields, once the plan has started. */
+    gboolean idle;          /* It has no fields because a source has no files, so it takes no part. */
 
     LgSource *source;
     LgStep *step; /* NULL also where no fields come in: an empty file has no rows for a step to be wrong about. */
@@ -25,12 +39,13 @@ typedef struct {
 
     size_t first_input; /* Of a source: origins number the files of all sources in one sequence. */
     _Atomic uint64_t n_rows_in, n_rows_out, microseconds;
-} LgPlanNode;
+};
 
 typedef struct {
     const LgSpec *spec;
     LgSession *session;
     GPtrArray *nodes;         /* LgPlanNode, in the graph's order. */
+    unsigned n_threads;       /* The most that any source has. */
     const LgPlanNode *blamed; /* Set with a failure that may come of a wrong guess at or above this node. */
 
     GPtrArray *settled; /* Private. */
@@ -51,14 +66,14 @@ gboolean lg_plan_will_retry(const LgPlan *plan, const GError *failure);
 gboolean lg_plan_open_targets(LgPlan *plan, LgPublication *publication, GError **error);
 void lg_plan_close_targets(LgPlan *plan);
 
-/* Works out from the writers what each node needs of the one that it reads, and begins reading. */
+/* Works out from the writers what each node needs of those that it reads, and begins reading. */
 gboolean lg_plan_start(LgPlan *plan, GError **error);
 
 /* The file that a row came from. */
 const char *lg_plan_origin_path(const LgPlan *plan, LgOrigin origin);
 
-/* The node that `node` reads, or NULL for a source. */
-LgPlanNode *lg_plan_input(const LgPlan *plan, const LgPlanNode *node);
+/* One of the nodes that `node` reads, numbered as in its spec. */
+LgPlanNode *lg_plan_input(const LgPlanNode *node, size_t input);
 
 /* Calls `visit(from, to, data)` for each field that begins at `node` and whose name had to be cleaned. */
-void lg_plan_each_rename(const LgPlan *plan, const LgPlanNode *node, GHFunc visit, void *data);
+void lg_plan_each_rename(const LgPlanNode *node, GHFunc visit, void *data);

@@ -36,6 +36,7 @@ static void node_free(gpointer data) {
     g_free(node->target);
     g_ptr_array_unref(node->inputs);
     g_free(node->label);
+    g_free(node->group_name);
     g_free(node);
 }
 
@@ -89,13 +90,24 @@ static gboolean fail_unknown_input(const Reading *reading, const LgNodeSpec *nod
     return lg_yaml_fail(name, error, "no source or step is named \"%s\"%s", name->text, hint);
 }
 
+/* Fails for a step whose rows leave only by its groups. `key` is how the user would name one. */
+static gboolean check_readable(const GPtrArray *graph, const LgNodeSpec *node, const char *key, GError **error) {
+    return !node->kind || !node->kind->has_groups ||
+           lg_fail(error, LG_ERROR_USAGE, "%s has several outputs; name one, as in %s %s", node->label, key,
+                   ((LgNodeSpec *)graph->pdata[node->index + 1])->name);
+}
+
 /* A NULL `name` means the step above. */
 static gboolean add_input(const Reading *reading, LgNodeSpec *node, const LgYaml *name, GError **error) {
-    if (name && !lg_yaml_expect(name, LG_YAML_SCALAR, "from", error))
+    if (name && !lg_yaml_expect(name, LG_YAML_SCALAR, "the name of a source or step", error))
         return FALSE;
     LgNodeSpec *input = name ? find_named(reading->graph, name->text) : find_above(reading->graph, node->index);
     if (name && (!input || input == node || input->target))
         return fail_unknown_input(reading, node, name, error);
+    if (!check_readable(reading->graph, input, "from:", error)) {
+        lg_yaml_prefix_error(name ? name : node->at, error);
+        return FALSE;
+    }
     g_ptr_array_add(node->inputs, input);
     return TRUE;
 }
@@ -141,8 +153,8 @@ static gboolean read_endpoints(const Reading *reading, const char *role, const L
     return TRUE;
 }
 
-/* `*kind` is NULL for one of `step_keys`. */
-static gboolean find_kind(const LgYaml *key, const LgStepKind **kind, GError **error) {
+/* `*kind` is NULL for one of `step_keys`, and for the sibling key of a kind that `map` has. */
+static gboolean find_kind(const LgYaml *map, const LgYaml *key, const LgStepKind **kind, GError **error) {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (*kind = lg_step_kinds; (*kind)->name; ++*kind) {
         if (g_str_equal((*kind)->name, key->text))
@@ -150,6 +162,13 @@ static gboolean find_kind(const LgYaml *key, const LgStepKind **kind, GError **e
         g_ptr_array_add(known, (char *)(*kind)->name);
     }
     *kind = NULL;
+    for (const LgStepKind *owner = lg_step_kinds; owner->name; owner++) {
+        if (!owner->sibling_key || !lg_yaml_get(map, owner->name))
+            continue;
+        if (g_str_equal(owner->sibling_key, key->text))
+            return TRUE;
+        g_ptr_array_add(known, (char *)owner->sibling_key);
+    }
     for (const LgKey *common = step_keys; common->name; common++) {
         if (g_str_equal(common->name, key->text))
             return TRUE;
@@ -159,12 +178,32 @@ static gboolean find_kind(const LgYaml *key, const LgStepKind **kind, GError **e
     return lg_yaml_fail(key, error, "unknown key \"%s\" in a step%s", key->text, hint);
 }
 
+/* Replaces the parameters in `value`, but for those in expressions. */
+static gboolean expand(const Reading *reading, const LgStepKind *kind, LgYaml *value, GError **error) {
+    if (kind->holds_expressions)
+        return TRUE;
+    if (!kind->expression_key || value->kind != LG_YAML_MAP)
+        return lg_parameters_expand(reading->parameters, value, error);
+    for (size_t i = 0; i < value->count; i++)
+        if (!g_str_equal(value->keys[i]->text, kind->expression_key) &&
+            !lg_parameters_expand_value(reading->parameters, value->keys[i]->text, value->items[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+static bool is_step_key(const char *name) {
+    const LgKey *key = step_keys;
+    while (key->name && !g_str_equal(key->name, name))
+        key++;
+    return key->name != NULL;
+}
+
 static gboolean read_body(const Reading *reading, LgNodeSpec *step, GError **error) {
     const LgYaml *map = step->at;
     for (size_t i = 0; i < map->count; i++) {
         const LgStepKind *kind = NULL;
-        if (!find_kind(map->keys[i], &kind, error) ||
-            (!(kind && kind->holds_expressions) && !lg_parameters_expand(reading->parameters, map->items[i], error)))
+        if (!find_kind(map, map->keys[i], &kind, error) || (kind && !expand(reading, kind, map->items[i], error)) ||
+            (is_step_key(map->keys[i]->text) && !lg_parameters_expand(reading->parameters, map->items[i], error)))
             return FALSE;
         if (!kind)
             continue;
@@ -174,6 +213,7 @@ static gboolean read_body(const Reading *reading, LgNodeSpec *step, GError **err
                                 kind->name);
         step->kind = kind;
         step->body = map->items[i];
+        step->sibling = kind->sibling_key ? lg_yaml_get(map, kind->sibling_key) : NULL;
     }
     return step->kind || lg_yaml_fail(map, error, "this step does nothing; give it a key such as filter or expression");
 }
@@ -188,6 +228,53 @@ static gboolean name_step(const GPtrArray *graph, LgNodeSpec *step, const LgYaml
     return TRUE;
 }
 
+static gboolean add_other_inputs(const Reading *reading, LgNodeSpec *step, GError **error) {
+    const LgStepKind *kind = step->kind;
+    if (kind->input_key) {
+        const LgYaml *name = lg_yaml_get(step->body, kind->input_key);
+        return name ? add_input(reading, step, name, error)
+                    : lg_yaml_fail(step->body, error, "a %s needs \"%s\": the name of a source or step", kind->name,
+                                   kind->input_key);
+    }
+    if (!kind->lists_inputs)
+        return TRUE;
+    g_autoptr(GPtrArray) names = lg_keys_scalars(step->body, kind->name, error);
+    if (names && (!names->len || names->len > LG_MAX_ENDPOINTS))
+        return lg_yaml_fail(step->body, error, "a %s lists 1 to %d other sources or steps", kind->name,
+                            LG_MAX_ENDPOINTS);
+    for (guint i = 0; names && i < names->len; i++) {
+        if (!add_input(reading, step, names->pdata[i], error))
+            return FALSE;
+        const LgNodeSpec *added = step->inputs->pdata[i + 1];
+        if (added == step->inputs->pdata[0] && !lg_yaml_get(step->at, "from"))
+            return lg_yaml_fail(names->pdata[i], error,
+                                "this %s reads %s already, so its rows would come twice; list only the others, and "
+                                "name the first input with from", kind->name, added->label);
+    }
+    return names != NULL;
+}
+
+static gboolean add_groups(GPtrArray *graph, LgNodeSpec *step, GError **error) {
+    const LgYaml *body = step->body;
+    if (body->kind != LG_YAML_MAP || !body->count || body->count > LG_MAX_ENDPOINTS)
+        return lg_yaml_fail(body, error, "a %s has 1 to %d groups, as in {large: Total > 100}", step->kind->name,
+                            LG_MAX_ENDPOINTS);
+    if (lg_yaml_get(body, "default"))
+        return lg_yaml_fail(body, error, "default is the name for the rows that are in no group; choose another");
+    for (size_t i = 0; i <= body->count; i++) {
+        LgNodeSpec *group = add_node(graph, i < body->count ? body->keys[i] : body, step->tracing);
+        group->group_name = g_strdup_printf("%s.%s", step->name ? step->name : step->kind->name,
+                                            i < body->count ? group->at->text : "default");
+        if (find_named(graph, group->group_name))
+            return lg_yaml_fail(group->at, error, "the name %s is taken; give this step another", group->group_name);
+        group->name = group->group_name;
+        group->label = g_strdup_printf("group %s", group->name);
+        group->group = i;
+        g_ptr_array_add(group->inputs, step);
+    }
+    return TRUE;
+}
+
 static gboolean read_step(const Reading *reading, const LgYaml *map, size_t number, GError **error) {
     StepKeys keys = {.tracing = reading->keys->tracing};
     LgNodeSpec *step = add_node(reading->graph, map, keys.tracing);
@@ -197,7 +284,8 @@ static gboolean read_step(const Reading *reading, const LgYaml *map, size_t numb
         return FALSE;
     step->tracing = keys.tracing;
     step->label = g_strdup_printf("step %zu (%s)", number, step->name ? step->name : step->kind->name);
-    return add_input(reading, step, keys.from, error);
+    return add_input(reading, step, keys.from, error) && add_other_inputs(reading, step, error) &&
+           (!step->kind->has_groups || add_groups(reading->graph, step, error));
 }
 
 static gboolean read_steps(const Reading *reading, const LgYaml *steps, GError **error) {
@@ -241,6 +329,8 @@ gboolean lg_graph_check_complete(const GPtrArray *graph, const LgYaml *document,
             return lg_yaml_fail(node->at, error,
                                 "binary files are copied unread, from one source to one target with "
                                 "no steps; give the copy a spec of its own");
+        if (node->group_name && node->group == ((LgNodeSpec *)node->inputs->pdata[0])->body->count)
+            continue; /* The default group may be left out. */
         if (!node->target && !is_read[i] && node->name)
             return lg_yaml_fail(node->at, error, "%s feeds nothing; remove it, or put from: %s on a step or target",
                                 node->label, node->name);
@@ -253,7 +343,7 @@ gboolean lg_graph_check_complete(const GPtrArray *graph, const LgYaml *document,
     return TRUE;
 }
 
-const LgNodeSpec *lg_graph_find(const GPtrArray *graph, const char *name, GError **error) {
+static const LgNodeSpec *find_meant(const GPtrArray *graph, const char *name, GError **error) {
     if (!name)
         return find_above(graph, graph->len);
     const LgNodeSpec *found = find_named(graph, name);
@@ -283,4 +373,9 @@ const LgNodeSpec *lg_graph_find(const GPtrArray *graph, const char *name, GError
     else
         (void)lg_fail(error, LG_ERROR_USAGE, "no step named \"%s\"%s", name, hint);
     return NULL;
+}
+
+const LgNodeSpec *lg_graph_find(const GPtrArray *graph, const char *name, GError **error) {
+    const LgNodeSpec *node = find_meant(graph, name, error);
+    return node && check_readable(graph, node, "--step", error) ? node : NULL;
 }

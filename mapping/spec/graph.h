@@ -19,15 +19,17 @@ typedef struct {
     LgTracing tracing;
     GPtrArray *inputs; /* LgNodeSpec, all earlier in the graph. The first is the one that `from` names. */
 
-    /* It has one of these three. */
+    /* It has one of these four. */
     LgSourceSpec *source;
     const LgStepKind *kind;
     LgTargetSpec *target;
+    char *group_name; /* "step.group": it stands for one output of the step that it reads. */
 
-    const LgYaml *body; /* Of a step. */
+    const LgYaml *body, *sibling; /* Of a step. */
+    size_t group;                 /* Which output. */
 } LgNodeSpec;
 
-/* A graph is an array of LgNodeSpec: the sources, then the steps, then the targets, each in the spec's order. */
+/* A graph is an array of LgNodeSpec: the sources, then the steps with their groups, then the targets. */
 GPtrArray *lg_graph_new(void);
 
 /* The values of the spec's top-level keys, NULL where absent. */
