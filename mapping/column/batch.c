@@ -37,3 +37,31 @@ void lg_batch_keep(LgContext *context, LgBatch *batch, const uint32_t *rows, siz
         origins[i] = batch->origins[rows[i]];
     *batch = (LgBatch){n_rows, batch->n_columns, columns, origins};
 }
+
+/* Looks at every `stride`th row. The entries of a nested value are taken to be like its first. */
+static size_t weigh(const LgColumn *column, size_t first, size_t end, size_t stride) {
+    LgStorage storage = lg_type_storage(column->type);
+    if (!column->raw && storage != LG_STORAGE_VIEW && storage != LG_STORAGE_SPAN)
+        return (end - first) * lg_type_width(column->type);
+    size_t total = 0;
+    for (size_t row = first; row < end; row += stride) {
+        size_t entry = column->form == LG_CONSTANT ? 0 : column->form == LG_DICTIONARY ? column->indexes[row] : row;
+        total += 1;
+        if (column->raw || storage == LG_STORAGE_VIEW) {
+            total += (column->raw ? column->raw[row] : ((const LgView *)column->values)[entry]).length;
+            continue;
+        }
+        LgSpan span = ((const LgSpan *)column->values)[entry];
+        for (size_t i = 0; span.count && i < column->type.members->count; i++)
+            total += weigh(&column->children[i], span.start, span.start + 1, 1) * span.count;
+    }
+    return total * stride;
+}
+
+size_t lg_batch_weigh(const LgBatch *batch) {
+    size_t total = batch->n_rows * sizeof(LgOrigin);
+    for (size_t i = 0; i < batch->n_columns; i++)
+        if (batch->columns[i].form != LG_ABSENT)
+            total += weigh(&batch->columns[i], 0, batch->n_rows, batch->n_rows / 32 + 1);
+    return total;
+}

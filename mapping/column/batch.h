@@ -36,3 +36,6 @@ void lg_batch_keep(LgContext *context, LgBatch *batch, const uint32_t *rows, siz
 
 /* Keeps the rows that have not failed. */
 void lg_batch_drop_failed(LgContext *context, LgBatch *batch);
+
+/* Roughly the bytes that the rows would take if written out. */
+size_t lg_batch_weigh(const LgBatch *batch);

@@ -9,6 +9,7 @@ typedef struct {
     LgOrigin origin;
     char *reason; /* Why the node rejected the row. NULL for one that left it. */
     char *values;
+    uint64_t position; /* Orders the remarks of one slice. */
 } LgRemark;
 
 /* An array of LgRemark that owns their text. */

@@ -89,7 +89,7 @@ static gboolean finish_endpoints(const LgPlan *plan, LgPublication *publication,
 
 static gboolean write_and_publish(LgPlan *plan, LgRejects *rejects, Progress *progress, GError **error) {
     g_autoptr(LgPublication) publication = lg_publication_new(plan->session);
-    LgPass pass = {plan, .rejects = rejects, .done = count_slice, .data = progress};
+    LgPass pass = {plan, rejects, .done = count_slice, .data = progress};
     gboolean published = lg_plan_open_targets(plan, publication, error) && lg_plan_start(plan, error) &&
                          lg_schedule_run(plan, pass, error) && finish_endpoints(plan, publication, error) &&
                          lg_rejects_sync(rejects, error) && lg_check_cancel(plan->session->cancel, error);

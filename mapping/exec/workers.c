@@ -1,6 +1,7 @@
 #include "mapping/exec/workers.h"
 
 #include "common/units.h"
+#include "mapping/exec/flow.h"
 
 /* How far reading may run ahead of writing. */
 enum { SLICES_AHEAD_PER_WORKER = 2 };
@@ -18,7 +19,6 @@ typedef struct {
 
 typedef struct {
     const LgPass *pass;
-    GPtrArray *ends;
 
     GMutex reading; /* Held around next_slice, and taken before `lock`. */
     GMutex lock;    /* Guards the rest. */
@@ -26,13 +26,17 @@ typedef struct {
     uint64_t n_taken, n_written;
     Outcome *outcomes; /* A ring, by slice number. */
     size_t window;
+    uint64_t *turns;    /* By ordered step: the slice that may have it. */
+    uint64_t first_bad; /* The earliest slice known to end the pass. */
     gboolean writing, ended;
     GError *error; /* Belongs to whoever has the turn. */
 } Crew;
 
-static gboolean has_enough(const LgPass *pass) {
-    return pass->n_wanted && !*pass->n_wanted;
-}
+typedef struct {
+    LgWorker base;
+    Crew *crew;
+    Outcome *outcome;
+} Worker;
 
 /* Gives FALSE if there is no more to do. Else `outcome` is the slice's place in the order, and holds any error. */
 static gboolean take_slice(Crew *crew, LgSlice **slice, Outcome **outcome) {
@@ -42,10 +46,10 @@ static gboolean take_slice(Crew *crew, LgSlice **slice, Outcome **outcome) {
         g_cond_wait(&crew->moved, &crew->lock);
     gboolean ended = crew->ended;
     g_mutex_unlock(&crew->lock);
-    if (ended || has_enough(crew->pass))
+    if (ended || lg_pass_has_enough(crew->pass))
         return FALSE;
 
-    LgReader *reader = crew->pass->head->reader;
+    LgReader *reader = crew->pass->reader;
     GError *error = NULL;
     *slice = NULL;
     if (reader->ops->next_slice(reader, slice, &error) && !*slice)
@@ -54,7 +58,7 @@ static gboolean take_slice(Crew *crew, LgSlice **slice, Outcome **outcome) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
     *outcome = &crew->outcomes[crew->n_taken % crew->window];
     **outcome = (Outcome){crew->n_taken++, .yield = {.remarks = lg_remarks_new(), .error = error},
-                          .parts = g_new0(LgPart *, crew->ends->len)};
+                          .parts = g_new0(LgPart *, crew->pass->ends->len)};
     crew->ended |= error != NULL;
     return TRUE;
 }
@@ -75,13 +79,44 @@ static gboolean write_remarks(Crew *crew, LgYield *yield) {
     return !crew->error;
 }
 
+/* Call with the turn. Frees the part. */
+static void write_part(Crew *crew, size_t index, LgPart *part) {
+    const LgEnd *end = &g_array_index(crew->pass->ends, LgEnd, index);
+    gint64 start = g_get_monotonic_time();
+    if (part && !crew->error)
+        end->writer->ops->write_part(end->writer, part, end->link ? NULL : end->node->sink, &crew->error);
+    g_clear_pointer(&part, end->writer->ops->free_part);
+    end->node->microseconds += end->link ? g_get_monotonic_time() - start : 0;
+}
+
+static bool write_early(LgWorker *self, size_t end, LgPart *part) {
+    const Worker *worker = (Worker *)self;
+    wait_for_turn(worker->crew, worker->outcome);
+    write_part(worker->crew, end, part);
+    return !worker->crew->error;
+}
+
+static bool enter_step(LgWorker *self, size_t step) {
+    Crew *crew = ((Worker *)self)->crew;
+    uint64_t number = ((Worker *)self)->outcome->number;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    while (crew->turns[step] != number && crew->first_bad > number)
+        g_cond_wait(&crew->moved, &crew->lock);
+    return crew->turns[step] == number;
+}
+
+static void leave_step(LgWorker *self, size_t step) {
+    Crew *crew = ((Worker *)self)->crew;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crew->lock);
+    crew->turns[step]++;
+    g_cond_broadcast(&crew->moved);
+}
+
 /* FALSE if the pass is bound to fail, which leaves the flow unfit for another slice. */
 static gboolean carry(Crew *crew, LgFlow *flow, LgSlice *slice, Outcome *outcome) {
     LgYield *yield = &outcome->yield;
-    outcome->input = crew->pass->head->first_input + slice->input;
-    yield->tally.bytes_read = slice->n_bytes;
 
-    while (!has_enough(crew->pass) && lg_flow_next_batch(flow, slice, yield)) {
+    while (!lg_pass_has_enough(crew->pass) && lg_flow_next_batch(flow, slice, yield)) {
         if (yield->n_rejected > crew->pass->plan->spec->max_errors)
             return FALSE;
         if (yield->remark_bytes > MOST_REMARK_BYTES) {
@@ -90,8 +125,12 @@ static gboolean carry(Crew *crew, LgFlow *flow, LgSlice *slice, Outcome *outcome
                 return FALSE;
         }
     }
-    yield->tally.rows_skipped = slice->n_skipped;
-    for (guint i = 0; !yield->error && i < crew->ends->len; i++)
+    if (lg_pass_reads_source(crew->pass)) {
+        outcome->input = crew->pass->head->first_input + slice->input;
+        yield->tally.bytes_read = slice->n_bytes;
+        yield->tally.rows_skipped = slice->n_skipped;
+    }
+    for (guint i = 0; !yield->error && i < crew->pass->ends->len; i++)
         outcome->parts[i] = lg_flow_finish_part(flow, i);
     return !yield->error;
 }
@@ -99,12 +138,8 @@ static gboolean carry(Crew *crew, LgFlow *flow, LgSlice *slice, Outcome *outcome
 static void write_outcome(Crew *crew, Outcome *outcome) {
     if (write_remarks(crew, &outcome->yield))
         crew->error = g_steal_pointer(&outcome->yield.error);
-    for (guint i = 0; i < crew->ends->len; i++) {
-        const LgPlanNode *end = crew->ends->pdata[i];
-        if (outcome->parts[i] && !crew->error)
-            end->writer->ops->write_part(end->writer, outcome->parts[i], end->sink, &crew->error);
-        g_clear_pointer(&outcome->parts[i], end->writer->ops->free_part);
-    }
+    for (guint i = 0; i < crew->pass->ends->len; i++)
+        write_part(crew, i, outcome->parts[i]);
     if (!crew->error && crew->pass->done)
         crew->pass->done(outcome->input, outcome->yield.tally, crew->pass->data);
     g_free((void *)outcome->parts);
@@ -116,7 +151,11 @@ static void write_outcome(Crew *crew, Outcome *outcome) {
 static void hand_in(Crew *crew, Outcome *finished, gboolean sound) {
     g_mutex_lock(&crew->lock);
     finished->ready = TRUE;
-    crew->ended |= !sound;
+    if (!sound) {
+        crew->ended = TRUE;
+        crew->first_bad = MIN(crew->first_bad, finished->number);
+        g_cond_broadcast(&crew->moved);
+    }
     Outcome *next = NULL;
     while (!crew->writing && (next = &crew->outcomes[crew->n_written % crew->window])->ready) {
         crew->writing = TRUE;
@@ -133,22 +172,24 @@ static void hand_in(Crew *crew, Outcome *finished, gboolean sound) {
 
 static gpointer work(gpointer data) {
     Crew *crew = data;
-    g_autoptr(LgFlow) flow = lg_flow_new(crew->pass, crew->ends);
+    Worker worker = {{enter_step, leave_step, write_early}, crew};
+    g_autoptr(LgFlow) flow = lg_flow_new(crew->pass, &worker.base);
     LgSlice *slice = NULL;
-    Outcome *outcome = NULL;
-    while (take_slice(crew, &slice, &outcome)) {
-        gboolean sound = slice && carry(crew, flow, slice, outcome);
+    while (take_slice(crew, &slice, &worker.outcome)) {
+        gboolean sound = slice && carry(crew, flow, slice, worker.outcome);
         if (slice)
-            crew->pass->head->reader->ops->free_slice(slice);
-        hand_in(crew, outcome, sound);
+            crew->pass->reader->ops->free_slice(slice);
+        hand_in(crew, worker.outcome, sound);
     }
     return NULL;
 }
 
-static gboolean run_pass(const LgPass *pass, GError **error) {
-    unsigned n_workers = pass->n_wanted ? 1 : pass->head->source->request.n_threads;
-    g_autoptr(GPtrArray) ends = lg_flow_find_ends(pass->head);
-    Crew crew = {pass, ends, .window = (size_t)n_workers * SLICES_AHEAD_PER_WORKER};
+gboolean lg_workers_run(const LgPass *pass, GError **error) {
+    unsigned n_workers = pass->n_wanted               ? 1
+                         : lg_pass_reads_source(pass) ? pass->head->source->request.n_threads
+                                                      : pass->plan->n_threads;
+    Crew crew = {pass, .window = (size_t)n_workers * SLICES_AHEAD_PER_WORKER, .first_bad = G_MAXUINT64};
+    g_autofree uint64_t *turns = crew.turns = g_new0(uint64_t, pass->ordered->len);
     g_autofree Outcome *outcomes = crew.outcomes = g_new0(Outcome, crew.window);
     g_mutex_init(&crew.reading);
     g_mutex_init(&crew.lock);
@@ -167,15 +208,4 @@ static gboolean run_pass(const LgPass *pass, GError **error) {
     if (crew.error)
         g_propagate_error(error, crew.error);
     return !crew.error;
-}
-
-gboolean lg_workers_run(LgPlan *plan, LgPass pass, GError **error) {
-    for (guint i = 0; i < plan->nodes->len; i++) {
-        pass.head = plan->nodes->pdata[i];
-        if (pass.head->reader && !run_pass(&pass, error)) {
-            plan->blamed = pass.head;
-            return FALSE;
-        }
-    }
-    return TRUE;
 }

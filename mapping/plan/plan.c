@@ -93,8 +93,15 @@ static gboolean plan_step(const LgPlan *plan, LgPlanNode *node, GError **error) 
     const LgNodeSpec *spec = node->spec;
     LgStepRequest *request = &node->request;
     guint count = node->links->len;
-    *request = (LgStepRequest){spec->body, spec->sibling, spec->name, count, g_new(const LgSchema *, count),
-                               g_new(const char *, count), &plan->spec->scope, plan->session, plan->n_threads};
+    *request = (LgStepRequest){spec->body,
+                               spec->sibling,
+                               spec->name,
+                               count,
+                               g_new(const LgSchema *, count),
+                               g_new(const char *, count),
+                               &plan->spec->scope,
+                               plan->session,
+                               plan->n_threads};
     for (guint i = 0; i < count; i++) {
         request->inputs[i] = lg_plan_input(node, i)->schema;
         request->input_names[i] = lg_plan_input(node, i)->spec->name;
@@ -250,8 +257,8 @@ gboolean lg_plan_start(LgPlan *plan, GError **error) {
         node->needs = g_new(LgNeed, node->schema->count);
         for (size_t field = 0; field < node->schema->count; field++)
             node->needs[field] = node->target   ? node->target->needs[field]
-                         : node->writer ? node->writer->need
-                                        : LG_NEED_NOTHING;
+                                 : node->writer ? node->writer->need
+                                                : LG_NEED_NOTHING;
     }
 
     for (guint i = plan->nodes->len; i-- > 0;) {

@@ -249,7 +249,8 @@ static gboolean add_other_inputs(const Reading *reading, LgNodeSpec *step, GErro
         if (added == step->inputs->pdata[0] && !lg_yaml_get(step->at, "from"))
             return lg_yaml_fail(names->pdata[i], error,
                                 "this %s reads %s already, so its rows would come twice; list only the others, and "
-                                "name the first input with from", kind->name, added->label);
+                                "name the first input with from",
+                                kind->name, added->label);
     }
     return names != NULL;
 }
