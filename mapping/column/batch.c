@@ -26,16 +26,30 @@ void lg_batch_drop_failed(LgContext *context, LgBatch *batch) {
 void lg_batch_keep(LgContext *context, LgBatch *batch, const uint32_t *rows, size_t n_rows) {
     if (context->row_errors->len)
         rows = reject_failed(context, batch, rows, &n_rows);
-    if (n_rows == batch->n_rows)
-        return;
+    if (n_rows < batch->n_rows)
+        *batch = lg_batch_take(context, batch, rows, n_rows);
+}
 
-    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, batch->n_columns);
-    for (size_t i = 0; i < batch->n_columns; i++)
-        columns[i] = lg_column_take(context, &batch->columns[i], rows, n_rows);
+const LgOrigin *lg_batch_take_origins(LgContext *context, const LgBatch *batch, const uint32_t *rows, size_t n_rows) {
     LgOrigin *origins = lg_arena_new(&context->arena, LgOrigin, n_rows);
     for (size_t i = 0; i < n_rows; i++)
         origins[i] = batch->origins[rows[i]];
-    *batch = (LgBatch){n_rows, batch->n_columns, columns, origins};
+    return origins;
+}
+
+LgBatch lg_batch_take(LgContext *context, const LgBatch *batch, const uint32_t *rows, size_t n_rows) {
+    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, batch->n_columns);
+    for (size_t i = 0; i < batch->n_columns; i++)
+        columns[i] = lg_column_take(context, &batch->columns[i], rows, n_rows);
+    return (LgBatch){n_rows, batch->n_columns, columns, lg_batch_take_origins(context, batch, rows, n_rows)};
+}
+
+void lg_batch_append(LgContext *context, LgBatch *batch, LgColumn column) {
+    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, batch->n_columns + 1);
+    for (size_t i = 0; i < batch->n_columns; i++)
+        columns[i] = batch->columns[i];
+    columns[batch->n_columns++] = column;
+    batch->columns = columns;
 }
 
 /* Looks at every `stride`th row. The entries of a nested value are taken to be like its first. */

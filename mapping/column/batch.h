@@ -31,6 +31,13 @@ static inline const LgColumn *lg_batch_values(LgContext *context, LgBatch *batch
     return &batch->columns[column];
 }
 
+/* The batch that has row `rows[i]` of `batch` as its row i, and only its origins. */
+LgBatch lg_batch_take(LgContext *context, const LgBatch *batch, const uint32_t *rows, size_t n_rows);
+const LgOrigin *lg_batch_take_origins(LgContext *context, const LgBatch *batch, const uint32_t *rows, size_t n_rows);
+
+/* Adds a last column, leaving the old array of columns as it was. */
+void lg_batch_append(LgContext *context, LgBatch *batch, LgColumn column);
+
 /* Keeps only `rows`, which rise, less any that have failed: every failed row moves to the context's rejects. */
 void lg_batch_keep(LgContext *context, LgBatch *batch, const uint32_t *rows, size_t n_rows);
 

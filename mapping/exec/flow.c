@@ -87,7 +87,7 @@ static bool goes_on(const LgFlow *flow) {
     return !flow->context.stop && !lg_pass_has_enough(flow->pass);
 }
 
-/* The error is never shown, since that of an earlier slice is. */
+/* The error is never shown, since an earlier one is. */
 static void give_up(LgFlow *flow) {
     lg_context_stop(&flow->context, LG_ERROR_CANCELLED, "stopped");
 }
@@ -103,7 +103,7 @@ static void note_failure(LgFlow *flow) {
     flow->context.stop_origin = 0;
     /* With no row to blame, the rejects may come of a wrong guess. */
     uint64_t cutoff = origin ? lg_trail_position(&flow->trail, origin) + 1 : 0;
-    if (flow->failure && cutoff >= flow->cutoff)
+    if (flow->failure && (cutoff >= flow->cutoff || lg_error_is(stop, LG_ERROR_CANCELLED)))
         return;
     if (origin)
         g_prefix_error(&stop, "%s:%" G_GUINT64_FORMAT ": ", lg_plan_origin_path(flow->pass->plan, origin),
@@ -218,7 +218,11 @@ static void drain(LgFlow *flow, size_t step, bool is_last) {
     LgArenaMark applied = lg_arena_mark(&context->arena);
     for (guint i = 0; i < results->len && flow->cutoff && goes_on(flow); i++) {
         flow->trail = g_array_index(trails, LgTrail, i);
-        leave(flow, node, 0, g_array_index(results, LgBatch, i));
+        LgBatch batch = g_array_index(results, LgBatch, i);
+        if (node->step->ops->expand && batch.n_rows)
+            run_step(flow, queue->link, batch);
+        else
+            leave(flow, node, 0, batch);
         lg_arena_rewind(&context->arena, applied);
     }
     note_failure(flow);
@@ -284,11 +288,13 @@ static gboolean read_batch(LgFlow *flow, LgSlice *slice) {
     LgContext *context = &flow->context;
     lg_arena_reset(&context->arena);
     flow->trail = (LgTrail){pass->head->schema, .first = flow->n_read};
-    LgBatch *batch = &flow->trail.batch;
+    LgBatch read = {0};
     gint64 start = g_get_monotonic_time();
     if (!lg_check_cancel(pass->plan->session->cancel, &context->stop) ||
-        !pass->reader->ops->next_batch(pass->reader, slice, context, batch) || context->stop)
+        !pass->reader->ops->next_batch(pass->reader, slice, context, &read) || context->stop)
         return FALSE;
+    flow->trail.batch = read;
+    LgBatch *batch = &flow->trail.batch;
     pass->head->microseconds += pass->replayed ? 0 : g_get_monotonic_time() - start;
     flow->trail.records = context->records;
     flow->n_read += batch->n_rows;
@@ -336,8 +342,6 @@ gboolean lg_flow_next_batch(LgFlow *flow, LgSlice *slice, LgYield *yield) {
         enter(flow, pass->replayed, flow->trail.batch);
     else if (read)
         leave(flow, pass->head, 0, flow->trail.batch);
-    if (flow->failure) /* It is why the steps above were stopped. */
-        g_clear_error(&flow->context.stop);
     note_failure(flow);
 
     bool is_last = !read || flow->failure;

@@ -89,6 +89,17 @@ static void bind_source(LgPlanNode *node, size_t *n_inputs) {
     *n_inputs += node->source->request.inputs->len;
 }
 
+static gboolean check_saved_apart(const LgPlan *plan, const LgPlanNode *node, GError **error) {
+    for (guint i = 0; plan->nodes->pdata[i] != node; i++) {
+        const LgPlanNode *other = plan->nodes->pdata[i];
+        if (other->step && g_strcmp0(other->step->saved_as, node->step->saved_as) == 0)
+            return lg_yaml_fail(node->spec->body, error,
+                                "%s also saves \"%s\" between runs; give one field another name", other->spec->label,
+                                node->step->saved_as);
+    }
+    return TRUE;
+}
+
 static gboolean plan_step(const LgPlan *plan, LgPlanNode *node, GError **error) {
     const LgNodeSpec *spec = node->spec;
     LgStepRequest *request = &node->request;
@@ -106,9 +117,10 @@ static gboolean plan_step(const LgPlan *plan, LgPlanNode *node, GError **error) 
         request->inputs[i] = lg_plan_input(node, i)->schema;
         request->input_names[i] = lg_plan_input(node, i)->spec->name;
     }
-    if ((node->step = spec->kind->plan(request, error)))
-        node->schema = node->step->schema;
-    return node->step != NULL;
+    if (!(node->step = spec->kind->plan(request, error)))
+        return FALSE;
+    node->schema = node->step->schema;
+    return !node->step->saved_as || check_saved_apart(plan, node, error);
 }
 
 static gboolean bind_to_inputs(const LgPlan *plan, LgPlanNode *node, GError **error) {

@@ -6,6 +6,12 @@ const LgStepKind lg_step_kinds[] = {
     {"fields", "Picks, orders, renames and casts fields.", FALSE, lg_fields_plan},
     {"sort", "Orders the rows by fields.", FALSE, lg_sort_plan},
     {"rank", "Keeps the top rows of each group, and numbers them.", FALSE, lg_rank_plan},
+    {"route", "Sends each row to every group whose condition is true.", TRUE, lg_route_plan, .has_groups = true},
+    {"union", "Appends the rows of other sources or steps, matching fields by name.", FALSE, lg_union_plan,
+     .lists_inputs = true},
+    {"sequence", "Numbers the rows, going on from the last run.", FALSE, lg_sequence_plan},
+    {"normalize", "Turns repeated fields into rows.", FALSE, lg_normalize_plan},
+    {"flatten", "Turns lists into rows, and structs into fields.", FALSE, lg_flatten_plan},
     {NULL},
 };
 

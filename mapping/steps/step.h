@@ -63,8 +63,10 @@ typedef struct {
 /* First member of every step's own struct. */
 struct LgStep {
     const LgStepOps *ops;
-    LgSchema *schema; /* Of its output. Without fields, it promises that there are no rows. */
-    bool is_ordered;  /* `apply` gets one batch at a time, in the rows' order, and so may change the step. */
+    LgSchema *schema;     /* Of its output. Without fields, it promises that there are no rows. */
+    bool is_ordered;      /* `apply` gets one batch at a time, in the rows' order, and so may change the step. If it
+                           * has `expand` as well, that then gets the result, in parallel. `need` may still set this. */
+    const char *saved_as; /* The name of a saved value that no other step may have, or NULL. */
 };
 
 /* A step may borrow all of this, the request too, for its life. */
