@@ -23,8 +23,7 @@ static void find_uses(const LgExpr *expr, LgNeed need, GArray *uses) {
         find_uses(expr->args[i], lg_reads_as_typed(expr) ? LG_NEED_AS_TYPED : LG_NEED_VALUES, uses);
 }
 
-/* Takes `root` and `label`. */
-static LgExpression *wrap(LgExpr *root, char *label, const LgScope *scope) {
+LgExpression *lg_expression_of_tree(LgExpr *root, char *label, const LgScope *scope) {
     LgExpression *expression = g_new(LgExpression, 1);
     *expression = (LgExpression){root, label, g_array_new(FALSE, FALSE, sizeof(Use)), scope->zone};
     find_uses(root, LG_NEED_VALUES, expression->uses);
@@ -48,13 +47,13 @@ static LgExpr *compile(const LgYaml *node, char letter, const LgSchema *schema, 
 LgExpression *lg_expression_new(const LgYaml *node, const char *name, const LgSchema *schema, const LgScope *scope,
                                 GError **error) {
     LgExpr *root = compile(node, 'a', schema, scope, error);
-    return root ? wrap(root, g_strdup_printf("field \"%s\"", name), scope) : NULL;
+    return root ? lg_expression_of_tree(root, g_strdup_printf("field \"%s\"", name), scope) : NULL;
 }
 
 LgExpression *lg_expression_new_condition(const LgYaml *node, const char *label, const LgSchema *schema,
                                           const LgScope *scope, GError **error) {
     LgExpr *root = compile(node, 'c', schema, scope, error);
-    return root ? wrap(root, g_strdup(label), scope) : NULL;
+    return root ? lg_expression_of_tree(root, g_strdup(label), scope) : NULL;
 }
 
 LgExpression *lg_expression_new_conversion(const LgSchema *schema, size_t field, LgType type, LgZone *zone,
@@ -69,8 +68,8 @@ LgExpression *lg_expression_new_conversion(const LgSchema *schema, size_t field,
     lg_checker_init(&checker, schema, &scope);
     const char *name = schema->fields[field].name;
     if (lg_check_convert(&checker, &root, type, LG_EXACTLY))
-        return wrap(g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text),
-                    &scope);
+        return lg_expression_of_tree(
+            g_steal_pointer(&root), g_strdup_printf("cannot cast \"%s\" to %s", name, lg_type_name(type).text), &scope);
     g_propagate_prefixed_error(error, g_steal_pointer(&checker.error), "cannot cast \"%s\": ", name);
     return NULL;
 }

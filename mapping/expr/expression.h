@@ -4,6 +4,7 @@
 #pragma once
 #include "mapping/column/batch.h"
 #include "mapping/expr/scope.h"
+#include "mapping/expr/tree.h"
 
 typedef struct LgExpression LgExpression;
 
@@ -22,6 +23,9 @@ LgExpression *lg_expression_new_cast(const LgYaml *node, size_t field, const LgS
 /* The same for a type that is known. `zone` is the spec's. Errors have no place in front. */
 LgExpression *lg_expression_new_conversion(const LgSchema *schema, size_t field, LgType type, LgZone *zone,
                                            GError **error);
+
+/* A tree that has been checked. Takes it, and the `label` that begins row errors. */
+LgExpression *lg_expression_of_tree(LgExpr *root, char *label, const LgScope *scope);
 
 void lg_expression_free(LgExpression *expression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgExpression, lg_expression_free)

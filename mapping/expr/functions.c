@@ -1,6 +1,7 @@
 #include "mapping/expr/functions.h"
 
 #include "common/suggest.h"
+#include "mapping/expr/aggregates.h"
 #include "mapping/expr/kernels.h"
 
 const LgFunction lg_conversion = {"CAST", "a"};
@@ -32,6 +33,8 @@ static const LgFunction functions[] = {
     {"ABORT",      "t",     "ABORT(message) fails the run", LG_NULL, lg_abort, .style = LG_LAZY},
     {"ABS",        "n",     "ABS(number) drops its sign", .kernel = lg_abs, .bind = lg_bind_signed},
     {"ASCII",      "t",     "ASCII(text) is another name for CHRCODE", LG_INT32, lg_chrcode},
+    {"AVG",        "n|c",   "AVG(number [, filter]) gives the mean of a group",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_AVG},
     {"CEIL",       "n",     "CEIL(number) gives the whole number at or above it",
                             .kernel = lg_whole_beside, .bind = lg_bind_whole_beside, .setting = LG_CEIL},
     {"CHOOSE",     "ia*",   "CHOOSE(index, a, b, ...) gives the value at that position, or NULL",
@@ -42,6 +45,8 @@ static const LgFunction functions[] = {
                             LG_INT32, lg_chrcode},
     {"CONCAT",     "tt*",   "CONCAT(a, b, ...) joins texts, skipping NULL", LG_TEXT, lg_concat, .style = LG_LAZY},
     {"COS",        "r",     "COS(radians) gives the cosine", LG_DOUBLE, lg_real_function, .setting = LG_COS},
+    {"COUNT",      "a|c",   "COUNT(value [, filter]) counts a group's values that are not NULL, and COUNT(*) its rows",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_COUNT},
     {"CRC32",      "b",     "CRC32(value) gives the checksum that gzip uses, as a number", LG_INT64, lg_crc32},
     {"DEC_BASE64", "t",     "DEC_BASE64(text) gives the binary value that it encodes", LG_BINARY, lg_dec_base64,
                             .notes = "Line ends and missing padding are allowed; other damage is a row error. "
@@ -53,6 +58,8 @@ static const LgFunction functions[] = {
     {"ENC_BASE64", "b",     "ENC_BASE64(value) encodes text or binary, on one line", LG_TEXT, lg_enc_base64},
     {"ERROR",      "t",     "ERROR(message) rejects the row", LG_NULL, lg_reject, .style = LG_LAZY},
     {"EXP",        "r",     "EXP(number) gives e to that power", LG_DOUBLE, lg_real_function, .setting = LG_EXP},
+    {"FIRST",      "a|c",   "FIRST(value [, filter]) gives a group's first value that is not NULL",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_FIRST},
     {"FLOOR",      "n",     "FLOOR(number) gives the whole number at or below it",
                             .kernel = lg_whole_beside, .bind = lg_bind_whole_beside, .setting = LG_FLOOR},
     {"GREATEST",   "a*",    "GREATEST(a, b, ...) gives the largest",
@@ -83,6 +90,8 @@ static const LgFunction functions[] = {
                             LG_BOOLEAN, lg_is_spaces, .style = LG_TEST},
     {"ISNULL",     "a",     "ISNULL(value) tells whether it is NULL", LG_BOOLEAN, lg_isnull, .style = LG_LAZY | LG_TEST,
                             .notes = "The answer is never NULL. `''` is not NULL."},
+    {"LAST",       "a|c",   "LAST(value [, filter]) gives a group's last value that is not NULL",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_LAST},
     {"LEAST",      "a*",    "LEAST(a, b, ...) gives the smallest",
                             .kernel = lg_extreme, .bind = lg_bind_extreme, .setting = LG_LESS},
     {"LENGTH",     "t",     "LENGTH(text) counts characters", LG_INT64, lg_length},
@@ -94,12 +103,20 @@ static const LgFunction functions[] = {
                                      "characters."},
     {"LTRIM",      "t|t",   "LTRIM(text [, characters]) trims the left", LG_TEXT, lg_trim, .setting = LG_LEFT,
                             .notes = "It drops any of the characters, by default spaces."},
+    {"MAX",        "a|c",   "MAX(value [, filter]) gives the greatest of a group",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_MAX},
     {"MD5",        "b",     "MD5(value) gives the hash as 32 hex digits", LG_TEXT, lg_digest, lg_bind_digest, LG_COSTLY,
                             .notes = "Text is hashed as UTF-8."},
+    {"MEDIAN",     "n|c",   "MEDIAN(number [, filter]) gives the middle value of a group",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_MEDIAN},
     {"METAPHONE",  "t|i",   "METAPHONE(text [, length]) gives a code for its English sound",
                             LG_TEXT, lg_phonetic, .style = LG_COSTLY, .setting = LG_METAPHONE,
                             .notes = "It reads only A to Z, and gives NULL if there are none."},
+    {"MIN",        "a|c",   "MIN(value [, filter]) gives the least of a group",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_MIN},
     {"MOD",        "nn",    "MOD(a, b) gives the remainder, with the sign of a", .bind = lg_bind_remainder},
+    {"PERCENTILE", "nn|c",  "PERCENTILE(number, percent [, filter]) gives the value so far through a sorted group",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_PERCENTILE},
     {"POWER",      "rr",    "POWER(base, exponent) gives a double", LG_DOUBLE, lg_real_function, .setting = LG_POWER},
     {"RAND",       "",      "RAND() gives a random double, at least 0 and below 1",
                             LG_DOUBLE, lg_rand, .style = LG_VOLATILE,
@@ -141,8 +158,12 @@ static const LgFunction functions[] = {
                             LG_TEXT, lg_phonetic, .style = LG_COSTLY, .setting = LG_SOUNDEX,
                             .notes = "It reads only A to Z, and gives NULL if there are none."},
     {"SQRT",       "r",     "SQRT(number) gives the square root", LG_DOUBLE, lg_real_function, .setting = LG_SQRT},
+    {"STDDEV",     "n|c",   "STDDEV(number [, filter]) gives the sample standard deviation of a group",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_STDDEV},
     {"SUBSTR",     "ti|i",  "SUBSTR(text, start [, length]) gives a part of it", LG_TEXT, lg_substr,
                             .notes = "A negative start counts from the end."},
+    {"SUM",        "n|c",   "SUM(number [, filter]) gives the total of a group",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_SUM},
     {"TAN",        "r",     "TAN(radians) gives the tangent", LG_DOUBLE, lg_real_function, .setting = LG_TAN},
     {"TO_BIGINT",  "a|c",   "TO_BIGINT(value [, truncate]) gives an int64", LG_INT64, .bind = lg_bind_to_integer,
                             .notes = "It rounds unless `truncate` is true."},
@@ -167,6 +188,8 @@ static const LgFunction functions[] = {
     {"UUID_STRING", "b",     "UUID_STRING(binary) writes a UUID as 36 characters", LG_TEXT, lg_uuid_string},
     {"UUID4",      "",      "UUID4() gives a random UUID as 16 bytes", LG_BINARY, lg_uuid4, .style = LG_VOLATILE,
                             .notes = "For text, write `UUID_STRING(UUID4())`."},
+    {"VARIANCE",   "n|c",   "VARIANCE(number [, filter]) gives the sample variance of a group",
+                            .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_VARIANCE},
 };
 /* clang-format on */
 

@@ -3,6 +3,9 @@
 #include "mapping/expr/check.h"
 #include "mapping/expr/eval.h"
 
+/* aggregates.c */
+LgBinder lg_bind_aggregate; /* `setting` is an LgAggregateKind. */
+
 /* arithmetic.c */
 typedef enum { LG_ADD, LG_SUBTRACT, LG_MULTIPLY } LgOperation;
 LgBinder lg_bind_sum, lg_bind_product;

@@ -1,4 +1,5 @@
 mapping_sources += files(
+  'aggregates.c',
   'arithmetic.c',
   'bytes.c',
   'characters.c',

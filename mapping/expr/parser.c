@@ -68,6 +68,16 @@ static gboolean parse_closing(Parser *parser, LgExpr *expr, const char *wanted) 
     return is_at(parser, ")") ? advance(parser) : fail_expecting(parser, wanted);
 }
 
+/* COUNT(*) counts a value that is never NULL. */
+static gboolean parse_call_arg(Parser *parser, LgExpr *call) {
+    if (call->n_args || !is_at(parser, "*") || strcmp(call->function->name, "COUNT") != 0)
+        return parse_arg(parser, call, 0);
+    LgExpr *star = lg_expr_new(LG_EXPR_LITERAL, parser->lexer.token.start, parser->lexer.token.end);
+    lg_expr_set_value(star, (LgType){LG_INT64}, &(int64_t){1});
+    lg_expr_add_arg(call, star);
+    return advance(parser);
+}
+
 /* The parser is at the bracket that follows `name`. */
 static LgExpr *parse_call(Parser *parser, LgToken name) {
     g_autofree char *text = lg_token_content(name);
@@ -80,7 +90,7 @@ static LgExpr *parse_call(Parser *parser, LgToken name) {
     if (!call || !advance(parser))
         return NULL;
     for (bool more = !is_at(parser, ")"); more;)
-        if (!parse_arg(parser, call, 0) || ((more = is_at(parser, ",")) && !advance(parser)))
+        if (!parse_call_arg(parser, call) || ((more = is_at(parser, ",")) && !advance(parser)))
             return NULL;
     return parse_closing(parser, call, "a comma or )") ? g_steal_pointer(&call) : NULL;
 }

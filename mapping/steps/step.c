@@ -4,6 +4,8 @@ const LgStepKind lg_step_kinds[] = {
     {"filter", "Keeps the rows where a condition is true.", TRUE, lg_filter_plan},
     {"expression", "Adds or replaces fields, top to bottom.", TRUE, lg_expression_step_plan},
     {"fields", "Picks, orders, renames and casts fields.", FALSE, lg_fields_plan},
+    {"aggregate", "Gives one row for each group.", FALSE, lg_aggregate_plan, .expression_key = "fields"},
+    {"distinct", "Drops duplicate rows.", FALSE, lg_distinct_plan},
     {"sort", "Orders the rows by fields.", FALSE, lg_sort_plan},
     {"rank", "Keeps the top rows of each group, and numbers them.", FALSE, lg_rank_plan},
     {"route", "Sends each row to every group whose condition is true.", TRUE, lg_route_plan, .has_groups = true},

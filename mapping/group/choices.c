@@ -1,0 +1,135 @@
+/* Accumulators that keep one of a group's values, or one of its rows. */
+#include "mapping/column/keys.h"
+#include "mapping/expr/eval.h"
+#include "mapping/group/accumulator.h"
+
+typedef struct LG_STATE {
+    union LG_STATE {
+        LgBlob bytes;
+        LgInt128 rank; /* As lg_rank_at() gives. */
+    };
+    uint64_t stamp; /* Of the row that it came from. 0 until there is one. */
+} Choice;
+
+/* Whether a value beats the one that is held, given which of the two is greater and which came later. */
+static inline bool beats(LgAggregateKind kind, int order, bool is_later) {
+    return kind == LG_AGGREGATE_MIN   ? order < 0
+           : kind == LG_AGGREGATE_MAX ? order > 0
+                                      : is_later == (kind == LG_AGGREGATE_LAST);
+}
+
+static inline int compare_ranks(LgInt128 a, LgInt128 b) {
+    return a < b ? -1 : a > b;
+}
+
+static inline int compare_bytes(LgAggregateKind kind, LgView bytes, const Choice *held) {
+    return kind == LG_AGGREGATE_MIN || kind == LG_AGGREGATE_MAX ? lg_key_compare(bytes, lg_blob_view(&held->bytes)) : 0;
+}
+
+static void update_value(const LgAccumulator *self, const LgUpdate *update) {
+    const LgColumn column = update->values[self->call.value];
+    LgStorage storage = lg_type_storage(column.type);
+    LgAggregateKind kind = self->call.kind;
+    LG_EACH_VALUE (row, update, column) {
+        Choice *held = (Choice *)(update->groups[row] + self->offset);
+        if (storage == LG_STORAGE_VIEW) {
+            LgView bytes = lg_view_at(&column, row);
+            if (held->stamp && !beats(kind, compare_bytes(kind, bytes, held), true))
+                continue;
+            lg_blob_set(update->table, &held->bytes, bytes);
+        } else {
+            LgInt128 rank = lg_rank_at(column.values, storage, row);
+            if (held->stamp && !beats(kind, compare_ranks(rank, held->rank), true))
+                continue;
+            held->rank = rank;
+        }
+        held->stamp = update->stamp + row;
+    }
+}
+
+static void merge_choice(const LgAccumulator *self, const LgMerge *merge, void *state, const void *other) {
+    Choice *held = state;
+    const Choice *rival = other;
+    if (!rival->stamp)
+        return;
+    if (held->stamp) {
+        int order = self->has_blob ? compare_bytes(self->call.kind, lg_blob_view(&rival->bytes), held)
+                                   : compare_ranks(rival->rank, held->rank);
+        bool is_later =
+            lg_stamp_position(merge->part_starts, rival->stamp) > lg_stamp_position(merge->part_starts, held->stamp);
+        if (!beats(self->call.kind, order, is_later))
+            return;
+    }
+    if (self->has_blob)
+        lg_blob_set(merge->table, &held->bytes, lg_blob_view(&rival->bytes));
+    else
+        held->rank = rival->rank;
+    held->stamp = rival->stamp;
+}
+
+static void give_value(const LgAccumulator *self, LgContext *context, const char *const *groups, LgBatch *batch) {
+    LgColumn *out = lg_accumulator_column(self, context, batch);
+    for (size_t row = 0; row < batch->n_rows; row++) {
+        const Choice *held = (const Choice *)(groups[row] + self->offset);
+        if (!held->stamp)
+            lg_column_set_null(context, out, row);
+        else if (self->has_blob)
+            ((LgView *)out->values)[row] = lg_blob_view(&held->bytes);
+        else if (lg_type_is_real(out->type))
+            ((double *)out->values)[row] = lg_real_of_rank((int64_t)held->rank);
+        else
+            lg_exact_set(out, row, held->rank);
+    }
+}
+
+LgAccumulator lg_choice_accumulator(LgAggregateKind kind, LgType input) {
+    static const LgAccumulatorOps ops = {update_value, merge_choice, give_value};
+    return (LgAccumulator){&ops, sizeof(Choice), lg_type_storage(input) == LG_STORAGE_VIEW};
+}
+
+/* Stamps first and packs afterwards, so that at most one row of a batch is packed for a group. */
+static void update_row(const LgAccumulator *self, const LgUpdate *update) {
+    LgBatch chosen = *update->batch;
+    char *const *groups = update->groups;
+    size_t offset = self->offset, count = 0;
+    bool keeps_last = self->call.kind == LG_AGGREGATE_LAST;
+    uint64_t stamp = update->stamp;
+    uint32_t rows[LG_BATCH_ROWS];
+    for (size_t row = 0; keeps_last && row < chosen.n_rows; row++)
+        ((Choice *)(groups[row] + offset))->stamp = stamp + row;
+    for (size_t row = 0; row < chosen.n_rows; row++) {
+        Choice *held = (Choice *)(groups[row] + offset);
+        if (!held->stamp)
+            held->stamp = stamp + row;
+        rows[count] = row;
+        count += held->stamp == stamp + row;
+    }
+    if (!count)
+        return;
+
+    lg_batch_keep(update->context, &chosen, rows, count);
+    const LgView *packed = lg_batch_pack(self->layout, update->context, &chosen);
+    for (size_t i = 0; !update->context->stop && i < count; i++)
+        lg_blob_set(update->table, &((Choice *)(groups[rows[i]] + offset))->bytes, packed[i]);
+}
+
+static void give_row(const LgAccumulator *self, LgContext *context, const char *const *groups, LgBatch *batch) {
+    const char *rows[LG_BATCH_ROWS];
+    for (size_t row = 0; row < batch->n_rows; row++)
+        rows[row] = lg_blob_data(&((const Choice *)(groups[row] + self->offset))->bytes);
+    LgBatch kept = lg_batch_unpack(self->layout, context, rows, batch->n_rows);
+    for (size_t i = 0; i < kept.n_columns; i++)
+        if (batch->columns[i].form == LG_ABSENT)
+            batch->columns[i] = kept.columns[i];
+    batch->origins = kept.origins;
+}
+
+LgAccumulator lg_row_accumulator(const LgRowLayout *layout, bool keeps_last) {
+    static const LgAccumulatorOps ops = {update_row, merge_choice, give_row};
+    return (LgAccumulator){&ops, sizeof(Choice), true, .call = {keeps_last ? LG_AGGREGATE_LAST : LG_AGGREGATE_FIRST},
+                           .layout = layout};
+}
+
+uint64_t lg_row_accumulator_stamp(const void *state) {
+    return ((const Choice *)state)->stamp;
+}

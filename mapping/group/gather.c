@@ -1,0 +1,167 @@
+/* One worker's part in grouping: finds each row's group and updates it. */
+#include "common/units.h"
+#include "mapping/group/private.h"
+
+/* A table that hardly shrinks its input may as well stay in the cache. */
+#define SMALL_TABLE_BYTES LG_MIB
+#define LARGE_TABLE_BYTES (48 * LG_MIB)
+enum { MOST_CODES = 1 << 17, SMALL_TABLES_BETWEEN_TRIALS = 512 };
+
+struct LgGatherer {
+    LgGrouping *grouping;
+    LgGroupTable table;
+    uint64_t n_rows;     /* That the table has seen. */
+    unsigned stay_small; /* For this many more tables. */
+    uint64_t stamp;      /* Of the next row; 0 between parts. */
+
+    /* While every key is a dictionary: the group of each combination of entries, or NULL if it has not come yet. */
+    LgBuffer coded;
+    uint64_t *dictionary_ids;
+};
+
+LgGatherer *lg_gatherer_new(LgGrouping *grouping) {
+    LgGatherer *gatherer = g_new(LgGatherer, 1);
+    *gatherer = (LgGatherer){grouping, .coded = {grouping->session->pool},
+                             .dictionary_ids = g_new0(uint64_t, grouping->request.keys->len)};
+    lg_group_table_init(&gatherer->table, &grouping->shape, grouping->session->pool);
+    return gatherer;
+}
+
+LgGrouping *lg_gatherer_grouping(const LgGatherer *gatherer) {
+    return gatherer->grouping;
+}
+
+void lg_gatherer_free(LgGatherer *gatherer) {
+    lg_group_table_clear(&gatherer->table);
+    lg_buffer_clear(&gatherer->coded);
+    g_free(gatherer->dictionary_ids);
+    g_free(gatherer);
+}
+
+static void find_by_key(LgGatherer *gatherer, LgContext *context, LgBatch *batch, char **groups) {
+    const GArray *fields = gatherer->grouping->request.keys;
+    const LgView *keys = lg_keys_encode(context, batch, (LgKeyField *)fields->data, fields->len);
+    if (!context->stop)
+        lg_group_table_find(&gatherer->table, keys, batch->n_rows, groups);
+}
+
+/* Numbers each row's combination of dictionary entries, and makes `coded` fit. FALSE if that would not pay. */
+static bool find_codes(LgGatherer *gatherer, const LgBatch *batch, uint32_t *codes) {
+    const GArray *fields = gatherer->grouping->request.keys;
+    size_t n_codes = 1;
+    bool lasts = true;
+    for (guint i = 0; i < fields->len; i++) {
+        const LgColumn *column = &batch->columns[g_array_index(fields, LgKeyField, i).column];
+        lasts &= column->dictionary_id != 0;
+        if (column->form != LG_DICTIONARY || (n_codes *= column->n_entries) > (lasts ? MOST_CODES : LG_BATCH_ROWS))
+            return false;
+    }
+
+    bool is_known = lasts && gatherer->coded.length;
+    memset(codes, 0, batch->n_rows * sizeof *codes);
+    for (guint i = 0; i < fields->len; i++) {
+        const LgColumn column = batch->columns[g_array_index(fields, LgKeyField, i).column];
+        for (size_t row = 0, n_rows = batch->n_rows; row < n_rows; row++)
+            codes[row] = codes[row] * column.n_entries + column.indexes[row];
+        is_known &= gatherer->dictionary_ids[i] == column.dictionary_id;
+        gatherer->dictionary_ids[i] = column.dictionary_id;
+    }
+    if (!is_known) {
+        gatherer->coded.length = 0;
+        memset(lg_buffer_extend(&gatherer->coded, n_codes * sizeof(char *)), 0, n_codes * sizeof(char *));
+    }
+    return true;
+}
+
+/* Looks up one row for each code that is new. */
+static void find_by_code(LgGatherer *gatherer, LgContext *context, const LgBatch *batch, const uint32_t *codes,
+                         char **groups) {
+    static char pending;
+    char **coded = (char **)gatherer->coded.data;
+    uint32_t rows[LG_BATCH_ROWS];
+    size_t count = 0;
+    for (size_t row = 0; row < batch->n_rows; row++) {
+        if (!coded[codes[row]]) {
+            coded[codes[row]] = &pending;
+            rows[count++] = row;
+        }
+    }
+    if (count) {
+        LgBatch firsts = *batch;
+        lg_batch_keep(context, &firsts, rows, count);
+        find_by_key(gatherer, context, &firsts, groups);
+    }
+    for (size_t i = 0; !context->stop && i < count; i++)
+        coded[codes[rows[i]]] = groups[i];
+    for (size_t row = 0; row < batch->n_rows; row++)
+        groups[row] = coded[codes[row]];
+}
+
+/* Does all that can reject a row, and drops those that it did. The values to aggregate follow the batch's columns. */
+static void prepare(const LgGrouping *grouping, LgContext *context, LgBatch *batch) {
+    const GArray *keys = grouping->request.keys;
+    for (guint i = 0; i < keys->len; i++) {
+        size_t column = g_array_index(keys, LgKeyField, i).column;
+        if (batch->columns[column].form == LG_UNREAD)
+            lg_batch_values(context, batch, column);
+    }
+    for (size_t i = 0; i < grouping->n_accumulators && grouping->accumulators[i].layout; i++)
+        if (!lg_batch_read(grouping->accumulators[i].layout, context, batch))
+            return;
+
+    const GPtrArray *values = grouping->request.aggregates ? grouping->request.aggregates->values : NULL;
+    size_t n_values = values ? values->len : 0, n_fields = grouping->n_fields;
+    LgColumn *columns = lg_arena_new(&context->arena, LgColumn, n_fields + n_values);
+    memcpy(columns, batch->columns, n_fields * sizeof *columns);
+    for (size_t i = 0; batch->n_rows && i < n_values; i++) {
+        columns[n_fields + i] = lg_expression_evaluate(values->pdata[i], context, batch);
+        lg_column_flatten(context, &columns[n_fields + i], batch->n_rows);
+    }
+    if (context->stop || !batch->n_rows)
+        return;
+    batch->columns = columns;
+    batch->n_columns = n_fields + n_values;
+    lg_batch_drop_failed(context, batch);
+    batch->n_columns = n_fields;
+}
+
+gboolean lg_gatherer_flush(LgGatherer *gatherer, GError **error) {
+    if (gatherer->stay_small)
+        gatherer->stay_small--;
+    else if (gatherer->table.count > gatherer->n_rows / 10 * 9)
+        gatherer->stay_small = SMALL_TABLES_BETWEEN_TRIALS;
+    gatherer->n_rows = gatherer->coded.length = 0;
+    return lg_groups_deal(&gatherer->table, gatherer->grouping->spill, 0, error);
+}
+
+void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
+    LgGrouping *grouping = gatherer->grouping;
+    if (!gatherer->stamp)
+        gatherer->stamp = ++grouping->n_parts << LG_STAMP_ROW_BITS;
+    prepare(grouping, context, batch);
+    if (context->stop || !batch->n_rows)
+        return;
+
+    char *groups[LG_BATCH_ROWS];
+    uint32_t codes[LG_BATCH_ROWS];
+    if (find_codes(gatherer, batch, codes))
+        find_by_code(gatherer, context, batch, codes, groups);
+    else
+        find_by_key(gatherer, context, batch, groups);
+
+    LgUpdate update = {context, &gatherer->table, batch, batch->columns + grouping->n_fields, groups, gatherer->stamp};
+    for (size_t i = 0; !context->stop && i < grouping->n_accumulators; i++)
+        grouping->accumulators[i].ops->update(&grouping->accumulators[i], &update);
+    gatherer->stamp += batch->n_rows;
+    gatherer->n_rows += batch->n_rows;
+
+    size_t most_bytes = MIN(grouping->table_bytes, gatherer->stay_small ? SMALL_TABLE_BYTES : LARGE_TABLE_BYTES);
+    if (!context->stop && lg_group_table_bytes(&gatherer->table) > most_bytes)
+        lg_gatherer_flush(gatherer, &context->stop);
+}
+
+uint64_t lg_gatherer_end_part(LgGatherer *gatherer) {
+    uint64_t stamp = gatherer->stamp;
+    gatherer->stamp = 0;
+    return stamp;
+}

@@ -1,0 +1,191 @@
+/* Partial groups on their way into partitions, and out of them as whole ones. */
+#include "common/units.h"
+#include "mapping/endpoints/parallel.h"
+#include "mapping/group/private.h"
+
+#define DEAL_BYTES LG_MIB
+
+gboolean lg_groups_deal(LgGroupTable *table, LgSpill *spill, unsigned level, GError **error) {
+    g_auto(LgDealer) dealer = lg_dealer(table->arena.pool);
+    for (size_t i = 0; i < table->count; i++) {
+        LgGroup group = lg_group_table_at(table, i);
+        lg_group_write(table->shape, lg_record_key(group.record), lg_record_row(group.record), &dealer.records);
+        lg_buffer_append(&dealer.bins, &(uint32_t){lg_spill_partition(group.hash, level)}, sizeof(uint32_t));
+        if (dealer.records.length >= DEAL_BYTES || i + 1 == table->count) {
+            g_autoptr(LgDealt) dealt = lg_dealer_finish(&dealer);
+            if (!lg_spill_add(spill, dealt, error))
+                return FALSE;
+        }
+    }
+    lg_group_table_reset(table);
+    return TRUE;
+}
+
+/* One worker's means of merging. */
+typedef struct {
+    const LgGrouping *grouping;
+    LgGroupTable table;
+    LgBuffer extent, run;
+} Merger;
+
+typedef struct {
+    LgPartials partials; /* Of use if it holds just one group. */
+    Merger *merger;
+    const LgSpill *spill;
+    uint32_t bin;
+} Partition;
+
+static size_t count_extents(const Partition *partition) {
+    return lg_spill_n_extents(partition->spill, partition->bin);
+}
+
+/* The first record of an extent, which lasts until the next is read. */
+static const LgRecord *read_extent(const Partition *partition, size_t extent, GError **error) {
+    LgBuffer *records = &partition->merger->extent;
+    records->length = 0;
+    if (!lg_check_cancel(partition->merger->grouping->session->cancel, error) ||
+        !lg_spill_read(partition->spill, partition->bin, extent, records, error))
+        return NULL;
+    return (const LgRecord *)records->data;
+}
+
+static bool is_in_extent(const Partition *partition, const LgRecord *record) {
+    return (const char *)record < partition->merger->extent.data + partition->merger->extent.length;
+}
+
+static gboolean each_partial(LgPartials *partials, void (*visit)(const char *group, void *data), void *data,
+                             GError **error) {
+    const Partition *partition = (Partition *)partials;
+    for (size_t extent = 0; extent < count_extents(partition); extent++) {
+        const LgRecord *record = read_extent(partition, extent, error);
+        if (!record)
+            return FALSE;
+        for (; is_in_extent(partition, record); record = lg_record_next(record))
+            visit(lg_record_row(record), data);
+    }
+    return TRUE;
+}
+
+/* Whether a partition is one group that is too large for a table, which no splitting would mend. */
+static gboolean find_giant(const Partition *partition, bool *is_giant, GError **error) {
+    const LgGrouping *grouping = partition->merger->grouping;
+    g_auto(LgBuffer) first = {grouping->session->pool};
+    *is_giant = lg_spill_size(partition->spill, partition->bin) > grouping->table_bytes / 2;
+    for (size_t extent = 0; *is_giant && extent < count_extents(partition); extent++) {
+        const LgRecord *record = read_extent(partition, extent, error);
+        if (!record)
+            return FALSE;
+        if (!extent)
+            lg_record_append(&first, lg_record_key(record), lg_view_empty);
+        for (; *is_giant && is_in_extent(partition, record); record = lg_record_next(record))
+            *is_giant = lg_key_equal(lg_record_key(record), lg_record_key((LgRecord *)first.data));
+    }
+    return TRUE;
+}
+
+/* Merges up to a batch of the records in hand into the table, and gives the next. */
+static const LgRecord *merge_records(const Partition *partition, const LgRecord *next, const LgMerge *merge) {
+    const LgGrouping *grouping = partition->merger->grouping;
+    const LgRecord *records[LG_BATCH_ROWS];
+    char *groups[LG_BATCH_ROWS];
+    size_t count = 0;
+    for (; count < LG_BATCH_ROWS && is_in_extent(partition, next); next = lg_record_next(next))
+        records[count++] = next;
+    lg_group_table_adopt(merge->table, records, count, groups);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; groups[i] && j < grouping->n_accumulators; j++) {
+            const LgAccumulator *accumulator = &grouping->accumulators[j];
+            accumulator->ops->merge(accumulator, merge, groups[i] + accumulator->offset,
+                                    lg_record_row(records[i]) + accumulator->offset);
+        }
+    }
+    return next;
+}
+
+static gboolean sort_run(Merger *merger, GError **error) {
+    if (!merger->run.length)
+        return TRUE;
+    g_autoptr(LgSortedRun) run = lg_sorted_run_new(&merger->run);
+    return lg_sorter_add(merger->grouping->sorter, run, error);
+}
+
+/* Moves the table's groups, which are whole, on toward the sorter. */
+static gboolean pass_on(Partition *partition, GError **error) {
+    Merger *merger = partition->merger;
+    const LgGrouping *grouping = merger->grouping;
+    size_t run_bytes = MIN(lg_sorter_run_bytes(grouping->sorter), grouping->table_bytes);
+    char room[LG_NUMBER_KEY_ROOM] = {0};
+    for (size_t i = 0; i < merger->table.count; i++) {
+        char *states = (char *)lg_record_row(lg_group_table_at(&merger->table, i).record);
+        for (size_t j = 0; j < grouping->n_accumulators; j++) {
+            const LgAccumulator *accumulator = &grouping->accumulators[j];
+            if (accumulator->ops->settle &&
+                !accumulator->ops->settle(accumulator, states + accumulator->offset, &partition->partials, error))
+                return FALSE;
+        }
+        uint64_t place = lg_stamp_position((uint64_t *)grouping->part_starts->data, lg_row_accumulator_stamp(states));
+        lg_group_write(&grouping->shape, lg_key_of_number(place, room), states, &merger->run);
+        if (merger->run.length >= run_bytes && !sort_run(merger, error))
+            return FALSE;
+    }
+    lg_group_table_reset(&merger->table);
+    return TRUE;
+}
+
+static gboolean merge_partition(Merger *merger, const LgSpill *spill, uint32_t bin, unsigned level, GError **error) {
+    const LgGrouping *grouping = merger->grouping;
+    Partition partition = {{each_partial}, merger, spill, bin};
+    LgMerge merge = {&merger->table, (uint64_t *)grouping->part_starts->data};
+    if (!count_extents(&partition))
+        return TRUE;
+    if (!find_giant(&partition, &merge.only_counts, error))
+        return FALSE;
+
+    bool may_split = !merge.only_counts && level + 1 < LG_PARTITION_LEVELS;
+    g_autoptr(LgSpill) finer = NULL;
+    for (size_t extent = 0; extent < count_extents(&partition); extent++) {
+        const LgRecord *record = read_extent(&partition, extent, error);
+        if (!record)
+            return FALSE;
+        while (is_in_extent(&partition, record))
+            record = merge_records(&partition, record, &merge);
+        if (may_split && lg_group_table_bytes(&merger->table) > grouping->table_bytes) {
+            finer = finer ? finer : lg_spill_new(grouping->session);
+            if (!lg_groups_deal(&merger->table, finer, level + 1, error))
+                return FALSE;
+        }
+    }
+    if (!finer)
+        return pass_on(&partition, error);
+
+    gboolean merged = lg_groups_deal(&merger->table, finer, level + 1, error);
+    for (uint32_t i = 0; merged && i < LG_PARTITIONS; i++)
+        merged = merge_partition(merger, finer, i, level + 1, error);
+    return merged;
+}
+
+typedef struct {
+    const LgGrouping *grouping;
+    atomic_uint next_bin;
+} Work;
+
+static gboolean merge_partitions(size_t worker, void *data, GError **error) {
+    Work *work = data;
+    const LgGrouping *grouping = work->grouping;
+    LgPool *pool = grouping->session->pool;
+    Merger merger = {grouping, .extent = {pool}, .run = {pool}};
+    lg_group_table_init(&merger.table, &grouping->shape, pool);
+    gboolean merged = TRUE;
+    for (uint32_t bin = 0; merged && (bin = work->next_bin++) < LG_PARTITIONS;)
+        merged = merge_partition(&merger, grouping->spill, bin, 0, error);
+    merged = merged && sort_run(&merger, error);
+    lg_group_table_clear(&merger.table);
+    lg_buffer_clear(&merger.extent);
+    lg_buffer_clear(&merger.run);
+    return merged;
+}
+
+gboolean lg_groups_merge(LgGrouping *grouping, GError **error) {
+    return lg_in_parallel(grouping->request.step->n_threads, merge_partitions, &(Work){grouping}, grouping->session,
+                          error);
+}

@@ -1,0 +1,135 @@
+#include "mapping/group/table.h"
+
+#include "mapping/column/keys.h"
+
+/* A slot holds a record's address, and above it some bits of the hash that neither a partition nor its place used. */
+enum { ADDRESS_BITS = 48, TAG_SHIFT = 22, FEWEST_SLOTS = 4 * LG_BATCH_ROWS, MOST_CACHED_GROUPS = 2048 };
+
+static inline uint64_t tag_of(uint64_t hash) {
+    return hash >> TAG_SHIFT << ADDRESS_BITS;
+}
+
+static inline LgRecord *record_in(uint64_t slot) {
+    return (LgRecord *)(slot & (((uint64_t)1 << ADDRESS_BITS) - 1)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void make_slots(LgGroupTable *table, size_t n_slots) {
+    lg_pool_give(table->slots);
+    table->slots = memset(lg_pool_take(table->arena.pool, n_slots * sizeof(uint64_t)), 0, n_slots * sizeof(uint64_t));
+    table->n_slots = n_slots;
+    for (size_t i = 0; i < table->count; i++) {
+        LgGroup group = lg_group_table_at(table, i);
+        size_t at = group.hash & (n_slots - 1);
+        while (table->slots[at])
+            at = (at + 1) & (n_slots - 1);
+        table->slots[at] = tag_of(group.hash) | (uintptr_t)group.record;
+    }
+}
+
+void lg_group_table_init(LgGroupTable *table, const LgGroupShape *shape, LgPool *pool) {
+    *table = (LgGroupTable){shape, .groups = {pool}};
+    lg_arena_init(&table->arena, pool);
+    make_slots(table, FEWEST_SLOTS);
+}
+
+void lg_group_table_clear(LgGroupTable *table) {
+    lg_buffer_clear(&table->groups);
+    g_clear_pointer(&table->slots, lg_pool_give);
+    lg_arena_clear(&table->arena);
+}
+
+void lg_group_table_reset(LgGroupTable *table) {
+    size_t n_slots = table->n_slots; /* The next groups are likely to be as many. */
+    while (n_slots > FEWEST_SLOTS && n_slots > 4 * (table->count + LG_BATCH_ROWS))
+        n_slots /= 2;
+    table->count = table->groups.length = table->arena_used = 0;
+    lg_arena_reset(&table->arena);
+    make_slots(table, n_slots);
+}
+
+size_t lg_group_table_bytes(const LgGroupTable *table) {
+    return table->arena_used + table->count * (sizeof(LgGroup) + 4 * sizeof *table->slots);
+}
+
+static inline void *take(LgGroupTable *table, size_t size) {
+    table->arena_used += (size + 15) & ~(size_t)15;
+    return lg_arena_take(&table->arena, size);
+}
+
+static LgRecord *add(LgGroupTable *table, uint64_t hash, LgView key, const LgRecord *whole) {
+    LgRecord *record = take(table, whole ? lg_record_size(whole) : sizeof *record + key.length + table->shape->size);
+    if (whole) {
+        memcpy(record, whole, lg_record_size(whole));
+    } else {
+        record->key_length = key.length;
+        memset(lg_copy_padded(record->bytes, key.data, key.length), 0, table->shape->size);
+    }
+    *(LgGroup *)lg_buffer_extend(&table->groups, sizeof(LgGroup)) = (LgGroup){hash, record};
+    table->count++;
+    return record;
+}
+
+/* Goes over the keys once for each read that may miss the cache, so that the misses overlap. */
+static inline void look_up(LgGroupTable *table, const LgView *keys, const LgRecord *const *wholes, size_t count,
+                           char **states) {
+    if (2 * (table->count + count) > table->n_slots)
+        make_slots(table, 2 * table->n_slots);
+    uint64_t hashes[LG_BATCH_ROWS], *slots = table->slots;
+    size_t mask = table->n_slots - 1;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = lg_key_hash(keys[i]);
+        __builtin_prefetch(&slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; table->count > MOST_CACHED_GROUPS && i < count; i++) {
+        uint64_t slot = slots[hashes[i] & mask];
+        const char *record = (slot ^ tag_of(hashes[i])) >> ADDRESS_BITS ? (char *)slots : (char *)record_in(slot);
+        __builtin_prefetch(record);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t tag = tag_of(hashes[i]);
+        size_t at = hashes[i] & mask;
+        while (slots[at] &&
+               ((slots[at] ^ tag) >> ADDRESS_BITS || !lg_key_equal(keys[i], lg_record_key(record_in(slots[at])))))
+            at = (at + 1) & mask;
+        bool is_new = !slots[at];
+        if (is_new)
+            slots[at] = tag | (uintptr_t)add(table, hashes[i], keys[i], wholes ? wholes[i] : NULL);
+        states[i] = wholes && is_new ? NULL : record_in(slots[at])->bytes + keys[i].length;
+    }
+}
+
+void lg_group_table_find(LgGroupTable *table, const LgView *keys, size_t count, char **states) {
+    look_up(table, keys, NULL, count, states);
+}
+
+void lg_group_table_adopt(LgGroupTable *table, const LgRecord *const *records, size_t count, char **states) {
+    LgView keys[LG_BATCH_ROWS];
+    for (size_t i = 0; i < count; i++)
+        keys[i] = lg_record_key(records[i]);
+    look_up(table, keys, records, count, states);
+}
+
+void lg_group_write(const LgGroupShape *shape, LgView key, const char *states, LgBuffer *out) {
+    const size_t *blobs = (size_t *)shape->blobs->data;
+    size_t n_blobs = shape->blobs->len, length = shape->size;
+    for (size_t i = 0; i < n_blobs; i++)
+        length += ((const LgBlob *)(states + blobs[i]))->length;
+
+    LgRecord *record = lg_buffer_extend(out, sizeof *record + key.length + length);
+    record->key_length = key.length;
+    record->row_length = length;
+    char *copy = lg_copy_padded(record->bytes, key.data, key.length), *end = lg_copy_padded(copy, states, shape->size);
+    for (size_t i = 0; i < n_blobs; i++) {
+        LgView bytes = lg_blob_view((const LgBlob *)(states + blobs[i]));
+        *(LgBlob *)(copy + blobs[i]) = (LgBlob){end - (copy + blobs[i]), bytes.length, bytes.length};
+        end = lg_copy_padded(end, bytes.data, bytes.length);
+    }
+}
+
+void lg_blob_grow(LgGroupTable *table, LgBlob *blob, size_t extra) {
+    size_t capacity = (MAX(blob->length + extra, 2 * (size_t)blob->capacity) + 15) & ~(size_t)15;
+    char *data = take(table, capacity);
+    if (blob->length)
+        memcpy(data, lg_blob_data(blob), blob->length);
+    *blob = (LgBlob){(intptr_t)((uintptr_t)data - (uintptr_t)blob), blob->length, capacity};
+}
