@@ -13,7 +13,7 @@ from benchmark.jobs import RESULT, Task
 def output_schema(task: Task) -> pa.Schema:
     schema = parquet.read_schema(task.twin())
     if task.job.computes:
-        result: pa.Table = duckdb.execute(f"SELECT NULL::{task.shape.formula_type} AS {RESULT}").to_arrow_table()
+        result: pa.Table = duckdb.execute(f"SELECT NULL::{task.formula().type} AS {RESULT}").to_arrow_table()
         return schema.append(result.field(0))
     return schema
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark.shapes import Shape
+from benchmark.formulas import FORMULAS, Formula
+from benchmark.shapes import ORDERS, Shape
 
 RESULT = "Result"  # The field that a shape's formula fills.
 TEXT = ("csv", "json", "jsonl")
@@ -17,8 +18,11 @@ class Job:
     typings: tuple[str, ...]  # The ways for a peer to type the input, of which the fastest counts. See Task.types.
     source_format: str = "csv"
     sorts: bool = False  # By the shape's order.
+    formula: Formula | None = None  # In place of the shape's.
 
     def suits(self, shape: Shape) -> bool:
+        if self.formula:
+            return shape is ORDERS
         if self.sorts:
             return bool(shape.order)
         is_flat = "csv" in (self.source_format, self.format)
@@ -34,6 +38,7 @@ JOBS = {
     for job in (
         Job("csv-to-parquet", "parquet", computes=False, typings=("decimal", "double")),
         Job("filter-expression", "parquet", computes=True, typings=("decimal", "double")),
+        *(Job(name, "parquet", True, ("decimal", "double"), formula=formula) for name, formula in FORMULAS.items()),
         Job("csv-to-csv", "csv", computes=False, typings=("text",)),
         Job("csv-to-gzip", "csv.gz", computes=False, typings=("text",)),
         Job("sort", "parquet", computes=False, typings=("decimal", "double"), sorts=True),
@@ -77,14 +82,18 @@ class Task:
         """The fields that the output is sorted by, and whether each descends."""
         return {key.removesuffix(" desc"): key.endswith(" desc") for key in self.shape.order if self.job.sorts}
 
+    def formula(self) -> Formula:
+        shared = self.shape.formula
+        return self.job.formula or Formula(shared, shared, lambda pl: pl.sql_expr(shared), self.shape.formula_type)
+
     def output_types(self) -> dict[str, str]:
-        return self.types("decimal") | ({RESULT: self.shape.formula_type} if self.job.computes else {})
+        return self.types("decimal") | ({RESULT: self.formula().type} if self.job.computes else {})
 
     def spec(self, source: str, target: str) -> dict[str, object]:
         """The job for lakegate, which is told no types."""
         spec: dict[str, object] = {"source": source, "target": {"path": target}}
         if self.job.computes:
-            spec["steps"] = [{"filter": self.shape.condition}, {"expression": {RESULT: self.shape.formula}}]
+            spec["steps"] = [{"filter": self.shape.condition}, {"expression": {RESULT: self.formula().ours}}]
         if self.job.sorts:
             spec["steps"] = [{"sort": self.shape.order}]
         return spec

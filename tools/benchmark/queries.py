@@ -36,7 +36,7 @@ def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
     else:
         rows = database.read_json(source, columns=types)
     if task.job.computes:
-        rows = rows.filter(task.shape.condition).project(f"*, {task.shape.formula} AS {RESULT}")
+        rows = rows.filter(task.shape.condition).project(f"*, {task.formula().duckdb} AS {RESULT}")
     if task.job.sorts:
         rows = rows.order(", ".join(task.shape.order))
     return lambda: duckdb_write(rows, task.job.format, target)
@@ -67,7 +67,7 @@ def polars_query(task: Task, typing: str, mode: str, target: Path) -> Query:
         rows = scans[task.job.source_format]()
         if task.job.computes:
             rows = rows.filter(pl.sql_expr(task.shape.condition))
-            rows = rows.with_columns(pl.sql_expr(task.shape.formula).alias(RESULT))
+            rows = rows.with_columns(task.formula().polars(pl).alias(RESULT))
         if keys := task.sort_keys():
             rows = rows.sort(list(keys), descending=list(keys.values()))
         if mode == "streaming" and hasattr(rows, f"sink_{name}"):
