@@ -34,6 +34,7 @@ bool lg_texts_grow(LgTexts *texts, size_t more) {
 
 void lg_texts_end_row(LgTexts *texts, size_t row) {
     size_t length = texts->length - texts->start;
+    texts->total += length;
     if (texts->is_too_long) {
         if (texts->total > MOST_BYTES_A_BATCH)
             stop_for_size(texts->call);
@@ -45,7 +46,6 @@ void lg_texts_end_row(LgTexts *texts, size_t row) {
     }
     ((LgView *)texts->call->out.values)[row] = length ? (LgView){texts->room + texts->start, length} : lg_view_empty;
     texts->start = texts->length;
-    texts->total += length;
 }
 
 size_t lg_texts_size(const LgCall *call) {

@@ -8,7 +8,7 @@ typedef struct {
     LgCall *call;
     char *room;
     size_t start, length, size; /* Where this row's result starts in `room`, where it ends so far, and the most. */
-    size_t total;               /* Of the rows before. */
+    size_t total;               /* Of the rows before, rejected ones too: they took room. */
     bool is_too_long;
 } LgTexts;
 
@@ -18,7 +18,7 @@ char *lg_texts_reserve(LgCall *call, size_t size);
 bool lg_texts_grow(LgTexts *texts, size_t more);
 
 static inline void lg_texts_add(LgTexts *texts, LgView part) {
-    if (G_UNLIKELY(part.length >= texts->size - texts->length) && !lg_texts_grow(texts, part.length))
+    if (!part.length || (G_UNLIKELY(part.length > texts->size - texts->length) && !lg_texts_grow(texts, part.length)))
         return;
     lg_view_copy(texts->room + texts->length, part);
     texts->length += part.length;

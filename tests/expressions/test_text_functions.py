@@ -49,3 +49,14 @@ def test_random_values_differ_on_every_row(lakegate):
     assert len(set(numbers)) == len(set(names)) == 5000
     assert 0 <= min(numbers) < 0.01 and 0.99 < max(numbers) < 1
     assert all(uuid.UUID(name).version == 4 and str(uuid.UUID(name)) == name for name in names)
+
+
+def test_every_row_of_a_failing_dictionary_entry_is_rejected(lakegate):
+    slow = "a" * 60 + "!b"
+    pq.write_table(pa.table({"s": [slow, "ab", slow, "x", "ab", slow]}), lakegate.folder / "in.parquet")
+    spec = lakegate.write_spec(
+        "source: ./in.parquet\ntarget: ./out.parquet\nmax_errors: 3\n"
+        "steps:\n- expression:\n    s: REG_EXTRACT(s, '(a+)+b')\n"
+    )
+    lakegate.run("run", spec.name)
+    assert pq.read_table(lakegate.folder / "out.parquet")["s"].to_pylist() == ["a", None, "a"]
