@@ -14,6 +14,9 @@ const LgStepKind lg_step_kinds[] = {
     {"sequence", "Numbers the rows, going on from the last run.", FALSE, lg_sequence_plan},
     {"normalize", "Turns repeated fields into rows.", FALSE, lg_normalize_plan},
     {"flatten", "Turns lists into rows, and structs into fields.", FALSE, lg_flatten_plan},
+    {"join", "Pairs the rows with another input's, by equal keys.", FALSE, lg_join_plan, .input_key = "with"},
+    {"lookup", "Adds fields from the matching row of another input.", FALSE, lg_lookup_plan, .expression_key = "where",
+     .input_key = "in"},
     {NULL},
 };
 
