@@ -33,7 +33,7 @@ def attempt(contender: Contender, task: Task) -> Iterator[Sample]:
 def warm_up_and_check(task: Task, contenders: list[Contender]) -> list[Result]:
     """Runs everyone once. Returns a result for each that can run here."""
     results: list[Result] = []
-    expected = None if task.job.computes else read_source(task)
+    expected = None if task.job.join or task.job.computes else read_source(task)
     for contender in contenders:
         try:
             with attempt(contender, task) as sample:
@@ -74,7 +74,9 @@ def best_modes(trial: Task, processes: Processes) -> set[str]:
 def race_on_shapes(jobs: list[Job], arguments: argparse.Namespace) -> None:
     def task_of(job: Job, shape: Shape, share: float) -> Task:
         rows = max(20, round(shape.rows * SIZES[arguments.size] * job.row_share() * share))
-        return Task(job, shape, generate(shape, rows, job.source_format, arguments.data.resolve()))
+        data = arguments.data.resolve()
+        other = generate(job.join.other, job.join.other.rows, "csv", data) if job.join else None
+        return Task(job, shape, generate(shape, rows, job.source_format, data), other)
 
     races = []
     names = arguments.shape or (["orders", "wide", "nested"] if arguments.formats else ["orders", "readings"])

@@ -12,6 +12,8 @@ from benchmark.jobs import RESULT, Task
 
 def output_schema(task: Task) -> pa.Schema:
     schema = parquet.read_schema(task.twin())
+    if task.job.join:
+        return schema.append(pa.field(RESULT, pa.string()))
     if task.job.computes:
         result: pa.Table = duckdb.execute(f"SELECT NULL::{task.formula().type} AS {RESULT}").to_arrow_table()
         return schema.append(result.field(0))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmark.formulas import FORMULAS, Formula
+from benchmark.joins import JOINS, Join
 from benchmark.shapes import ORDERS, Shape
 
 RESULT = "Result"  # The field that a shape's formula fills.
@@ -19,9 +20,10 @@ class Job:
     source_format: str = "csv"
     sorts: bool = False  # By the shape's order.
     formula: Formula | None = None  # In place of the shape's.
+    join: Join | None = None
 
     def suits(self, shape: Shape) -> bool:
-        if self.formula:
+        if self.formula or self.join:
             return shape is ORDERS
         if self.sorts:
             return bool(shape.order)
@@ -42,6 +44,7 @@ JOBS = {
         Job("csv-to-csv", "csv", computes=False, typings=("text",)),
         Job("csv-to-gzip", "csv.gz", computes=False, typings=("text",)),
         Job("sort", "parquet", computes=False, typings=("decimal", "double"), sorts=True),
+        *(Job(name, "parquet", False, ("decimal", "double"), join=join) for name, join in JOINS.items()),
     )
 }
 
@@ -64,6 +67,7 @@ class Task:
     job: Job
     shape: Shape
     source: Path
+    other: Path | None = None  # The CSV file that a join reads too.
 
     def twin(self) -> Path:
         """The same rows in Parquet, which states their types."""
@@ -96,4 +100,7 @@ class Task:
             spec["steps"] = [{"filter": self.shape.condition}, {"expression": {RESULT: self.formula().ours}}]
         if self.job.sorts:
             spec["steps"] = [{"sort": self.shape.order}]
+        if self.job.join:
+            spec["sources"] = {"main": spec.pop("source"), "other": f"{source.rpartition('/')[0]}/other.csv"}
+            spec["steps"] = [self.job.join.ours]
         return spec

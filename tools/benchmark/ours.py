@@ -37,6 +37,8 @@ def place_source(task: Task, folder: Path) -> None:
     """Puts the input at <folder>/in.<format>. A link shares its warm pages."""
     folder.mkdir(parents=True)
     os.link(task.source, folder / f"in{task.source.suffix}")
+    if task.other:
+        os.link(task.other, folder / "other.csv")
 
 
 def prepare_local(task: Task, folder: Path) -> tuple[Path, Path]:

@@ -37,6 +37,10 @@ def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
         rows = database.read_json(source, columns=types)
     if task.job.computes:
         rows = rows.filter(task.shape.condition).project(f"*, {task.formula().duckdb} AS {RESULT}")
+    if join := task.job.join:
+        columns = {column.name: column.type for column in join.other.columns}
+        other = database.read_csv(str(task.other), header=True, columns=columns, auto_detect=False)
+        rows = rows.set_alias("main").join(other.set_alias("other"), join.duckdb).project(f"main.*, {RESULT}")
     if task.job.sorts:
         rows = rows.order(", ".join(task.shape.order))
     return lambda: duckdb_write(rows, task.job.format, target)
@@ -68,6 +72,9 @@ def polars_query(task: Task, typing: str, mode: str, target: Path) -> Query:
         if task.job.computes:
             rows = rows.filter(pl.sql_expr(task.shape.condition))
             rows = rows.with_columns(task.formula().polars(pl).alias(RESULT))
+        if task.job.join and task.other:
+            other = pl.scan_csv(task.other, schema=pl.read_parquet_schema(task.other.with_suffix(".parquet")))
+            rows = task.job.join.polars(rows, other)
         if keys := task.sort_keys():
             rows = rows.sort(list(keys), descending=list(keys.values()))
         if mode == "streaming" and hasattr(rows, f"sink_{name}"):

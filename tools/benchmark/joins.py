@@ -1,0 +1,57 @@
+"""Jobs that fetch one field for each order from a second file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from benchmark.shapes import PRODUCTS, Column, Shape
+
+
+@dataclass(frozen=True)
+class Join:
+    other: Shape  # Its last column is the one that is fetched.
+    ours: dict[str, object]  # The step.
+    duckdb: str  # The condition.
+    polars: Callable[[Any, Any], Any]  # Of the orders and the other's rows.
+
+
+CUSTOMERS = Shape(
+    "customers",
+    400_000,
+    (
+        Column("Customer", "VARCHAR", "printf('C%06d', i * 7919 % 400000)"),
+        Column("Result", "VARCHAR", "'Region ' || roll(i, 1, 500)"),
+    ),
+)
+
+PRICE_BANDS = Shape(
+    "bands",
+    11 * 900 * 12,
+    (
+        Column("Item", "VARCHAR", f"{PRODUCTS}[1 + i % 11] || ' ' || (100 + i // 11 % 900)"),
+        Column("Valid_From", "DATE", "DATE '2023-01-01' + (i // 9900 * 92)::INTEGER"),
+        Column("Valid_To", "DATE", "DATE '2023-01-01' + (i // 9900 * 92 + 92)::INTEGER"),
+        Column("Result", "VARCHAR", "'Band ' || roll(i, 1, 500)"),
+    ),
+)
+IN_BAND = "other.Item = Product AND other.Valid_From <= Order_Date AND Order_Date < other.Valid_To"
+
+
+def band_as_of(orders: Any, bands: Any) -> Any:
+    """The bands leave no gaps, so Polars need only find the latest to have begun."""
+    keys = {"left_on": "Order_Date", "right_on": "Valid_From", "by_left": "Product", "by_right": "Item"}
+    found = orders.sort("Order_Date").join_asof(bands.sort("Valid_From"), **keys, check_sortedness=False)
+    return found.drop("Valid_From", "Valid_To")
+
+
+JOINS = {
+    "join": Join(
+        CUSTOMERS,
+        {"join": {"with": "other", "keys": ["Customer"]}},
+        "other.Customer = main.Customer",
+        lambda orders, customers: orders.join(customers, on="Customer"),
+    ),
+    "range-lookup": Join(
+        PRICE_BANDS, {"lookup": {"in": "other", "where": IN_BAND, "fields": ["Result"]}}, IN_BAND, band_as_of
+    ),
+}
