@@ -2,9 +2,9 @@
 #include "common/units.h"
 #include "mapping/group/private.h"
 
-/* A table that hardly shrinks its input may as well stay in the cache. */
+/* A table that has met hardly any key twice by its trial size is not worth growing: the next ones stay in the cache. */
 #define SMALL_TABLE_BYTES LG_MIB
-#define LARGE_TABLE_BYTES (48 * LG_MIB)
+#define TRIAL_TABLE_BYTES (16 * LG_MIB)
 enum { MOST_CODES = 1 << 17, SMALL_TABLES_BETWEEN_TRIALS = 512 };
 
 struct LgGatherer {
@@ -125,10 +125,14 @@ static void prepare(const LgGrouping *grouping, LgContext *context, LgBatch *bat
     batch->n_columns = n_fields;
 }
 
+static bool has_repeats(const LgGatherer *gatherer) {
+    return gatherer->table.count < gatherer->n_rows - gatherer->n_rows / 32;
+}
+
 gboolean lg_gatherer_flush(LgGatherer *gatherer, GError **error) {
     if (gatherer->stay_small)
         gatherer->stay_small--;
-    else if (gatherer->table.count > gatherer->n_rows / 10 * 9)
+    else if (!has_repeats(gatherer))
         gatherer->stay_small = SMALL_TABLES_BETWEEN_TRIALS;
     gatherer->n_rows = gatherer->coded.length = 0;
     return lg_groups_deal(&gatherer->table, gatherer->grouping->spill, 0, error);
@@ -155,8 +159,8 @@ void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
     gatherer->stamp += batch->n_rows;
     gatherer->n_rows += batch->n_rows;
 
-    size_t most_bytes = MIN(grouping->table_bytes, gatherer->stay_small ? SMALL_TABLE_BYTES : LARGE_TABLE_BYTES);
-    if (!context->stop && lg_group_table_bytes(&gatherer->table) > most_bytes)
+    size_t worthwhile = has_repeats(gatherer) ? SIZE_MAX : gatherer->stay_small ? SMALL_TABLE_BYTES : TRIAL_TABLE_BYTES;
+    if (!context->stop && lg_group_table_bytes(&gatherer->table) > MIN(grouping->table_bytes, worthwhile))
         lg_gatherer_flush(gatherer, &context->stop);
 }
 

@@ -3,7 +3,7 @@
 #include "mapping/endpoints/parallel.h"
 #include "mapping/group/private.h"
 
-#define DEAL_BYTES LG_MIB
+#define DEAL_BYTES (LG_MIB / 2)
 
 gboolean lg_groups_deal(LgGroupTable *table, LgSpill *spill, unsigned level, GError **error) {
     g_auto(LgDealer) dealer = lg_dealer(table->arena.pool);

@@ -33,7 +33,7 @@ def attempt(contender: Contender, task: Task) -> Iterator[Sample]:
 def warm_up_and_check(task: Task, contenders: list[Contender]) -> list[Result]:
     """Runs everyone once. Returns a result for each that can run here."""
     results: list[Result] = []
-    expected = None if task.job.join or task.job.computes else read_source(task)
+    expected = None if task.job.join or task.job.group_by or task.job.computes else read_source(task)
     for contender in contenders:
         try:
             with attempt(contender, task) as sample:
@@ -45,7 +45,7 @@ def warm_up_and_check(task: Task, contenders: list[Contender]) -> list[Result]:
         if expected is None:
             expected = found
         elif unlike := disorder(task, found) or difference(found, expected):
-            if contender.peer and not task.job.computes:
+            if contender.peer and not (task.job.computes or task.job.group_by):
                 print(f"\n{task.job.name} on {task.shape.name}: {contender.name} is left out: its output has {unlike}")
                 continue
             sys.exit(f"bench: {task.job.name} on {task.shape.name}: the output of {contender.name} has {unlike}")

@@ -10,6 +10,13 @@ from benchmark.shapes import ORDERS, Shape
 RESULT = "Result"  # The field that a shape's formula fills.
 TEXT = ("csv", "json", "jsonl")
 
+# What a job that groups the orders works out: formulas that mean the same to lakegate and in SQL, and their types.
+AGGREGATES = {
+    "Orders": ("COUNT(*)", "BIGINT"),
+    "Revenue": ("SUM(Qty * Unit_Price)", "DECIMAL(38,2)"),
+    "Top_Price": ("MAX(Unit_Price)", "DECIMAL(18,2)"),
+}
+
 
 @dataclass(frozen=True)
 class Job:
@@ -19,11 +26,12 @@ class Job:
     typings: tuple[str, ...]  # The ways for a peer to type the input, of which the fastest counts. See Task.types.
     source_format: str = "csv"
     sorts: bool = False  # By the shape's order.
+    group_by: str = ""  # A field of the orders.
     formula: Formula | None = None  # In place of the shape's.
     join: Join | None = None
 
     def suits(self, shape: Shape) -> bool:
-        if self.formula or self.join:
+        if self.formula or self.join or self.group_by:
             return shape is ORDERS
         if self.sorts:
             return bool(shape.order)
@@ -45,6 +53,9 @@ JOBS = {
         Job("csv-to-gzip", "csv.gz", computes=False, typings=("text",)),
         Job("sort", "parquet", computes=False, typings=("decimal", "double"), sorts=True),
         *(Job(name, "parquet", False, ("decimal", "double"), join=join) for name, join in JOINS.items()),
+        Job("group-few", "parquet", computes=False, typings=("decimal", "double"), group_by="Status"),
+        Job("group-many", "parquet", computes=False, typings=("decimal", "double"), group_by="Customer"),
+        Job("group-unique", "parquet", computes=False, typings=("decimal", "double"), group_by="Order_ID"),
     )
 }
 
@@ -98,6 +109,9 @@ class Task:
         spec: dict[str, object] = {"source": source, "target": {"path": target}}
         if self.job.computes:
             spec["steps"] = [{"filter": self.shape.condition}, {"expression": {RESULT: self.formula().ours}}]
+        if self.job.group_by:
+            fields = {name: formula for name, (formula, _) in AGGREGATES.items()}
+            spec["steps"] = [{"aggregate": {"by": self.job.group_by, "fields": fields}}]
         if self.job.sorts:
             spec["steps"] = [{"sort": self.shape.order}]
         if self.job.join:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmark.jobs import RESULT, Task
+from benchmark.jobs import AGGREGATES, RESULT, Task
 
 Query = Callable[[], object]
 RECORDS_AT_ONCE = 5000
@@ -41,6 +41,8 @@ def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
         columns = {column.name: column.type for column in join.other.columns}
         other = database.read_csv(str(task.other), header=True, columns=columns, auto_detect=False)
         rows = rows.set_alias("main").join(other.set_alias("other"), join.duckdb).project(f"main.*, {RESULT}")
+    if key := task.job.group_by:
+        rows = rows.aggregate(", ".join([key, *(f"{sql} AS {name}" for name, (sql, _) in AGGREGATES.items())]), key)
     if task.job.sorts:
         rows = rows.order(", ".join(task.shape.order))
     return lambda: duckdb_write(rows, task.job.format, target)
@@ -75,6 +77,8 @@ def polars_query(task: Task, typing: str, mode: str, target: Path) -> Query:
         if task.job.join and task.other:
             other = pl.scan_csv(task.other, schema=pl.read_parquet_schema(task.other.with_suffix(".parquet")))
             rows = task.job.join.polars(rows, other)
+        if key := task.job.group_by:
+            rows = rows.group_by(key).agg(pl.sql_expr(sql).alias(name) for name, (sql, _) in AGGREGATES.items())
         if keys := task.sort_keys():
             rows = rows.sort(list(keys), descending=list(keys.values()))
         if mode == "streaming" and hasattr(rows, f"sink_{name}"):
