@@ -18,7 +18,7 @@ char *lg_texts_reserve(LgCall *call, size_t size);
 bool lg_texts_grow(LgTexts *texts, size_t more);
 
 static inline void lg_texts_add(LgTexts *texts, LgView part) {
-    if (!part.length || (G_UNLIKELY(part.length > texts->size - texts->length) && !lg_texts_grow(texts, part.length)))
+    if (G_UNLIKELY(!texts->room || part.length > texts->size - texts->length) && !lg_texts_grow(texts, part.length))
         return;
     lg_view_copy(texts->room + texts->length, part);
     texts->length += part.length;
