@@ -49,7 +49,13 @@ def test_groups_of_one_source_are_united_in_the_order_listed(lakegate, memory):
 
 def test_a_row_that_fails_one_condition_goes_to_no_group(lakegate):
     steps = [{"route": {"all": "n >= 0", "small": "10 / n > 4"}}, {"from": "route.all", "union": ["route.small"]}]
-    assert rows_of(lakegate, spec_of(lakegate, steps, {"a": numbers(4)}, max_errors=1)) == [(1,), (2,), (3,), (1,), (2,)]
+    assert rows_of(lakegate, spec_of(lakegate, steps, {"a": numbers(4)}, max_errors=1)) == [
+        (1,),
+        (2,),
+        (3,),
+        (1,),
+        (2,),
+    ]
 
 
 def test_a_preview_shows_a_group_and_reads_all_that_a_sort_needs(lakegate):
