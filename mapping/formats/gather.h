@@ -6,9 +6,9 @@
 typedef struct {
     size_t size; /* About how many bytes the rows take as flat columns. */
     uint64_t n_rows;
-    GArray *batches; /* LgBatch, without origins. */
 
     /* Private. */
+    GArray *batches;
     LgContext store;
 } LgGather;
 
@@ -16,8 +16,14 @@ void lg_gather_init(LgGather *gather, LgPool *pool);
 void lg_gather_clear(LgGather *gather);
 void lg_gather_reset(LgGather *gather); /* Forgets the rows. */
 
-/* Copies the batch, nested values included. Its columns are LG_FLAT, LG_CONSTANT or LG_DICTIONARY, and stay so. */
+/* Copies the batch, nested values included. Its columns are LG_FLAT, LG_CONSTANT or LG_DICTIONARY. */
 void lg_gather_add(LgGather *gather, LgContext *context, const LgBatch *batch);
+
+size_t lg_gather_n_batches(const LgGather *gather);
+
+/* Up to `n_columns` columns of a batch that was added, without origins. They borrow from `gather` and `arena`. Any
+ * dictionary has an id. Threads: any, while nothing is added. */
+LgBatch lg_gather_batch(const LgGather *gather, size_t index, size_t first_column, size_t n_columns, LgArena *arena);
 
 /* Moves the rows of `from` to the end of `gather`. */
 void lg_gather_take(LgGather *gather, LgGather *from);
@@ -33,6 +39,3 @@ typedef struct {
 } LgGatherLimits;
 
 LgGatherLimits lg_gather_limits(size_t n_leaves, const LgPool *pool);
-
-/* How many entries of `values` the rows of an LG_FLAT, LG_CONSTANT or LG_DICTIONARY column reach. */
-size_t lg_gather_count_entries(const LgColumn *column, size_t n_rows);

@@ -135,7 +135,9 @@ def test_a_filter_fetches_only_the_row_groups_that_may_match(lakegate, lakesim, 
     lakegate.configure(lake=lakesim.connection())
     steps = [{"fields": {"exclude": ["unused"], "rename": {"id": "key"}}}, {"filter": condition}]
     assert result(lakegate, source="lake/data", steps=steps).num_rows == count
-    assert lakesim.stats()["bytes_out"] < 700_000  # Of 10 MB. The tails take 520 kB, and a row group with all columns 500.
+    assert (
+        lakesim.stats()["bytes_out"] < 700_000
+    )  # Of 10 MB. The tails take 520 kB, and a row group with all columns 500.
 
 
 @pytest.mark.parametrize("condition", ["1 / d > 0 AND id > 5", "id > 5 AND 1 / d > 0"])
@@ -163,3 +165,15 @@ def test_a_folder_of_another_typed_format_reads_as_one(lakegate, extension, writ
     write(pa.table({"id": [1, 2]}), lakegate.folder / f"in/a.{extension}")
     write(pa.table({"word": ["x"], "id": [3]}), lakegate.folder / f"in/b.{extension}")
     assert result(lakegate).to_pydict() == {"id": [1, 2, 3], "word": [None, None, "x"]}
+
+
+@pytest.mark.parametrize("n_copies", [1, 30])
+def test_numbers_of_every_width_survive_gathering_and_snappy(lakegate, n_copies):
+    noise = random.Random(1)
+    count = 40000 // n_copies
+    ranges = [(-128, 128), (-129, 129), (0, 2**15 + 1), (0, 2**20), (-(2**32), 0), (2**40, 2**40 + 2**25), (0, 2**63)]
+    lists = [[low, high - 1, *(noise.randrange(low, high) for _ in range(count))] for low, high in ranges]
+    lists.append([None if i % 9 == 0 else 7 * i for i in range(count + 2)])
+    columns = {f"c{i}": values for i, values in enumerate(lists * n_copies)}
+    save(lakegate, a=columns)
+    assert result(lakegate).equals(pa.table(columns))

@@ -45,7 +45,7 @@ static void find_indexes(Encoder *encoder, Piece *piece) {
         indexes[n] = column->indexes[i];
         n += lg_column_is_valid(column, indexes[n]);
     }
-    piece->entries = (LgEntries){column->values, lg_gather_count_entries(column, piece->count)};
+    piece->entries = (LgEntries){column->values, column->n_entries, column->dictionary_id};
     piece->indexes = indexes;
 }
 
@@ -283,13 +283,13 @@ static void write_column(Encoder *encoder, Piece *pieces) {
 GBytes *lg_orc_write_field(const LgGather *rows, size_t field, LgCodec codec, LgContext *scratch,
                            LgOrcWritten *columns) {
     LgBuffer empty = {.pool = scratch->arena.pool};
-    Encoder encoder = {scratch, codec, rows->batches->len, empty, empty, empty, .column = columns};
+    Encoder encoder = {scratch, codec, lg_gather_n_batches(rows), empty, empty, empty, .column = columns};
     for (size_t kind = 0; kind < LG_ORC_STREAM_KINDS; kind++)
         encoder.streams[kind] = empty;
     Piece *pieces = lg_arena_new(&scratch->arena, Piece, encoder.n_pieces);
     for (size_t i = 0; i < encoder.n_pieces; i++) {
-        const LgBatch *batch = &g_array_index(rows->batches, LgBatch, i);
-        pieces[i] = (Piece){batch->columns[field], batch->n_rows};
+        LgBatch batch = lg_gather_batch(rows, i, field, 1, &scratch->arena);
+        pieces[i] = (Piece){batch.columns[0], batch.n_rows};
     }
     write_column(&encoder, pieces);
     for (size_t kind = 0; kind < LG_ORC_STREAM_KINDS; kind++)

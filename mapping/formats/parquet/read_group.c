@@ -99,7 +99,9 @@ static void cut_and_fetch(LgGroupReading *group, uint64_t weight) {
     const LgInput *input = input_of(group->pass);
     const LgRange *places = (const LgRange *)group->places->data;
     uint64_t n_rows = group->stored->n_rows;
-    uint64_t n_slices = divide_up(MAX(weight, n_rows), SLICE_WEIGHT * request->slice_bytes);
+    /* Values that hardly shrink weigh more, since their pages and the target's are held beside them. */
+    uint64_t load = MAX(MAX(weight, n_rows), SLICE_WEIGHT * group->n_bytes);
+    uint64_t n_slices = divide_up(load, SLICE_WEIGHT * request->slice_bytes);
     group->slice_rows = divide_up(n_rows, n_slices);
     group->batch_rows = CLAMP(BATCH_BYTES / (weight / n_rows + 1), 1, LG_BATCH_ROWS);
 

@@ -1,12 +1,14 @@
 #include "mapping/formats/parquet/write_chunk.h"
 
 #include "mapping/formats/dictionary.h"
+#include "mapping/formats/parquet/write_snappy.h"
 #include "mapping/formats/parquet/write_values.h"
 
 enum {
     PAGE_SLOTS = 16384, /* A page ends at this many slots or bytes, so that it is compressed while in the cache. */
     PAGE_BYTES = 256 << 10,
     TRIAL_TEXT_BYTES = 1 << 20, /* A dictionary is on trial for the first page, or until it holds this much text. */
+    EARLY_TRIAL = 4096,
     MAX_TEXT_BYTES = 8 << 20,
     PAGES_BETWEEN_TRIES = 7, /* After a page that hardly shrinks, this many are not compressed. */
 };
@@ -80,6 +82,9 @@ static void compress_page(LgChunkEncoder *encoder) {
         lg_codec_store(encoder->codec, page->data, page->length, compressed);
         return;
     }
+    if (encoder->codec == LG_CODEC_SNAPPY && encoder->mode == PLAIN && encoder->leaf->physical == LG_PARQUET_INT64 &&
+        lg_parquet_snappy_numbers(page, encoder->n_values, compressed))
+        return;
     lg_codec_compress(encoder->codec, page->data, page->length, compressed);
     if (page->length > 1024 && compressed->length > page->length - page->length / 20)
         encoder->pages_to_store = PAGES_BETWEEN_TRIES;
@@ -219,11 +224,20 @@ static void end_trial(LgChunkEncoder *encoder, bool keep) {
         drop_dictionary(encoder);
 }
 
+/* Whether numbers repeat less than they would if drawn from a full dictionary. Text has more to gain, so it waits. */
+static bool fails_early(const LgChunkEncoder *encoder) {
+    size_t n = encoder->n_values, n_repeats = n - encoder->dictionary.count;
+    return n >= EARLY_TRIAL && n < 2 * EARLY_TRIAL && encoder->leaf->physical != LG_PARQUET_BYTE_ARRAY &&
+           n_repeats < n * n / LG_DICTIONARY_MAX_ENTRIES * 2 / 5;
+}
+
 static void review_trial(LgChunkEncoder *encoder) {
     size_t halves = MAX(2 * encoder->n_values / PAGE_SLOTS, 2 * encoder->dictionary.text_bytes / TRIAL_TEXT_BYTES);
     if (halves >= 1 && !encoder->halfway.n_values)
         encoder->halfway = (Tally){encoder->n_values, encoder->dictionary.count};
-    if (halves >= 2)
+    if (fails_early(encoder))
+        drop_dictionary(encoder);
+    else if (halves >= 2)
         end_trial(encoder, dictionary_has_promise(encoder));
 }
 

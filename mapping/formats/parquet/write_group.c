@@ -52,8 +52,8 @@ void lg_group_encoder_free(LgGroupEncoder *encoder) {
 
 void lg_group_encoder_add(LgGroupEncoder *encoder, LgContext *context, const LgBatch *batch) {
     LgChunkEncoder **chunk = encoder->chunks;
-    for (size_t i = encoder->first_field; i < encoder->first_field + encoder->n_fields; i++) {
-        const LgParquetBranch *field = &encoder->layout->fields[i];
+    for (size_t i = 0; i < encoder->n_fields; i++) {
+        const LgParquetBranch *field = &encoder->layout->fields[encoder->first_field + i];
         LgLeafRows *rows = lg_arena_new(&context->arena, LgLeafRows, field->n_leaves);
         lg_parquet_shred(encoder->layout, field, context, batch->columns[i], batch->n_rows, rows);
         for (size_t leaf = 0; leaf < field->n_leaves; leaf++)
@@ -86,9 +86,10 @@ static void encode_field(const LgGather *gather, size_t position, LgContext *con
     const Gathered *gathered = data;
     const LgParquetBranch *field = &gathered->layout->fields[position];
     LgGroupEncoder *encoder = new_encoder(gathered->layout, position, 1, field->first_leaf, field->n_leaves);
-    for (guint i = 0; i < gather->batches->len; i++) {
+    for (size_t i = 0; i < lg_gather_n_batches(gather); i++) {
         lg_arena_reset(&context->arena);
-        lg_group_encoder_add(encoder, context, &g_array_index(gather->batches, LgBatch, i));
+        LgBatch batch = lg_gather_batch(gather, i, position, 1, &context->arena);
+        lg_group_encoder_add(encoder, context, &batch);
     }
     finish_chunks(encoder, gathered->group);
     lg_group_encoder_free(encoder);

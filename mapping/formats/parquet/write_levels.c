@@ -1,7 +1,5 @@
 #include "mapping/formats/parquet/write_levels.h"
 
-#include "mapping/formats/gather.h"
-
 /* A larger dictionary would cost more to keep track of than its rows do to hash. */
 enum { MOST_SHARED_ENTRIES = 1 << 17 };
 
@@ -138,11 +136,19 @@ static void shred_flat(const LgParquetLayout *layout, const LgParquetBranch *bra
     }
 }
 
+/* How many entries the rows of a constant or a dictionary reach. */
+static size_t count_entries(const LgColumn *column, size_t n_rows) {
+    uint32_t last = 0;
+    for (size_t row = 0; column->form == LG_DICTIONARY && row < n_rows; row++)
+        last = MAX(last, column->indexes[row]);
+    return (size_t)last + 1;
+}
+
 /* Leaves a constant or a dictionary as it is, if that saves hashing. */
 static bool shred_indexed(LgContext *context, const LgColumn *column, size_t n_rows, LgLeafRows *out) {
     static const uint32_t first_entry[LG_BATCH_ROWS];
     uint64_t id = column->form == LG_DICTIONARY ? column->dictionary_id : 0;
-    size_t n_entries = id ? column->n_entries : lg_gather_count_entries(column, n_rows);
+    size_t n_entries = id ? column->n_entries : count_entries(column, n_rows);
     if (n_entries > (id ? MOST_SHARED_ENTRIES : n_rows))
         return false;
     const uint32_t *indexes = column->form == LG_CONSTANT ? first_entry : column->indexes;

@@ -4,6 +4,10 @@
 
 #include "mapping/formats/parquet/write_footer.h"
 
+/* More columns than this are best encoded one by one, from gathered rows: each has a dictionary to keep in the cache.
+ */
+enum { MOST_SIDE_BY_SIDE = 128 };
+
 typedef struct {
     LgWriter base;
     LgParquetLayout layout;
@@ -46,8 +50,12 @@ static void free_encoder(LgEncoder *encoder) {
 
 static void encode_carried(LgEncoder *encoder, LgContext *context) {
     LgGather *carried = &encoder->part->carried;
-    for (guint i = 0; i < carried->batches->len; i++)
-        lg_group_encoder_add(encoder->group, context, &g_array_index(carried->batches, LgBatch, i));
+    for (size_t i = 0; i < lg_gather_n_batches(carried); i++) {
+        LgArenaMark mark = lg_arena_mark(&context->arena);
+        LgBatch batch = lg_gather_batch(carried, i, 0, SIZE_MAX, &context->arena);
+        lg_group_encoder_add(encoder->group, context, &batch);
+        lg_arena_rewind(&context->arena, mark);
+    }
     lg_gather_reset(carried);
 }
 
@@ -62,8 +70,10 @@ static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
     for (size_t i = 0; i < layout->n_fields; i++) {
         if (batch->columns[i].form == LG_UNREAD)
             lg_batch_values(context, batch, i);
+        LgArenaMark mark = lg_arena_mark(&context->arena);
         if (!context->stop)
             part->size += lg_parquet_admit(layout, &layout->fields[i], context, batch->columns[i], batch->n_rows);
+        lg_arena_rewind(&context->arena, mark);
         if (context->stop)
             return;
     }
@@ -158,6 +168,8 @@ LgWriter *lg_parquet_writer_open(const LgWriteRequest *request, GError **error) 
         return NULL;
     }
     writer->limits = lg_gather_limits(writer->layout.n_leaves, request->pool);
+    if (writer->layout.n_leaves > MOST_SIDE_BY_SIDE)
+        writer->limits.alone = writer->limits.full;
     lg_parquet_footer_init(&writer->footer, &writer->layout);
     return &writer->base;
 }
