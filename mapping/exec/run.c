@@ -145,5 +145,8 @@ gboolean lg_run_spec(const LgSpec *spec, LgSession *session, GError **error) {
     const LgNodeSpec *first = spec->graph->pdata[0], *second = spec->graph->pdata[1];
     if (lg_source_spec_is_binary(first->source))
         return lg_copy_run(first->source, second->target, session, error);
-    return lg_plan_with(spec, NULL, session, run_plan, session->run->status, error);
+    if (!lg_plan_with(spec, NULL, session, run_plan, session->run->status, error))
+        return FALSE;
+    lg_parameters_each_settled(spec->parameters, report_parameter, session->run->status);
+    return TRUE;
 }

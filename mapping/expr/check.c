@@ -47,7 +47,8 @@ void lg_check_drop_blank(LgExpr *expr) {
 static gboolean check_field(LgChecker *checker, LgExpr *field) {
     g_autoptr(GError) unknown = NULL;
     gssize position = lg_schema_resolve(checker->schema, field->name, &unknown);
-    if (position < 0 && *field->start != '"' && g_ascii_strcasecmp(field->name, "SESSSTARTTIME") == 0) {
+    bool is_now = !g_ascii_strcasecmp(field->name, "SESSSTARTTIME") || !g_ascii_strcasecmp(field->name, "SYSDATE");
+    if (position < 0 && *field->start != '"' && is_now) {
         field->kind = LG_EXPR_LITERAL;
         lg_expr_set_value(field, (LgType){LG_TIMESTAMP}, &checker->scope->started);
         return TRUE;
@@ -76,11 +77,11 @@ static gboolean check_call(LgChecker *checker, LgExpr *call) {
         letters += *letters == '|';
         if (!lg_check(checker, call->args[i]))
             return FALSE;
-        if (lg_type_is_nested(call->args[i]->type) && function->kernel != lg_isnull)
-            return lg_check_fail(
-                checker, call->args[i], LG_ERROR_TYPE,
-                "%s is %s, which %s does not take; of lists, maps and structs, only ISNULL can be asked",
-                lg_expr_excerpt(call->args[i]).text, lg_type_name(call->args[i]->type).text, function->name);
+        if (lg_type_is_nested(call->args[i]->type) && *letters != 'x')
+            return lg_check_fail(checker, call->args[i], LG_ERROR_TYPE,
+                                 "%s is %s, which %s does not take; pick a part of it, as in a.b or a[0]",
+                                 lg_expr_excerpt(call->args[i]).text, lg_type_name(call->args[i]->type).text,
+                                 function->name);
         if (!lg_check_as(checker, &call->args[i], *letters)) {
             if (!function->precedence)
                 g_prefix_error(&checker->error, "%s: ", function->name);

@@ -80,6 +80,19 @@ static gboolean check_number(LgChecker *checker, LgExpr **slot, bool is_conditio
                          lg_type_name(expr->type).text, is_condition ? "a condition" : "a number", hint);
 }
 
+static gboolean check_moment(LgChecker *checker, LgExpr **slot) {
+    LgExpr *expr = *slot;
+    lg_check_drop_blank(expr);
+    if (expr->type.id == LG_NULL)
+        return lg_check_convert(checker, slot, (LgType){LG_DATE}, LG_EXACTLY);
+    if (expr->type.id == LG_TEXT && expr->is_constant)
+        return text_to_temporal(checker, slot, (LgType){LG_TIMESTAMP});
+    return lg_type_is_moment(expr->type) ||
+           lg_check_fail(checker, expr, LG_ERROR_TYPE, "%s is %s, not a date; convert it with %s",
+                         lg_expr_excerpt(expr).text, lg_type_name(expr->type).text,
+                         lg_type_is_number(expr->type) ? "TO_DATE and a format, or FROM_EPOCH" : "TO_DATE");
+}
+
 gboolean lg_check_as(LgChecker *checker, LgExpr **slot, char letter) {
     switch (letter) {
     case 't':
@@ -92,6 +105,8 @@ gboolean lg_check_as(LgChecker *checker, LgExpr **slot, char letter) {
         return check_number(checker, slot, true) && lg_check_convert(checker, slot, (LgType){LG_INT64}, LG_ROUNDED);
     case 'i':
         return check_number(checker, slot, false) && lg_check_convert(checker, slot, (LgType){LG_INT64}, LG_ROUNDED);
+    case 'd':
+        return check_moment(checker, slot);
     case 'n':
     case 'c':
         return check_number(checker, slot, letter == 'c');

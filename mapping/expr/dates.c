@@ -1,37 +1,15 @@
-/* Dates and timestamps. Both are handled as a clock's reading in the spec's time zone, in microseconds; a date is its
- * midnight, and a local timestamp is such a reading already. Nanoseconds are carried beside it. */
-#include "mapping/expr/kernels.h"
+/* Dates and timestamps to and from text and each other, and rounded. */
+#include "mapping/expr/moments.h"
 #include "mapping/expr/views.h"
-#include "mapping/text/date_format.h"
-#include "mapping/text/parse.h"
 #include "mapping/text/print.h"
-
-#define MOST_DAYS (INT64_MAX / LG_MICROS_PER_DAY - 400) /* Leaves room to round up by a year. */
-
-enum { NANOS_PER_MICRO = 1000 };
 
 static int64_t floor_to(int64_t value, int64_t unit) {
     int64_t rest = value % unit;
     return value - rest - (rest < 0 ? unit : 0);
 }
 
-static int64_t micros_of(LgType type, int64_t value) {
-    return type.nanos ? lg_floor_divide(value, NANOS_PER_MICRO) : value;
-}
-
-/* The nanoseconds that micros_of() leaves out of the first argument. */
-static int nanos_at(const LgCall *call, size_t row) {
-    int rest = call->args[0].type.nanos ? (int)(lg_int_at(&call->args[0], row) % NANOS_PER_MICRO) : 0;
-    return rest < 0 ? rest + NANOS_PER_MICRO : rest;
-}
-
-static LgZone *zone_of(const LgCall *call, LgType type) {
-    return type.local ? NULL : call->frame->zone;
-}
-
-/* Sets a row of the result, in its unit. */
-static void set_micros(LgCall *call, size_t row, int64_t micros, int nanos) {
-    LgInt128 value = call->out.type.nanos ? (LgInt128)micros * NANOS_PER_MICRO + nanos : micros;
+void lg_moment_set(LgCall *call, size_t row, int64_t micros, int nanos) {
+    LgInt128 value = call->out.type.nanos ? (LgInt128)micros * LG_NANOS_PER_MICRO + nanos : micros;
     ((int64_t *)call->out.values)[row] = (int64_t)CLAMP(value, INT64_MIN, INT64_MAX);
     bool is_compared = call->expr->function == &lg_conversion && call->expr->setting == LG_CLAMPED;
     if (nanos && !call->out.type.nanos)
@@ -39,23 +17,6 @@ static void set_micros(LgCall *call, size_t row, int64_t micros, int nanos) {
                      lg_type_name(call->out.type).text);
     else if (value != (int64_t)value && !is_compared)
         lg_call_fail(call, row, "%s holds only the years 1678 to 2261", lg_type_name(call->out.type).text);
-}
-
-/* The first argument's reading. Rejects the row if it is hundreds of thousands of years away. */
-static bool read_clock(LgCall *call, size_t row, int64_t *clock) {
-    int64_t value = micros_of(call->args[0].type, lg_int_at(&call->args[0], row));
-    LgTypeId type = call->args[0].type.id;
-    int64_t days = type == LG_DATE ? value : value / LG_MICROS_PER_DAY;
-    if (days < -MOST_DAYS || days > MOST_DAYS) {
-        lg_call_fail(call, row, "the date is out of range");
-        return false;
-    }
-    if (type == LG_TIME) {
-        *clock = value;
-        return true;
-    }
-    *clock = type == LG_DATE ? value * LG_MICROS_PER_DAY : lg_zone_clock(zone_of(call, call->args[0].type), value);
-    return true;
 }
 
 /* False for a date that is not at midnight. */
@@ -70,8 +31,8 @@ static void set_clock(LgCall *call, size_t row, int64_t clock, int nanos) {
     if (to.id == LG_DATE) {
         if (!clock_to_date(clock, (int64_t *)call->out.values + row) || nanos)
             lg_call_fail(call, row, "a date cannot hold the time of day (TRUNC drops it)");
-    } else if (lg_zone_instant(zone_of(call, to), clock, &instant) || !from.local) {
-        set_micros(call, row, instant, nanos); /* Where midnight is skipped, the day starts after it. */
+    } else if (lg_zone_instant(lg_zone_of(call, to), clock, &instant) || !from.local) {
+        lg_moment_set(call, row, instant, nanos); /* Where midnight is skipped, the day starts after it. */
     } else {
         lg_call_fail(call, row, "the clocks of time_zone skip that time");
     }
@@ -79,12 +40,13 @@ static void set_clock(LgCall *call, size_t row, int64_t clock, int nanos) {
 
 void lg_moment_to_moment(LgCall *call) {
     LgType from = call->args[0].type, to = call->out.type;
-    int64_t clock;
+    LgMoment moment;
     LG_EACH_ROW (row, call->rows) {
+        int64_t value = lg_int_at(&call->args[0], row);
         if (from.id == to.id && from.local == to.local)
-            set_micros(call, row, micros_of(from, lg_int_at(&call->args[0], row)), nanos_at(call, row));
-        else if (read_clock(call, row, &clock))
-            set_clock(call, row, clock, nanos_at(call, row));
+            lg_moment_set(call, row, lg_micros_of(from, value), lg_nanos_of(from, value));
+        else if (lg_moment_read(call, 0, row, &moment))
+            set_clock(call, row, moment.clock, moment.nanos);
     }
 }
 
@@ -115,7 +77,7 @@ void lg_text_to_time(LgCall *call) {
         int64_t micros;
         LgView text = take_nanos(call, row, &nanos);
         if (lg_parse_time(text.data, text.length, &micros))
-            set_micros(call, row, micros, nanos);
+            lg_moment_set(call, row, micros, nanos);
         else
             lg_call_fail(call, row, "not a time like 23:59:59");
     }
@@ -154,7 +116,7 @@ void lg_text_to_moment(LgCall *call) {
         int64_t value;
         Reading reading = read_moment(format, call->frame->zone, take_nanos(call, row, &nanos), call->out.type, &value);
         if (reading == READ)
-            set_micros(call, row, value, nanos);
+            lg_moment_set(call, row, value, nanos);
         else if (reading == SKIPPED)
             lg_call_fail(call, row, "the clocks of time_zone skip that time");
         else
@@ -166,12 +128,12 @@ void lg_text_to_moment(LgCall *call) {
 }
 
 size_t lg_print_in_zone(LgZone *zone, LgType type, int64_t value, char *out) {
-    int64_t instant = micros_of(type, value), clock;
-    int64_t offset = ABS(instant / LG_MICROS_PER_DAY) < MOST_DAYS ? lg_zone_clock(zone, instant) - instant : 0;
+    int64_t instant = lg_micros_of(type, value), clock;
+    int64_t offset = ABS(instant / LG_MICROS_PER_DAY) < LG_MOST_DAYS ? lg_zone_clock(zone, instant) - instant : 0;
     int64_t minute = 60 * LG_MICROS_PER_SECOND;
     /* ISO 8601 cannot spell a city's own time of the 1800s. */
     if (offset == 0 || offset % minute != 0 ||
-        __builtin_add_overflow(value, offset * (type.nanos ? NANOS_PER_MICRO : 1), &clock))
+        __builtin_add_overflow(value, offset * (type.nanos ? LG_NANOS_PER_MICRO : 1), &clock))
         return lg_print_value(type, &value, out);
     type.local = true;
     char hours[LG_PRINT_MAX];
@@ -195,30 +157,24 @@ void lg_is_date(LgCall *call) {
                                    &value) == READ);
 }
 
-static gboolean compile_format(LgChecker *checker, LgExpr *call, LgDateFormatUse use) {
-    const LgExpr *format = call->args[1];
-    if (!lg_check_constant(checker, format, "the format"))
-        return FALSE;
-    checker->where = format->start;
-    call->free_state = (GDestroyNotify)lg_date_format_free;
-    return (call->state = lg_date_format_new(format->bytes, use, &checker->error)) != NULL;
-}
-
 gboolean lg_bind_is_date(LgChecker *checker, LgExpr *call) {
     if (call->n_args == 1)
         return lg_type_is_moment(call->args[0]->type) || lg_check_as(checker, &call->args[0], 't');
-    return compile_format(checker, call, LG_DATE_FORMAT_READ) && lg_check_as(checker, &call->args[0], 't');
+    return lg_check_as(checker, &call->args[0], 't') && lg_bind_format(checker, call, LG_DATE_FORMAT_READ);
 }
 
 gboolean lg_bind_to_date(LgChecker *checker, LgExpr *call) {
+    call->kernel = lg_text_to_moment;
     if (!lg_bind_is_date(checker, call))
         return FALSE;
+    if (call->n_args == 2) {
+        call->type.id = lg_pattern_is_fixed(call) && !lg_date_format_has_time(call->state) ? LG_DATE : LG_TIMESTAMP;
+        return TRUE;
+    }
     const LgExpr *value = call->args[0];
     int64_t days;
-    bool is_date = call->state
-                       ? !lg_date_format_has_time(call->state)
-                       : value->type.id == LG_DATE || (value->type.id == LG_TEXT && value->is_constant &&
-                                                       lg_parse_date(value->bytes, value->value.view.length, &days));
+    bool is_date = value->type.id == LG_DATE || (value->type.id == LG_TEXT && value->is_constant &&
+                                                 lg_parse_date(value->bytes, value->value.view.length, &days));
     call->type = value->type.id == LG_TIMESTAMP ? value->type : (LgType){is_date ? LG_DATE : LG_TIMESTAMP};
     return lg_bind_conversion(checker, call);
 }
@@ -226,11 +182,11 @@ gboolean lg_bind_to_date(LgChecker *checker, LgExpr *call) {
 static void print_moments(LgCall *call) {
     const LgDateFormat *format = call->expr->state;
     LgView *out = call->out.values;
-    char *at = lg_arena_take(&call->context->arena, call->n_rows * lg_date_format_room(format));
-    int64_t clock;
+    char *at = lg_arena_take(&call->context->arena, lg_rows_count(&call->rows) * lg_date_format_room(format));
+    LgMoment moment;
     LG_EACH_ROW (row, call->rows) {
-        if (read_clock(call, row, &clock)) {
-            out[row] = (LgView){at, lg_date_format_print(format, clock, nanos_at(call, row), at) - at};
+        if (lg_moment_read(call, 0, row, &moment)) {
+            out[row] = (LgView){at, lg_date_format_print(format, moment.clock, moment.nanos, at) - at};
             at += out[row].length;
         }
     }
@@ -251,7 +207,7 @@ gboolean lg_bind_to_char(LgChecker *checker, LgExpr *call) {
                                                        : "use TO_DECIMAL with a scale, or LPAD");
     }
     call->kernel = print_moments;
-    return compile_format(checker, call, LG_DATE_FORMAT_WRITE);
+    return lg_bind_format(checker, call, LG_DATE_FORMAT_WRITE);
 }
 
 static int64_t round_to_months(int64_t clock, int months, bool nearest) {
@@ -263,30 +219,24 @@ static int64_t round_to_months(int64_t clock, int months, bool nearest) {
 }
 
 static void round_moments(LgCall *call) {
-    /* In months down to LG_UNIT_MONTH, then in microseconds. */
-    static const int64_t lengths[] = {
-        [LG_UNIT_YEAR] = 12,
-        [LG_UNIT_QUARTER] = 3,
-        [LG_UNIT_MONTH] = 1,
-        [LG_UNIT_DAY] = LG_MICROS_PER_DAY,
-        [LG_UNIT_HOUR] = 3600 * LG_MICROS_PER_SECOND,
-        [LG_UNIT_MINUTE] = 60 * LG_MICROS_PER_SECOND,
-        [LG_UNIT_SECOND] = LG_MICROS_PER_SECOND,
-        [LG_UNIT_MILLISECOND] = 1000,
-        [LG_UNIT_MICROSECOND] = 1,
-    };
     bool nearest = call->expr->function->setting == LG_ROUNDED;
     LgDateUnit unit = call->expr->setting;
-    int64_t length = lengths[unit], clock;
+    if (unit == LG_UNIT_NANOSECOND) {
+        lg_moment_to_moment(call);
+        return;
+    }
+    int64_t length = lg_unit_length(unit) / (unit <= LG_UNIT_MONTH ? 1 : LG_NANOS_PER_MICRO);
+    LgMoment at;
     LG_EACH_ROW (row, call->rows) {
-        if (!read_clock(call, row, &clock))
+        if (!lg_moment_read(call, 0, row, &at))
             continue;
-        bool is_past_half = nearest && length == 1 && nanos_at(call, row) >= NANOS_PER_MICRO / 2;
-        int64_t rounded = unit <= LG_UNIT_MONTH ? round_to_months(clock, length, nearest)
-                                                : floor_to(clock + (nearest ? length / 2 : 0) + is_past_half, length);
+        bool is_past_half = nearest && length == 1 && at.nanos >= LG_NANOS_PER_MICRO / 2;
+        int64_t rounded = unit <= LG_UNIT_MONTH
+                              ? round_to_months(at.clock, length, nearest)
+                              : floor_to(at.clock + (nearest ? length / 2 : 0) + is_past_half, length);
         /* Moving the instant keeps apart the two hours that read the same when clocks go back. */
         if (unit > LG_UNIT_DAY && call->out.type.id == LG_TIMESTAMP)
-            set_micros(call, row, micros_of(call->out.type, lg_int_at(&call->args[0], row)) + (rounded - clock), 0);
+            lg_moment_set(call, row, at.instant + (rounded - at.clock), 0);
         else
             set_clock(call, row, rounded, 0);
     }
@@ -296,12 +246,14 @@ gboolean lg_bind_round_date(LgChecker *checker, LgExpr *call) {
     call->type = call->args[0]->type;
     call->kernel = round_moments;
     call->setting = LG_UNIT_DAY;
-    if (call->n_args == 1)
-        return TRUE;
-    if (!lg_check_as(checker, &call->args[1], 't') || !lg_check_constant(checker, call->args[1], "the unit"))
-        return FALSE;
-    return (call->setting = lg_date_unit(call->args[1]->bytes)) != LG_UNIT_NONE ||
-           lg_check_fail(checker, call->args[1], LG_ERROR_USAGE,
-                         "%s is not a unit of time; use 'YYYY', 'Q', 'MM', 'DD', 'HH', 'MI', 'SS', 'MS' or 'US'",
-                         lg_expr_excerpt(call->args[1]).text);
+    return call->n_args == 1 || (lg_check_as(checker, &call->args[1], 't') && lg_bind_unit(checker, call));
+}
+
+gboolean lg_bind_now(LgChecker *checker, LgExpr *call) {
+    LgExpr *now = lg_expr_new(LG_EXPR_LITERAL, call->start, call->end);
+    lg_expr_set_value(now, call->type, &checker->scope->started);
+    lg_expr_add_arg(call, now);
+    call->args[call->n_args - 1] = call->args[0];
+    call->args[0] = now;
+    return call->n_args == 1 || lg_bind_round_date(checker, call);
 }

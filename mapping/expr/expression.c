@@ -50,6 +50,20 @@ LgExpression *lg_expression_new(const LgYaml *node, const char *name, const LgSc
     return root ? lg_expression_of_tree(root, g_strdup_printf("field \"%s\"", name), scope) : NULL;
 }
 
+LgExpression *lg_expression_new_variable(const LgYaml *node, const LgField *variable, const LgSchema *schema,
+                                         const LgScope *scope, GError **error) {
+    g_autoptr(LgExpr) root = compile(node, 'a', schema, scope, error);
+    if (!root)
+        return NULL;
+    g_auto(LgChecker) checker;
+    lg_checker_init(&checker, schema, scope);
+    if (lg_check_convert(&checker, &root, variable->type, LG_ROUNDED))
+        return wrap(g_steal_pointer(&root), g_strdup_printf("variable \"%s\"", variable->name), scope);
+    g_propagate_error(error, g_steal_pointer(&checker.error));
+    lg_source_explain(node, checker.where, scope, error);
+    return NULL;
+}
+
 LgExpression *lg_expression_new_condition(const LgYaml *node, const char *label, const LgSchema *schema,
                                           const LgScope *scope, GError **error) {
     LgExpr *root = compile(node, 'c', schema, scope, error);
@@ -107,14 +121,18 @@ void lg_expression_need(const LgExpression *expression, LgNeed *needs) {
     }
 }
 
+void lg_expression_read_fields(const LgExpression *expression, LgContext *context, LgBatch *batch, size_t n_fields) {
+    for (guint i = 0; i < expression->uses->len; i++) {
+        Use use = g_array_index(expression->uses, Use, i);
+        if (use.need == LG_NEED_VALUES && use.field < n_fields)
+            lg_batch_values(context, batch, use.field);
+    }
+}
+
 /* Reads the fields of every branch first: whether a bad cell is noticed must not hang on its neighbours in the batch.
  */
 static LgFrame begin(const LgExpression *expression, LgContext *context, LgBatch *batch) {
-    for (guint i = 0; i < expression->uses->len; i++) {
-        Use use = g_array_index(expression->uses, Use, i);
-        if (use.need == LG_NEED_VALUES)
-            lg_batch_values(context, batch, use.field);
-    }
+    lg_expression_read_fields(expression, context, batch, SIZE_MAX);
     return (LgFrame){context, batch, expression->label, expression->zone};
 }
 

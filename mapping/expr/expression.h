@@ -12,6 +12,10 @@ typedef struct LgExpression LgExpression;
 LgExpression *lg_expression_new(const LgYaml *node, const char *name, const LgSchema *schema, const LgScope *scope,
                                 GError **error);
 
+/* The value of a variable, converted to its type, with rounding. */
+LgExpression *lg_expression_new_variable(const LgYaml *node, const LgField *variable, const LgSchema *schema,
+                                         const LgScope *scope, GError **error);
+
 /* A condition, which row errors call `label`. */
 LgExpression *lg_expression_new_condition(const LgYaml *node, const char *label, const LgSchema *schema,
                                           const LgScope *scope, GError **error);
@@ -34,6 +38,9 @@ LgType lg_expression_type(const LgExpression *expression);
 
 /* Adds what it needs of each field of its schema. */
 void lg_expression_need(const LgExpression *expression, LgNeed *needs);
+
+/* Reads now the values that it needs of the first `n_fields` fields, which evaluating it would. */
+void lg_expression_read_fields(const LgExpression *expression, LgContext *context, LgBatch *batch, size_t n_fields);
 
 /* A flat or constant column, with no `raw`. Rows that fail go to the context. */
 LgColumn lg_expression_evaluate(const LgExpression *expression, LgContext *context, LgBatch *batch);

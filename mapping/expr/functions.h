@@ -16,8 +16,8 @@ struct LgFunction {
     const char *name;
 
     /* A letter for each: t text, which any value can become; n a number; i a number, rounded to an int64; c a
-     * condition; f a flag, as an int64; r a number, as a double; b binary, or else text;
-     * a anything, as it is. Those after | are optional, and * repeats the last. */
+     * condition; f a flag, as an int64; r a number, as a double; b binary, or else text; d a date or timestamp;
+     * a anything but a nested value, as it is; x anything. Those after | are optional, and * repeats the last. */
     const char *arguments;
 
     const char *help;
@@ -35,6 +35,9 @@ extern const LgFunction lg_conversion;
 
 /* In order of name. */
 const LgFunction *lg_functions(size_t *count);
+
+/* a.b and a[b]. The name after a point is a text literal. */
+extern const LgFunction lg_member;
 
 /* Case aside. Else LG_ERROR_USAGE, with a suggestion. */
 const LgFunction *lg_function_find(const char *name, GError **error);

@@ -17,7 +17,7 @@ LgBinder lg_bind_quotient, lg_bind_remainder;
 void lg_divide_exactly(LgChecker *checker, LgExpr *expr, int64_t places);
 
 /* compare.c */
-typedef enum { LG_LESS = 1, LG_EQUAL = 2, LG_GREATER = 4 } LgOrder;
+typedef enum { LG_LESS = 1, LG_EQUAL = 2, LG_GREATER = 4, LG_ANY_ORDER = 7 } LgOrder;
 LgKernel lg_compare;
 LgBinder lg_bind_compare;
 
@@ -78,7 +78,22 @@ LgKernel lg_exact_to_exact, lg_real_to_exact, lg_text_to_exact, lg_number_to_rea
 
 /* dates.c */
 LgKernel lg_text_to_moment, lg_text_to_time, lg_moment_to_moment, lg_is_date;
-LgBinder lg_bind_to_char, lg_bind_to_date, lg_bind_is_date, lg_bind_round_date;
+LgBinder lg_bind_to_char, lg_bind_to_date, lg_bind_is_date, lg_bind_round_date, lg_bind_now;
+
+/* date_arithmetic.c */
+LgKernel lg_add_to_date, lg_date_diff, lg_date_compare, lg_get_date_part, lg_set_date_part, lg_last_day,
+    lg_make_date_time, lg_from_epoch;
+LgBinder lg_bind_date_change, lg_bind_date_part, lg_bind_date_diff, lg_bind_date_compare, lg_bind_last_day,
+    lg_bind_make_date_time, lg_bind_from_epoch;
+
+/* running.c */
+typedef enum { LG_MOVING_SUM, LG_MOVING_AVERAGE } LgMoving;
+LgKernel lg_cume, lg_moving, lg_set_variable, lg_count_variable;
+LgBinder lg_bind_running_sum, lg_bind_set_variable;
+
+/* members.c */
+LgKernel lg_size;
+LgBinder lg_bind_member, lg_bind_size;
 
 /* strings.c */
 typedef enum { LG_LEFT, LG_RIGHT } LgSide;

@@ -68,8 +68,8 @@ static gboolean read_quoted(LgToken *token, GError **error) {
 }
 
 static gboolean read_sign(LgToken *token, GError **error) {
-    static const char *const signs[] = {"||", "<=", ">=", "<>", "!=", "^=", "==", "<", ">",
-                                        "=",  "+",  "-",  "*",  "/",  "%",  "(",  ")", ","};
+    static const char *const signs[] = {"||", "<=", ">=", "<>", "!=", "^=", "==", "<", ">", "=", "+",
+                                        "-",  "*",  "/",  "%",  "(",  ")",  ",",  ".", "[", "]"};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
         if (strncmp(token->start, signs[i], strlen(signs[i])) == 0) {
             *token = (LgToken){LG_TOKEN_SIGN, token->start, token->start + strlen(signs[i])};

@@ -145,8 +145,43 @@ static LgExpr *parse_operand(Parser *parser) {
     return token.kind == LG_TOKEN_NAME && is_at(parser, "(") ? parse_call(parser, token) : g_steal_pointer(&leaf);
 }
 
+/* The parser is past the point. */
+static gboolean parse_member_name(Parser *parser, LgExpr *call) {
+    LgToken token = parser->lexer.token;
+    if (token.kind != LG_TOKEN_NAME && token.kind != LG_TOKEN_QUOTED_NAME)
+        return fail_expecting(parser, "the name of a member");
+    g_autofree char *text = lg_token_content(token);
+    LgExpr *name = lg_expr_new(LG_EXPR_LITERAL, token.start, token.end);
+    lg_expr_set_text(name, text, strlen(text));
+    lg_expr_add_arg(call, name);
+    return check_depth(parser, call->height) && advance(parser);
+}
+
+static gboolean parse_subscript(Parser *parser, LgExpr *call) {
+    if (!parse_arg(parser, call, 0))
+        return FALSE;
+    call->end = parser->lexer.token.end;
+    return is_at(parser, "]") ? advance(parser) : fail_expecting(parser, "an operator or ]");
+}
+
+/* An operand, and the members that are picked from it. */
+static LgExpr *parse_path(Parser *parser) {
+    g_autoptr(LgExpr) whole = parse_operand(parser);
+    while (whole && (is_at(parser, ".") || is_at(parser, "["))) {
+        bool is_named = is_at(parser, ".");
+        LgExpr *call = new_call(parser, &lg_member, parser->lexer.token);
+        if (!call)
+            return NULL;
+        lg_expr_add_arg(call, whole);
+        whole = call;
+        if (!advance(parser) || !(is_named ? parse_member_name(parser, call) : parse_subscript(parser, call)))
+            return NULL;
+    }
+    return g_steal_pointer(&whole);
+}
+
 static LgExpr *parse_binary(Parser *parser, unsigned least_precedence) {
-    g_autoptr(LgExpr) left = check_depth(parser, ++parser->depth) ? parse_operand(parser) : NULL;
+    g_autoptr(LgExpr) left = check_depth(parser, ++parser->depth) ? parse_path(parser) : NULL;
     const LgFunction *infix;
     while (left && (infix = lg_operator_find(parser->lexer.token, false)) && infix->precedence >= least_precedence) {
         /* A chain of ||, AND or OR is one call, however long. */

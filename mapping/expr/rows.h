@@ -54,6 +54,13 @@ static inline bool lg_rows_any(const LgRows *rows) {
     return any;
 }
 
+static inline size_t lg_rows_count(const LgRows *rows) {
+    size_t count = 0;
+    for (size_t word = 0; word < LG_ROWS_WORDS; word++)
+        count += __builtin_popcountll(rows->words[word]);
+    return count;
+}
+
 /* Removes the rows where a flat or constant column is NULL. */
 static inline void lg_rows_remove_nulls(LgRows *rows, const LgColumn *column, size_t n_rows) {
     if (!column->valid)

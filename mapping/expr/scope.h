@@ -5,6 +5,7 @@
 #include "mapping/text/zone.h"
 
 typedef struct LgAggregates LgAggregates;
+typedef struct LgCarry LgCarry;
 
 typedef struct {
     const LgParameters *parameters;
@@ -14,4 +15,5 @@ typedef struct {
     int64_t started;  /* When the run did, as a timestamp. */
 
     LgAggregates *aggregates; /* Takes the calls of aggregate functions. NULL where they are not allowed. */
+    LgCarry *carry;   /* NULL where nothing can be carried from row to row. */
 } LgScope;

@@ -93,6 +93,17 @@ static void note(LgSaved *saved, const char *source, const char *name, const cha
     g_array_append_val(saved->changes, change);
 }
 
+const char *lg_saved_spelling(LgSaved *saved, const char *name) {
+    g_autofree char *folded = g_utf8_casefold(name, -1);
+    g_autoptr(GList) names = g_hash_table_get_keys(lg_saved_values(saved));
+    for (const GList *other = names; other; other = other->next) {
+        g_autofree char *other_folded = g_utf8_casefold(other->data, -1);
+        if (g_str_equal(folded, other_folded))
+            return other->data;
+    }
+    return name;
+}
+
 void lg_saved_set(LgSaved *saved, const char *name, const char *value) {
     note(saved, NULL, name, value);
 }

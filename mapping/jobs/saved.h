@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSaved, lg_saved_free)
 /* Name to value, both text. Borrowed. */
 GHashTable *lg_saved_values(LgSaved *saved);
 
+/* The spelling under which `name` is saved, case aside; else `name`. One parameter must never have two values. */
+const char *lg_saved_spelling(LgSaved *saved, const char *name);
+
 /* A NULL `value` removes the name. */
 void lg_saved_set(LgSaved *saved, const char *name, const char *value);
 

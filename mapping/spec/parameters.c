@@ -10,6 +10,8 @@ typedef struct {
     char *value;
     LgParameterOrigin origin;
     bool is_listed;
+    const void *setter;
+    char *settled;
 } Parameter;
 
 struct LgParameters {
@@ -21,6 +23,7 @@ static void parameter_free(void *data) {
     Parameter *parameter = data;
     g_free(parameter->name);
     g_free(parameter->value);
+    g_free(parameter->settled);
     g_free(parameter);
 }
 
@@ -162,5 +165,26 @@ void lg_parameters_each(const LgParameters *parameters, GHFunc visit, void *data
         Parameter *parameter = parameters->in_order->pdata[i];
         if (parameter->is_listed)
             visit(parameter->name, parameter->value, data);
+    }
+}
+
+gboolean lg_parameters_claim(const LgParameters *parameters, const char *name, const void *setter) {
+    Parameter *parameter = find(parameters, name);
+    if (!parameter->setter)
+        parameter->setter = setter;
+    return parameter->setter == setter;
+}
+
+void lg_parameters_settle(const LgParameters *parameters, const char *name, const char *value) {
+    Parameter *parameter = find(parameters, name);
+    g_free(parameter->settled);
+    parameter->settled = g_strdup(value);
+}
+
+void lg_parameters_each_settled(const LgParameters *parameters, GHFunc visit, void *data) {
+    for (guint i = 0; i < parameters->in_order->len; i++) {
+        Parameter *parameter = parameters->in_order->pdata[i];
+        if (parameter->settled)
+            visit(parameter->name, parameter->settled, data);
     }
 }

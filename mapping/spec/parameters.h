@@ -44,3 +44,12 @@ void lg_parameters_note_uses(LgParameters *parameters, const LgYaml *node);
 /* Calls `visit(name, value, data)`, in the order offered, for each that the user gave or whose use was noted. The rest
  * of a shared file, which may hold other mappings' secrets, stays out of statuses. */
 void lg_parameters_each(const LgParameters *parameters, GHFunc visit, void *data);
+
+/* For parameters that expressions set, which must have a value. None of this changes what lg_parameters_get() gives. */
+
+/* False if a `setter`, a place in the spec, other than this one has claimed it. */
+gboolean lg_parameters_claim(const LgParameters *parameters, const char *name, const void *setter);
+
+/* Notes the value with which it ends the run, or NULL if no row set it. */
+void lg_parameters_settle(const LgParameters *parameters, const char *name, const char *value);
+void lg_parameters_each_settled(const LgParameters *parameters, GHFunc visit, void *data);

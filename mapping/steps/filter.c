@@ -1,9 +1,12 @@
+#include "mapping/expr/carry.h"
 #include "mapping/expr/expression.h"
 #include "mapping/steps/kinds.h"
 
 typedef struct {
     LgStep step;
     LgExpression *condition;
+    LgCarry *carry;
+    const LgStepRequest *request;
 } Filter;
 
 static void filter_need(LgStep *step, const LgNeed *output, LgNeed *const *inputs) {
@@ -12,10 +15,22 @@ static void filter_need(LgStep *step, const LgNeed *output, LgNeed *const *input
     lg_expression_need(((Filter *)step)->condition, inputs[0]);
 }
 
-static void filter_apply(const LgStep *step, LgContext *context, LgBatch *batch) {
+static void keep_matches(const void *data, LgContext *context, LgBatch *batch) {
+    const Filter *filter = data;
     uint32_t *rows = lg_arena_new(&context->arena, uint32_t, batch->n_rows);
-    size_t n_rows = lg_expression_select(((const Filter *)step)->condition, context, batch, rows);
-    lg_batch_keep(context, batch, rows, n_rows);
+    size_t n_rows = lg_expression_select(filter->condition, context, batch, rows);
+    if (!filter->step.is_ordered || !context->row_errors->len)
+        lg_batch_keep(context, batch, rows, n_rows);
+}
+
+static void filter_apply(const LgStep *step, LgContext *context, LgBatch *batch) {
+    lg_carry_apply(((const Filter *)step)->carry, keep_matches, step, context, batch);
+}
+
+static gboolean filter_finish(LgStep *step, GError **error G_GNUC_UNUSED) {
+    const Filter *filter = (Filter *)step;
+    lg_carry_save(filter->carry, filter->request->scope->parameters, filter->request->session->saved);
+    return TRUE;
 }
 
 static void filter_narrow(const LgStep *step, GArray *tests) {
@@ -24,17 +39,22 @@ static void filter_narrow(const LgStep *step, GArray *tests) {
 
 static void filter_free(LgStep *step) {
     lg_expression_free(((Filter *)step)->condition);
+    lg_carry_free(((Filter *)step)->carry);
     lg_schema_free(step->schema);
     g_free(step);
 }
 
 LgStep *lg_filter_plan(const LgStepRequest *request, GError **error) {
+    static const LgStepOps ops = {filter_need, filter_apply, filter_free, filter_narrow, .finish = filter_finish};
     const LgSchema *input = request->inputs[0];
-    static const LgStepOps ops = {filter_need, filter_apply, filter_free, filter_narrow};
-    LgExpression *condition = lg_expression_new_condition(request->body, "filter", input, request->scope, error);
+    g_autoptr(LgCarry) carry = lg_carry_new();
+    LgScope scope = *request->scope;
+    scope.carry = carry;
+    LgExpression *condition = lg_expression_new_condition(request->body, "filter", input, &scope, error);
     if (!condition)
         return NULL;
     Filter *filter = g_new(Filter, 1);
-    *filter = (Filter){{&ops, lg_schema_copy(input)}, condition};
+    *filter = (Filter){{&ops, lg_schema_copy(input), !lg_carry_is_empty(carry)}, condition, .request = request};
+    filter->carry = g_steal_pointer(&carry);
     return &filter->step;
 }

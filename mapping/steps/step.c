@@ -2,7 +2,8 @@
 
 const LgStepKind lg_step_kinds[] = {
     {"filter", "Keeps the rows where a condition is true.", TRUE, lg_filter_plan},
-    {"expression", "Adds or replaces fields, top to bottom.", TRUE, lg_expression_step_plan},
+    {"expression", "Adds or replaces fields, top to bottom.", TRUE, lg_expression_step_plan,
+     .sibling_key = "variables"},
     {"fields", "Picks, orders, renames and casts fields.", FALSE, lg_fields_plan},
     {"aggregate", "Gives one row for each group.", FALSE, lg_aggregate_plan, .expression_key = "fields"},
     {"distinct", "Drops duplicate rows.", FALSE, lg_distinct_plan},

@@ -69,7 +69,7 @@ static const Token tokens[] = {
     {"SS", SECOND, DIGITS, 2, LG_UNIT_SECOND},
     {"MS", NANOSECOND, FRACTION, 3, LG_UNIT_MILLISECOND},
     {"US", NANOSECOND, FRACTION, 6, LG_UNIT_MICROSECOND},
-    {"NS", NANOSECOND, FRACTION, 9},
+    {"NS", NANOSECOND, FRACTION, 9, LG_UNIT_NANOSECOND},
 };
 
 /* Name i is the value i + 1. */

@@ -36,6 +36,7 @@ typedef enum {
     LG_UNIT_SECOND,
     LG_UNIT_MILLISECOND,
     LG_UNIT_MICROSECOND,
+    LG_UNIT_NANOSECOND,
 } LgDateUnit;
 
 /* The unit that one token stands for in date arithmetic, or LG_UNIT_NONE. */

@@ -16,8 +16,8 @@ static const char heading[] =
     "# Functions\n\n"
     "<!-- Made from mapping/expr/functions.c: build/lakegate functions --markdown > docs/functions.md -->\n\n"
     "These are the functions of [expressions](expressions.md). `lakegate functions NAME` shows one.\n\n"
-    "A NULL argument gives NULL unless the entry says otherwise. Positions start at 1 and count characters. A scale, "
-    "flag, format or unit must be a literal or a parameter.\n\n";
+    "A NULL argument gives NULL unless the entry says otherwise. Positions start at 1 and count characters. A scale "
+    "or flag must be a literal or a parameter.\n\n";
 
 static void print_markdown(const LgFunction *function) {
     g_autoptr(GRegex) calls = g_regex_new("\\b[A-Z][A-Z0-9_]+\\([^)]*\\)", 0, 0, NULL);

@@ -21,11 +21,6 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static gboolean folds_to(const char *key, const char *folded) {
-    g_autofree char *other = g_utf8_casefold(key, -1);
-    return g_str_equal(other, folded);
-}
-
 /* Names match as parameters' do, so that one parameter never has two saved values. */
 static char *saved_name(LgSaved *saved, const char *given, GError **error) {
     if (g_hash_table_contains(lg_saved_values(saved), given))
@@ -35,12 +30,8 @@ static char *saved_name(LgSaved *saved, const char *given, GError **error) {
         (void)lg_fail(error, LG_ERROR_USAGE, "\"%s\" cannot name a value; use letters, digits and _", given);
         return NULL;
     }
-    g_autofree char *folded = g_utf8_casefold(bare, -1);
-    g_autoptr(GList) names = g_hash_table_get_keys(lg_saved_values(saved));
-    for (const GList *name = names; name; name = name->next)
-        if (folds_to(name->data, folded))
-            return g_strdup(name->data);
-    return g_strdup(g_ascii_strcasecmp(bare, LG_LAST_RUN_TIME) == 0 ? LG_LAST_RUN_TIME : bare);
+    return g_strdup(
+        lg_saved_spelling(saved, g_ascii_strcasecmp(bare, LG_LAST_RUN_TIME) == 0 ? LG_LAST_RUN_TIME : bare));
 }
 
 static gboolean set(LgSaved *saved, const char *assignment, GError **error) {

@@ -1,0 +1,15 @@
+/* The `variables` of an expression step. They stand as fields after those of its input. */
+#pragma once
+#include "mapping/column/schema.h"
+#include "mapping/expr/carry.h"
+
+typedef struct LgVariables LgVariables;
+
+/* Adds a field for each to `schema`. Their values are kept in the scope's carry. Errors: as for an expression. */
+LgVariables *lg_variables_new(const LgYaml *body, LgSchema *schema, const LgScope *scope, GError **error);
+void lg_variables_free(LgVariables *variables);
+
+void lg_variables_need(const LgVariables *variables, LgNeed *needs);
+
+/* Fills their columns in `batch`. Gives up, with false, at the first that has a row error or stops the context. */
+bool lg_variables_evaluate(const LgVariables *variables, LgContext *context, LgBatch *batch);
