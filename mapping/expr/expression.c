@@ -58,7 +58,7 @@ LgExpression *lg_expression_new_variable(const LgYaml *node, const LgField *vari
     g_auto(LgChecker) checker;
     lg_checker_init(&checker, schema, scope);
     if (lg_check_convert(&checker, &root, variable->type, LG_ROUNDED))
-        return wrap(g_steal_pointer(&root), g_strdup_printf("variable \"%s\"", variable->name), scope);
+        return lg_expression_of_tree(g_steal_pointer(&root), g_strdup_printf("variable \"%s\"", variable->name), scope);
     g_propagate_error(error, g_steal_pointer(&checker.error));
     lg_source_explain(node, checker.where, scope, error);
     return NULL;

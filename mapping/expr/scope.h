@@ -15,5 +15,5 @@ typedef struct {
     int64_t started;  /* When the run did, as a timestamp. */
 
     LgAggregates *aggregates; /* Takes the calls of aggregate functions. NULL where they are not allowed. */
-    LgCarry *carry;   /* NULL where nothing can be carried from row to row. */
+    LgCarry *carry;           /* NULL where nothing can be carried from row to row. */
 } LgScope;
