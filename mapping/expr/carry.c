@@ -188,8 +188,8 @@ void lg_carry_save(const LgCarry *carry, const LgParameters *parameters, LgSaved
     for (guint i = 0; i < carry->parameters->len; i++) {
         SetParameter set = g_array_index(carry->parameters, SetParameter, i);
         g_autofree char *value = set.held->len ? print_held((const Held *)set.held->data, set.type) : NULL;
-        lg_parameters_settle(parameters, set.name, value);
+        const char *name = lg_parameters_settle(parameters, set.name, value);
         if (value)
-            lg_saved_set(saved, lg_saved_spelling(saved, set.name), value);
+            lg_saved_set(saved, lg_saved_spelling(saved, name), value);
     }
 }

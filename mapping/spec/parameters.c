@@ -175,10 +175,11 @@ gboolean lg_parameters_claim(const LgParameters *parameters, const char *name, c
     return parameter->setter == setter;
 }
 
-void lg_parameters_settle(const LgParameters *parameters, const char *name, const char *value) {
+const char *lg_parameters_settle(const LgParameters *parameters, const char *name, const char *value) {
     Parameter *parameter = find(parameters, name);
     g_free(parameter->settled);
     parameter->settled = g_strdup(value);
+    return parameter->name;
 }
 
 void lg_parameters_each_settled(const LgParameters *parameters, GHFunc visit, void *data) {

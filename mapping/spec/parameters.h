@@ -50,6 +50,6 @@ void lg_parameters_each(const LgParameters *parameters, GHFunc visit, void *data
 /* False if a `setter`, a place in the spec, other than this one has claimed it. */
 gboolean lg_parameters_claim(const LgParameters *parameters, const char *name, const void *setter);
 
-/* Notes the value with which it ends the run, or NULL if no row set it. */
-void lg_parameters_settle(const LgParameters *parameters, const char *name, const char *value);
+/* Notes the value with which it ends the run, or NULL if no row set it. Gives its name as first spelt. */
+const char *lg_parameters_settle(const LgParameters *parameters, const char *name, const char *value);
 void lg_parameters_each_settled(const LgParameters *parameters, GHFunc visit, void *data);

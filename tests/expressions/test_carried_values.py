@@ -70,7 +70,7 @@ def test_carried_values_agree_with_python(lakegate, most):
 
 
 def write_spec(lakegate, steps, start, source="./in.csv", **more):
-    target = {"path": "./out.parquet", "if_exists": "overwrite"}
+    target = {"path": "./out.parquet", "if_exists": "overwrite", "nanoseconds": True}
     spec = {"parameters": {"mark": start}, "source": source, "steps": steps, "target": target} | more
     (lakegate.folder / "spec.json").write_text(json.dumps(spec))
 
