@@ -121,9 +121,11 @@ class Pipeline:
 
     def join(self, top):
         other, kind = self.other(), self.rng.choice(["inner", "left", "right", "full"])
+        name = f"j{len(self.steps)}"
         keys = ["k", "v", *self.rng.sample(["s", "d"], self.rng.randint(0, 1))]
         steps = [
-            {"join": {"with": other, "keys": {key: key for key in keys}, "type": kind, "prefix": "r_"}},
+            {"name": name, "from": other, "fields": {"prefix": "r_"}},
+            {"from": top, "join": {"with": name, "keys": {key: f"r_{key}" for key in keys}, "type": kind}},
             {"fields": {"include": ["k", "r_s", "r_d", "v"], "rename": {"r_s": "s", "r_d": "d"}}},
         ]
         on = " AND ".join(f"a.{key} = b.{key}" for key in keys)
