@@ -101,7 +101,8 @@ gboolean lg_merge_next_slice(LgMerge *merge, size_t size, LgSlice **slice, GErro
     g_array_set_clear_func(cut->pieces, piece_clear);
 
     Cursor *lowest = NULL;
-    for (size_t taken = 0; taken < size && g_tree_nnodes(merge->open);) {
+    size_t taken = 0;
+    do {
         lowest = g_tree_node_key(g_tree_node_first(merge->open));
         g_tree_remove(merge->open, lowest);
         const LgRunBlock *block = &g_array_index(lowest->run->blocks, LgRunBlock, lowest->next_block - 1);
@@ -112,7 +113,7 @@ gboolean lg_merge_next_slice(LgMerge *merge, size_t size, LgSlice **slice, GErro
             lg_sorted_slice_free(&cut->base);
             return FALSE;
         }
-    }
+    } while (taken < size && g_tree_nnodes(merge->open));
     for (Cursor *cursor = merge->cursors; cursor < merge->cursors + merge->n_runs; cursor++) {
         const LgRecord *end = cursor->left.first;
         while (cursor->bytes && compare(end, cursor, cut->last, lowest) < 0)
