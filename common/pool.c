@@ -71,6 +71,11 @@ static void trim(LgPool *pool, size_t limit) {
             release(pop_idle(pool, class));
 }
 
+/* The rest of the budget is left for the program itself, and for what it takes from malloc. */
+static size_t most_kept(const LgPool *pool) {
+    return pool->budget - pool->budget / 4;
+}
+
 LgPool *lg_pool_new(size_t budget) {
     LgPool *pool = g_new0(LgPool, 1);
     g_mutex_init(&pool->lock);
@@ -90,7 +95,7 @@ void *lg_pool_take(LgPool *pool, size_t size) {
     g_mutex_lock(&pool->lock);
     Header *header = pop_idle(pool, class_of(capacity));
     pool->lent += capacity;
-    trim(pool, pool->budget);
+    trim(pool, most_kept(pool));
     g_mutex_unlock(&pool->lock);
 
     if (!header)
@@ -111,7 +116,7 @@ void lg_pool_give(void *buffer) {
     pool->idle_bytes += header->capacity;
     header->next_idle = pool->idle[class];
     pool->idle[class] = header;
-    trim(pool, pool->budget);
+    trim(pool, most_kept(pool));
     g_mutex_unlock(&pool->lock);
 }
 

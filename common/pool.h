@@ -8,7 +8,7 @@
 
 typedef struct LgPool LgPool;
 
-/* Keeps buffers for reuse only while all of them, lent and idle, stay under `budget` bytes. */
+/* Keeps buffers for reuse only while all of them, lent and idle, stay under three quarters of `budget` bytes. */
 LgPool *lg_pool_new(size_t budget);
 
 /* Call once every buffer has been given back. */

@@ -106,7 +106,7 @@ gboolean lg_merge_next_slice(LgMerge *merge, size_t size, LgSlice **slice, GErro
         lowest = g_tree_node_key(g_tree_node_first(merge->open));
         g_tree_remove(merge->open, lowest);
         const LgRunBlock *block = &g_array_index(lowest->run->blocks, LgRunBlock, lowest->next_block - 1);
-        taken += block->length + block->n_records * LG_ORDER_OVERHEAD;
+        taken += block->length + (size_t)block->n_records * LG_ORDER_OVERHEAD;
         cut->last = lowest->last;
         give(cut, lowest, lowest->left.end);
         if (!load_block(merge, lowest, error)) {

@@ -6,8 +6,9 @@
 /* As much of a run as is read at once. */
 typedef struct {
     uint64_t offset; /* In the run's `bytes`, or else in the file. */
-    size_t length, n_records;
-    size_t last; /* Where in it its last record begins. */
+    size_t length;
+    uint32_t n_records;
+    uint32_t last; /* Where in it its last record begins. */
 } LgRunBlock;
 
 struct LgSortedRun {

@@ -99,7 +99,10 @@ gboolean lg_sorter_add(LgSorter *sorter, const LgSortedRun *run, GError **error)
     size_t length = 0;
     const void *bytes = g_bytes_get_data(run->bytes, &length);
     g_autoptr(LgSortedRun) kept = run_new();
-    if (lg_share_claim(sorter->session, lg_pool_capacity(bytes))) {
+    /* Many workers, or a lake's windows, may take more than their half. */
+    const LgPool *pool = sorter->session->pool;
+    bool is_tight = lg_pool_lent(pool) > lg_pool_budget(pool) / 3 * 2;
+    if (!is_tight && lg_share_claim(sorter->session, lg_pool_capacity(bytes))) {
         kept->bytes = g_bytes_ref(run->bytes);
         g_array_append_vals(kept->blocks, run->blocks->data, run->blocks->len);
     } else if (!write_blocks(sorter, bytes, length, run->blocks, kept, error)) {

@@ -36,7 +36,8 @@ static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
     if (!lg_batch_read(sorting->layout, context, batch))
         return;
     sorting->ops->add(sorting, context, batch, &encoder->records);
-    if (encoder->records.length >= lg_sorter_run_bytes(sorting->sorter))
+    /* Twice, so that most slices make one run and not a second small one. */
+    if (encoder->records.length >= 2 * lg_sorter_run_bytes(sorting->sorter))
         end_run(encoder);
 }
 
