@@ -5,7 +5,7 @@
 #include "mapping/spill/share.h"
 #include "mapping/steps/join/table.h"
 
-enum { LEAST_QUOTA = 256 << 10, DEAL_BYTES = 1 << 20 };
+enum { LEAST_QUOTA = 256 << 10, DEAL_BYTES = 1 << 20, RUNS_AS_ONE = 3 };
 
 typedef struct {
     const LgPairing *pairing;
@@ -84,7 +84,9 @@ static gboolean add_pair(Worker *worker, const LgRecord *streamed, const LgRecor
     char *at = lg_buffer_extend(&worker->pairs, lg_record_size(&head));
     at = mempcpy(mempcpy(mempcpy(at, &head, sizeof head), key, sizeof key), &pair, sizeof pair);
     lg_copy_padded(lg_copy_padded(at, first.data, first.length), second.data, second.length);
-    return worker->pairs.length < lg_sorter_run_bytes(worker->work->sorter) || hand_over(worker);
+    /* No slice is on its way, so runs can be long, and few enough to merge at once. */
+    size_t run_bytes = RUNS_AS_ONE * lg_sorter_run_bytes(worker->work->sorter);
+    return worker->pairs.length < MIN(run_bytes, worker->work->quota / 2) || hand_over(worker);
 }
 
 /* Adds to a streamed row's marks, and gives those that it had. */
