@@ -37,6 +37,10 @@ PRICE_BANDS = Shape(
 IN_BAND = "other.Item = Product AND other.Valid_From <= Order_Date AND Order_Date < other.Valid_To"
 
 
+def with_customers(orders: Any, customers: Any) -> Any:
+    return orders.join(customers, on="Customer")
+
+
 def band_as_of(orders: Any, bands: Any) -> Any:
     """The bands leave no gaps, so Polars need only find the latest to have begun."""
     keys = {"left_on": "Order_Date", "right_on": "Valid_From", "by_left": "Product", "by_right": "Item"}
@@ -49,7 +53,7 @@ JOINS = {
         CUSTOMERS,
         {"join": {"with": "other", "keys": ["Customer"]}},
         "other.Customer = main.Customer",
-        lambda orders, customers: orders.join(customers, on="Customer"),
+        with_customers,
     ),
     "range-lookup": Join(
         PRICE_BANDS, {"lookup": {"in": "other", "where": IN_BAND, "fields": ["Result"]}}, IN_BAND, band_as_of
