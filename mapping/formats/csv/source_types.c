@@ -89,7 +89,8 @@ static gboolean read_head(LgCsvSource *source, LgChunk *chunk, bool whole, LgAre
     LgCsvCut all;
     const char *text = head.text + layout->data_offset;
     LgCsvCut cut = lg_csv_cut_rows(&source->settings, layout->dialect, text, head.length - layout->data_offset, &all);
-    *rows = (LgCsvSlice){{chunk->input}, NULL, text, cut.length, layout->first_line, whole};
+    bool ends_file = whole && cut.length == head.length - layout->data_offset; /* Not before an unclosed quote. */
+    *rows = (LgCsvSlice){{chunk->input}, NULL, text, cut.length, layout->first_line, ends_file};
     return TRUE;
 }
 
