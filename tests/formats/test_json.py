@@ -174,6 +174,6 @@ def test_a_row_may_leave_out_only_so_many_keys(convert):
     full = json.dumps({f"k{i}": i for i in range(100)})
     content = f'{{"id":1,"l":[{full},{{}}]}}\n{{"id":2,"l":[{"{}," * 1_000_000}{{}}]}}\n{{"id":3,"l":[{{}}]}}\n'
     failure = convert(content, status=1)
-    assert "in.json:2" in failure and "limit of 4194304 keys" in failure
+    assert "in.json:2" in failure and "limit of 2097152 keys" in failure
     assert [(row["id"], len(row["l"])) for row in rows_of(convert(None, spec={"max_errors": 1}))] == [(1, 2), (3, 1)]
     assert len(rows_of(convert(None, columns={"l": "text"}))) == 3

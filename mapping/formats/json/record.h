@@ -5,7 +5,7 @@
 #include "mapping/formats/json/shape.h"
 
 /* A member that an object lacks takes as much memory as one that it has, but no text. A record may lack this many. */
-#define LG_JSON_MAX_MISSING (1 << 22)
+#define LG_JSON_MAX_MISSING (1 << 21)
 
 /* What to make of a member of the record. */
 typedef enum {
