@@ -30,7 +30,7 @@ static void update_value(const LgAccumulator *self, const LgUpdate *update) {
     const LgColumn column = update->values[self->call.value];
     LgStorage storage = lg_type_storage(column.type);
     LgAggregateKind kind = self->call.kind;
-    LG_EACH_VALUE (row, update, column) {
+    LG_EACH_VALUE(row, update, column) {
         Choice *held = (Choice *)(update->groups[row] + self->offset);
         if (storage == LG_STORAGE_VIEW) {
             LgView bytes = lg_view_at(&column, row);

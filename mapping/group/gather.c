@@ -99,25 +99,19 @@ static void find_by_code(LgGatherer *gatherer, LgContext *context, const LgBatch
 
 /* Does all that can reject a row, and drops those that it did. The values to aggregate follow the batch's columns. */
 static void prepare(const LgGrouping *grouping, LgContext *context, LgBatch *batch) {
-    const GArray *keys = grouping->request.keys;
-    for (guint i = 0; i < keys->len; i++) {
-        size_t column = g_array_index(keys, LgKeyField, i).column;
-        if (batch->columns[column].form == LG_UNREAD)
-            lg_batch_values(context, batch, column);
-    }
-    for (size_t i = 0; i < grouping->n_accumulators && grouping->accumulators[i].layout; i++)
-        if (!lg_batch_read(grouping->accumulators[i].layout, context, batch))
-            return;
+    for (size_t i = 0; i < grouping->n_fields && !context->stop; i++)
+        if (grouping->needs[i] & LG_NEED_VALUES && batch->columns[i].form == LG_UNREAD) /* Dictionaries stay. */
+            lg_batch_values(context, batch, i);
 
     const GPtrArray *values = grouping->request.aggregates ? grouping->request.aggregates->values : NULL;
     size_t n_values = values ? values->len : 0, n_fields = grouping->n_fields;
     LgColumn *columns = lg_arena_new(&context->arena, LgColumn, n_fields + n_values);
     memcpy(columns, batch->columns, n_fields * sizeof *columns);
-    for (size_t i = 0; batch->n_rows && i < n_values; i++) {
+    for (size_t i = 0; i < n_values && !context->stop; i++) {
         columns[n_fields + i] = lg_expression_evaluate(values->pdata[i], context, batch);
         lg_column_flatten(context, &columns[n_fields + i], batch->n_rows);
     }
-    if (context->stop || !batch->n_rows)
+    if (context->stop)
         return;
     batch->columns = columns;
     batch->n_columns = n_fields + n_values;

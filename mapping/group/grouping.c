@@ -57,11 +57,27 @@ static void release_tables(LgGrouping *grouping) {
     grouping->claimed = 0;
 }
 
+/* Groups that are far too many for memory gain little from keeping a few there. Claiming what is left of the share
+ * sends them all to disk, and leaves the room to the buffers of the merge. */
+static gboolean make_room(LgGrouping *grouping, GError **error) {
+    size_t share = lg_share_size(grouping->session);
+    uint64_t size = 0;
+    for (uint32_t bin = 0; bin < LG_PARTITIONS; bin++)
+        size += lg_spill_size(grouping->spill, bin);
+    if (size <= 2 * share)
+        return TRUE;
+    if (!lg_spill_flush(grouping->spill, error))
+        return FALSE;
+    for (size_t wanted = share; wanted; wanted /= 2)
+        grouping->claimed += lg_share_claim(grouping->session, wanted) ? wanted : 0;
+    return TRUE;
+}
+
 static gboolean finish(LgWriter *writer, LgSink *sink, GError **error) {
     LgGrouping *grouping = (LgGrouping *)writer;
     grouping->sorter = lg_sorter_new(grouping->session);
     if (!lg_in_parallel(g_async_queue_length(grouping->idle), retire_gatherer, grouping, grouping->session, error) ||
-        !lg_groups_merge(grouping, error))
+        !make_room(grouping, error) || !lg_groups_merge(grouping, error))
         return FALSE;
     release_tables(grouping);
     return lg_sorter_start(grouping->sorter, error);
@@ -119,10 +135,10 @@ static void add_accumulator(LgGrouping *grouping, LgAccumulator accumulator) {
     grouping->accumulators[grouping->n_accumulators++] = accumulator;
 }
 
-static void keep_row(LgGrouping *grouping, const LgNeed *kept, bool is_last, LgNeed *needs) {
+static void keep_row(LgGrouping *grouping, const LgNeed *kept, bool is_last) {
     add_accumulator(grouping, lg_row_accumulator(lg_row_layout_new(grouping->request.step->inputs[0], kept), is_last));
     for (size_t i = 0; i < grouping->n_fields; i++)
-        needs[i] |= kept[i];
+        grouping->needs[i] |= kept[i];
 }
 
 static LgAccumulatorMaker *maker_of(LgAggregateKind kind, LgType input) {
@@ -141,7 +157,7 @@ static LgAccumulatorMaker *maker_of(LgAggregateKind kind, LgType input) {
     }
 }
 
-static void add_aggregates(LgGrouping *grouping, const LgAggregates *aggregates, LgNeed *needs) {
+static void add_aggregates(LgGrouping *grouping, const LgAggregates *aggregates) {
     for (guint i = 0; i < aggregates->calls->len; i++) {
         LgAggregate call = g_array_index(aggregates->calls, LgAggregate, i);
         const LgExpression *value = aggregates->values->pdata[call.value];
@@ -151,7 +167,7 @@ static void add_aggregates(LgGrouping *grouping, const LgAggregates *aggregates,
         accumulator.input = input;
         accumulator.column = grouping->n_fields + i;
         add_accumulator(grouping, accumulator);
-        lg_expression_need(value, needs);
+        lg_expression_need(value, grouping->needs);
     }
 }
 
@@ -170,18 +186,21 @@ LgGrouping *lg_grouping_new(const LgGroupRequest *request, LgNeed *needs) {
                              *request,
                              request->step->session,
                              request->step->inputs[0]->count,
+                             g_new0(LgNeed, request->step->inputs[0]->count),
                              g_new(LgAccumulator, 2 + n_calls),
                              .shape = {.blobs = g_array_new(FALSE, FALSE, sizeof(size_t))},
                              .idle = g_async_queue_new_full(free_gatherer),
                              .part_starts = g_array_new(FALSE, TRUE, sizeof(uint64_t))};
     for (guint i = 0; i < request->keys->len; i++)
-        needs[g_array_index(request->keys, LgKeyField, i).column] |= LG_NEED_VALUES;
+        grouping->needs[g_array_index(request->keys, LgKeyField, i).column] |= LG_NEED_VALUES;
     if (request->first)
-        keep_row(grouping, request->first, false, needs);
+        keep_row(grouping, request->first, false);
     if (request->last)
-        keep_row(grouping, request->last, true, needs);
+        keep_row(grouping, request->last, true);
     if (request->aggregates)
-        add_aggregates(grouping, request->aggregates, needs);
+        add_aggregates(grouping, request->aggregates);
+    for (size_t i = 0; i < grouping->n_fields; i++)
+        needs[i] |= grouping->needs[i];
     return grouping;
 }
 
@@ -192,6 +211,7 @@ void lg_grouping_free(LgGrouping *grouping) {
     for (size_t i = 0; i < grouping->n_accumulators; i++)
         g_free((void *)grouping->accumulators[i].layout);
     g_free(grouping->accumulators);
+    g_free(grouping->needs);
     g_array_unref(grouping->shape.blobs);
     g_array_unref(grouping->part_starts);
     g_free(grouping);

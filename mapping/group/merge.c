@@ -113,7 +113,7 @@ static gboolean sort_run(Merger *merger, GError **error) {
 static gboolean pass_on(Partition *partition, GError **error) {
     Merger *merger = partition->merger;
     const LgGrouping *grouping = merger->grouping;
-    size_t run_bytes = MIN(lg_sorter_run_bytes(grouping->sorter), grouping->table_bytes);
+    size_t run_bytes = MIN(2 * lg_sorter_run_bytes(grouping->sorter), grouping->table_bytes / 2);
     char room[LG_NUMBER_KEY_ROOM] = {0};
     for (size_t i = 0; i < merger->table.count; i++) {
         char *states = (char *)lg_record_row(lg_group_table_at(&merger->table, i).record);

@@ -75,7 +75,7 @@ static inline void add_real(Moments *state, double real, bool squares) {
 static void update_moments(const LgAccumulator *self, const LgUpdate *update) {
     const LgColumn column = update->values[self->call.value];
     bool is_real = lg_type_is_real(column.type), squares = has_squares(self);
-    LG_EACH_VALUE (row, update, column) {
+    LG_EACH_VALUE(row, update, column) {
         Moments *state = (Moments *)(update->groups[row] + self->offset);
         state->count++;
         if (is_real) {

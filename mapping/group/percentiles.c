@@ -34,7 +34,7 @@ static void update_values(const LgAccumulator *self, const LgUpdate *update) {
     const LgColumn column = update->values[self->call.value];
     LgStorage storage = lg_type_storage(column.type);
     size_t width = lg_type_width(column.type);
-    LG_EACH_VALUE (row, update, column) {
+    LG_EACH_VALUE(row, update, column) {
         Values *state = (Values *)(update->groups[row] + self->offset);
         store(lg_blob_extend(update->table, &state->ranks, width), width, 0, lg_rank_at(column.values, storage, row));
         state->count++;

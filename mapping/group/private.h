@@ -14,6 +14,7 @@ struct LgGrouping {
     LgGroupRequest request;
     LgSession *session;
     size_t n_fields;
+    LgNeed *needs; /* What it takes of each. */
 
     LgAccumulator *accumulators; /* The first keeps the row that gives a group its place. */
     size_t n_accumulators;

@@ -10,8 +10,8 @@ static void count_update(const LgAccumulator *self, const LgUpdate *update) {
     const LgColumn column = update->values[self->call.value];
     char *const *groups = update->groups;
     size_t offset = self->offset;
-    LG_EACH_VALUE (row, update, column)
-        ((Count *)(groups[row] + offset))->count++;
+    LG_EACH_VALUE(row, update, column)
+    ((Count *)(groups[row] + offset))->count++;
 }
 
 static void count_merge(const LgAccumulator *self, const LgMerge *merge, void *state, const void *other) {
@@ -44,11 +44,11 @@ static void sum_update(const LgAccumulator *self, const LgUpdate *update) {
     char *const *groups = update->groups;
     size_t offset = self->offset;
     if (lg_type_storage(column.type) == LG_STORAGE_INT128) {
-        LG_EACH_VALUE (row, update, column)
-            add((Sum *)(groups[row] + offset), ((const LgInt128 *)column.values)[row]);
+        LG_EACH_VALUE(row, update, column)
+        add((Sum *)(groups[row] + offset), ((const LgInt128 *)column.values)[row]);
     } else {
-        LG_EACH_VALUE (row, update, column)
-            add((Sum *)(groups[row] + offset), ((const int64_t *)column.values)[row]);
+        LG_EACH_VALUE(row, update, column)
+        add((Sum *)(groups[row] + offset), ((const int64_t *)column.values)[row]);
     }
 }
 
