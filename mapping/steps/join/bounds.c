@@ -4,6 +4,8 @@
 
 #include "mapping/expr/kernels.h"
 
+enum { FEW_ROWS = 16, CACHE_LINE = 64 }; /* So few are quicker to try one by one. */
+
 /* A key with its first 16 bytes as a number, which settles most comparisons. */
 typedef struct {
     LgUint128 head;
@@ -212,6 +214,20 @@ static void visit_run(Search *search, size_t from, size_t to) {
     }
 }
 
+static void visit_leaves(Search *search, size_t from, size_t to) {
+    for (; from < to; from++)
+        if (may_suit(search, from))
+            visit(search, from);
+}
+
+void lg_bound_index_prefetch(const LgBoundIndex *index, LgKeyRun group) {
+    size_t start = index->n_members + group.start;
+    const char *end = (const char *)node_at(index, start + MIN(group.count, FEW_ROWS));
+    for (const char *at = (const char *)node_at(index, start); at < end; at += CACHE_LINE)
+        __builtin_prefetch(at);
+    __builtin_prefetch((const void *)&index->members[group.start]);
+}
+
 void lg_bound_index_find(const LgBoundIndex *index, LgKeyRun group, const LgView *bounds, LgBuffer *found) {
     Search search;
     search.index = index;
@@ -222,7 +238,9 @@ void lg_bound_index_find(const LgBoundIndex *index, LgKeyRun group, const LgView
 
     Wanted lead = search.wanted[index->leader];
     size_t start = index->n_members + group.start;
-    if (lead.is_inverted)
+    if (group.count <= FEW_ROWS)
+        visit_leaves(&search, start, start + group.count);
+    else if (lead.is_inverted)
         visit_run(&search, start, start + group.count);
     else
         visit_run(&search, first_leaf_from(index, group, lead.from), first_leaf_from(index, group, lead.to));

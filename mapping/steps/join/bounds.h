@@ -22,4 +22,7 @@ LgBoundIndex *lg_bound_index_new(const LgPairing *pairing, const LgRecord *const
  * no order, for error. */
 void lg_bound_index_find(const LgBoundIndex *index, LgKeyRun group, const LgView *bounds, LgBuffer *found);
 
+/* Asks the cache for what a search of the group will begin with. */
+void lg_bound_index_prefetch(const LgBoundIndex *index, LgKeyRun group);
+
 void lg_bound_index_free(LgBoundIndex *index);

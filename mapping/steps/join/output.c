@@ -108,7 +108,10 @@ static inline gboolean add_matches(Pending *pending, uint32_t row, LgMatches mat
 /* A row's bucket is asked for well ahead of its turn, and then its record, so that the cache misses overlap. */
 static inline void look_ahead(const LgJoinTable *table, const uint64_t *hashes, size_t row, size_t n_rows) {
     __builtin_prefetch(lg_join_table_home(table, hashes[MIN(row + LOOKAHEAD + LOOKAHEAD, n_rows - 1)]));
-    const LgRecord *first = lg_join_table_home(table, hashes[MIN(row + LOOKAHEAD, n_rows - 1)])->first;
+    const LgBucket *bucket = lg_join_table_home(table, hashes[MIN(row + LOOKAHEAD, n_rows - 1)]);
+    if (table->index)
+        lg_bound_index_prefetch(table->index, bucket->group);
+    const LgRecord *first = bucket->first;
     if (first) {
         __builtin_prefetch(first);
         __builtin_prefetch((const char *)first + LG_PADDING);
