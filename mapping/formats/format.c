@@ -12,6 +12,7 @@ static const LgFormat formats[] = {
     {"jsonl", {".jsonl", ".ndjson"}, TRUE, lg_json_lines_reader_open, lg_json_lines_writer_open},
     {"orc", {".orc"}, FALSE, lg_orc_reader_open, lg_orc_writer_open},
     {"avro", {".avro"}, FALSE, lg_avro_reader_open, lg_avro_writer_open},
+    {"delta", {NULL}, FALSE, lg_parquet_reader_open, lg_parquet_writer_open, .is_table = TRUE},
     {"binary"},
 };
 

@@ -10,6 +10,7 @@ typedef struct {
     LgReader *(*open_reader)(const LgReadRequest *request, GError **error);
     LgWriter *(*open_writer)(const LgWriteRequest *request, GError **error);
     gboolean is_flat; /* A target's column that no field feeds is left out, and not NULL. */
+    gboolean is_table; /* Delta: a folder that endpoints/delta/ reads and writes. The calls are its data files'. */
 } LgFormat;
 
 /* The format called `name` or, if that is NULL, the one that the extension of `path` implies. LG_ERROR_USAGE. */

@@ -20,10 +20,7 @@ gboolean lg_place_locate(LgPlace *place, const LgReach *reach, GError **error) {
     if (!lg_location_resolve(reach, place->path, &place->override, &place->location, error))
         return FALSE;
     if (!place->format_name && lg_location_is_in_tables(&place->location))
-        return lg_fail(
-            error, LG_ERROR_USAGE,
-            "%s is under Tables, which holds Delta tables, and lakegate does not handle those; use a path under Files",
-            place->location.shown);
+        place->format_name = "delta";
     return TRUE;
 }
 

@@ -17,7 +17,7 @@ extern const LgKey lg_place_keys[];
 /* Reads a map by `keys` into the struct that starts with `out`; or a path, which stands for {path: ...}. */
 gboolean lg_place_read_keys(const LgYaml *node, const LgKey *keys, const char *what, LgPlace *out, GError **error);
 
-/* Sets `location`. */
+/* Sets `location`, and the format's name if the place implies one. */
 gboolean lg_place_locate(LgPlace *place, const LgReach *reach, GError **error);
 
 /* Puts the position of the path before the message of `*error`, and gives FALSE. */
