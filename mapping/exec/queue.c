@@ -39,7 +39,7 @@ void lg_step_queue_add(LgStepQueue *queue, LgContext *context, LgBatch *batch, L
     for (size_t row = 0; row < n_rows; row++) {
         waiting.rows[row] = copy(queue, rows[row]);
         waiting.positions[row] = lg_trail_position(trail, batch->origins[row]);
-        if (trail->records) {
+        if (waiting.records && trail->records) {
             LgView record = trail->records[lg_trail_find(trail, batch->origins[row])];
             waiting.records[row] = (LgView){copy(queue, record), record.length};
         }
