@@ -73,7 +73,7 @@ static void trim(LgPool *pool, size_t limit) {
 
 /* The rest of the budget is left for the program itself, and for what it takes from malloc. */
 static size_t most_kept(const LgPool *pool) {
-    return pool->budget - pool->budget / 4;
+    return pool->budget - CLAMP((size_t)24 << 20, pool->budget / 4, pool->budget / 2);
 }
 
 LgPool *lg_pool_new(size_t budget) {

@@ -8,7 +8,8 @@
 
 typedef struct LgPool LgPool;
 
-/* Keeps buffers for reuse only while all of them, lent and idle, stay under three quarters of `budget` bytes. */
+/* Keeps buffers for reuse only while all of them, lent and idle, stay under three quarters of `budget` bytes, or
+ * half of a small one. */
 LgPool *lg_pool_new(size_t budget);
 
 /* Call once every buffer has been given back. */
