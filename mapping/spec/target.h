@@ -5,10 +5,13 @@
 
 typedef enum { LG_IF_EXISTS_FAIL, LG_IF_EXISTS_OVERWRITE, LG_IF_EXISTS_APPEND } LgIfExists;
 
+typedef enum { LG_NEW_COLUMNS_FAIL, LG_NEW_COLUMNS_ADD } LgNewColumns;
+
 typedef struct {
     LgPlace place;
     const LgYaml *from; /* For spec/graph.h to read. */
     LgIfExists if_exists;
+    LgNewColumns new_columns;
     LgCodec compression; /* For text: what the name says, if the spec does not. */
     uint64_t block_size, concurrency;
     GTimeSpan timeout;
