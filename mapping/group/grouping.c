@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include "common/units.h"
 #include "mapping/endpoints/parallel.h"
 #include "mapping/group/private.h"
@@ -82,7 +80,6 @@ static gboolean finish(LgWriter *writer, LgSink *sink, GError **error) {
         !make_room(grouping, error) || !lg_groups_merge(grouping, error))
         return FALSE;
     release_tables(grouping);
-    malloc_trim(0); /* The small buffers of the merge would else stay resident in the heaps of its threads. */
     return lg_sorter_start(grouping->sorter, error);
 }
 
