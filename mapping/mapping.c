@@ -8,6 +8,9 @@
 #include "mapping/plan/check.h"
 #include "mapping/spec/outline.h"
 
+/* The program, its libraries and its stacks. */
+#define MEMORY_OUTSIDE_POOL ((uint64_t)24 << 20)
+
 struct LgMapping {
     LgMappingRequest request;
     char *folder;       /* Of the files beside the spec. */
@@ -31,7 +34,8 @@ static gboolean begin(LgMapping *mapping, LgSession *session, LgJournal *journal
     session->zone = mapping->spec->scope.zone;
     session->keeps_names = mapping->spec->scope.names == LG_NAMES_KEEP;
     session->started = lg_zone_date_time(session->zone, now);
-    session->pool = lg_pool_new(mapping->spec->memory);
+    uint64_t memory = mapping->spec->memory;
+    session->pool = lg_pool_new(memory - MIN(memory / 2, MEMORY_OUTSIDE_POOL));
     return TRUE;
 }
 

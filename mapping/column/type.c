@@ -36,17 +36,17 @@ static gboolean same_members(gconstpointer left, gconstpointer right) {
 LgType lg_type_nested(LgTypeId id, const LgMember *items, size_t count) {
     static GMutex lock;
     static GHashTable *known;
-    g_autofree LgMembers *members = g_malloc(sizeof *members + count * sizeof *items);
-    *members = (LgMembers){count, 1};
-    for (size_t i = 0; i < count; i++) {
-        members->items[i] = (LgMember){g_intern_string(items[i].name), items[i].type};
-        if (items[i].type.members)
-            members->depth = MAX(members->depth, items[i].type.members->depth + 1);
-    }
-
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!known)
         known = g_hash_table_new(hash_members, same_members);
+
+    g_autofree LgMembers *members = g_malloc(sizeof *members + count * sizeof *items);
+    *members = (LgMembers){count, 1};
+    for (size_t i = 0; i < count; i++) {
+        members->items[i] = (LgMember){lg_member_name(items[i].name), items[i].type};
+        if (items[i].type.members)
+            members->depth = MAX(members->depth, items[i].type.members->depth + 1);
+    }
     LgType type = {id, .members = g_hash_table_lookup(known, members)};
     if (!type.members) {
         type.members = members;
@@ -161,7 +161,7 @@ static gboolean take_members(const char **at, bool named, unsigned depth, GArray
     do {
         ++*at;
         g_autofree char *name = named ? take_word(at, ":<>,") : NULL;
-        LgMember member = {g_intern_string(name)};
+        LgMember member = {name ? lg_member_name(name) : NULL};
         if (named && (*(*at)++ != ':' || !g_hash_table_add(seen, (gpointer)member.name)))
             return fail_nested(error);
         if (!take_type(at, depth + 1, &member.type, error))
