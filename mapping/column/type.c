@@ -15,6 +15,16 @@ static const struct {
                 {"integer", LG_INT32}, {"bigint", LG_INT64},      {"long", LG_INT64},     {"string", LG_TEXT},
                 {"varchar", LG_TEXT},  {"datetime", LG_TIMESTAMP}};
 
+/* Not g_intern_string(), which leaks its table each time that it grows. */
+const char *lg_member_name(const char *name) {
+    static GMutex lock;
+    static GStringChunk *kept;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (!kept)
+        kept = g_string_chunk_new(4096);
+    return g_string_chunk_insert_const(kept, name);
+}
+
 static guint hash_members(gconstpointer key) {
     const LgMembers *members = key;
     guint hash = 0;

@@ -61,6 +61,9 @@ struct LgMembers {
 #define LG_MAX_FIELDS 32768 /* Members of nested fields count too. */
 
 LgType lg_type_nested(LgTypeId id, const LgMember *items, size_t count);
+/* The one lasting copy of `name`. */
+const char *lg_member_name(const char *name);
+
 LgType lg_type_list(LgType element);
 LgType lg_type_map(LgType key, LgType value);
 LgType lg_type_struct(const LgMember *members, size_t count); /* Copies the names, which are UTF-8. */

@@ -74,6 +74,11 @@ void lg_arena_reset(LgArena *arena) {
     lg_arena_grow(arena, 0);
 }
 
+void lg_arena_rewind(LgArena *arena, LgArenaMark mark) {
+    g_ptr_array_set_size(arena->blocks, (gint)mark.n_blocks);
+    lg_arena_grow(arena, 0);
+}
+
 void lg_arena_grow(LgArena *arena, size_t size) {
     arena->at = lg_pool_take(arena->pool, size);
     arena->end = arena->at + size;

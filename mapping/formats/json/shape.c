@@ -233,7 +233,7 @@ static void choose_object(LgJsonShape *shape) {
     for (size_t i = 0; i < count; i++) {
         const LgJsonShape *member = shape->members->pdata[i];
         g_autofree char *name = g_utf8_make_valid(member->key.data, member->key.length);
-        members[i] = (LgMember){g_intern_string(name), member->type};
+        members[i] = (LgMember){lg_member_name(name), member->type};
     }
     choose(shape, LG_JSON_STRUCT, lg_type_struct(members, count));
 }

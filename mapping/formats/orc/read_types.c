@@ -77,7 +77,7 @@ static LgType nested_type(const LgOrcFile *file, const LgOrc__Type *type) {
     for (size_t i = 0; i < type->n_children; i++) {
         char branch[32];
         g_snprintf(branch, sizeof branch, "member%zu", i);
-        const char *name = type->kind == LG_ORC_UNION ? g_intern_string(branch) : type->names[i];
+        const char *name = type->kind == LG_ORC_UNION ? lg_member_name(branch) : type->names[i];
         members[i] = (LgMember){name, file->columns[type->children[i]].type};
     }
     return lg_type_struct(members, type->n_children);
