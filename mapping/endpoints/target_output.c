@@ -74,8 +74,12 @@ static gboolean stage(LgTargetOutput *output, GError **error) {
     bool is_whole_target = g_str_equal(output->location.path, target->location.path);
     g_autofree char *parent = lg_store_parent(target->location.path);
 
+    /* Blocks on their way up, and the one being filled, take about a quarter of the budget. */
+    uint64_t room = lg_pool_budget(target->session->pool) / 4;
+    uint64_t block_size = MIN(target->spec->block_size, MAX(room / 3, LG_MIB));
+    unsigned concurrency = MIN(target->spec->concurrency, MAX(room / block_size, 3) - 1);
     LgFileOptions options = {
-        {target->spec->block_size, target->spec->concurrency, follows_existing(output) ? existing : NULL, !existing},
+        {block_size, concurrency, follows_existing(output) ? existing : NULL, !existing},
         .staging = is_whole_target ? parent : target->location.path,
     };
     if (target->spec->if_exists != LG_IF_EXISTS_OVERWRITE)

@@ -252,7 +252,7 @@ void lg_gather_each_column(const LgGather *gather, LgGatherTask task, void *data
 }
 
 LgGatherLimits lg_gather_limits(size_t n_leaves, const LgPool *pool) {
-    size_t most = CLAMP(lg_pool_budget(pool) / 4, 16 * LG_MIB, 256 * LG_MIB);
-    size_t full = CLAMP(n_leaves * 256 * LG_KIB, 16 * LG_MIB, most);
+    size_t most = CLAMP(lg_pool_budget(pool) / 4, 4 * LG_MIB, 256 * LG_MIB);
+    size_t full = MIN(MAX(n_leaves * 256 * LG_KIB, 16 * LG_MIB), most);
     return (LgGatherLimits){.alone = CLAMP(n_leaves * 64 * LG_KIB, LITTLE, full / 2), .full = full};
 }
