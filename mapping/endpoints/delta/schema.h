@@ -14,6 +14,7 @@ struct LgDeltaField {
     int64_t id;                /* The Parquet field id under column mapping. Else, and in lists and maps, -1. */
     LgType type;               /* Members go by `name`. */
     bool nullable, is_partition;
+    bool is_variant;        /* Its type is a struct of the two runs of bytes that encode it. */
     const json_t *metadata; /* Or NULL. */
     size_t n_members;
     LgDeltaField *members; /* As in `type`. */

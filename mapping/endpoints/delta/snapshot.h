@@ -20,6 +20,7 @@ typedef struct {
     char *key;  /* See lg_delta_file_key(). */
     char *path; /* In the store, decoded. */
     uint64_t size;
+    int64_t modified;        /* Milliseconds since 1970. */
     json_t *add;             /* The body of its action. Statistics, if any, are text under "stats". */
     json_t *deletion_vector; /* Part of `add`, or NULL. */
 } LgDeltaFile;
