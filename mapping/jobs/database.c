@@ -25,6 +25,10 @@ static const char *const migrations[] = {
     "CREATE TRIGGER run_ended AFTER UPDATE ON runs BEGIN"
     "  DELETE FROM publications WHERE name = new.name AND number = new.number AND stage = 'published'"
     "    AND id NOT IN (SELECT publication FROM staging); END",
+
+    "ALTER TABLE actions ADD version INTEGER;"
+    "ALTER TABLE actions ADD body TEXT;"
+    "CREATE TABLE identity AS SELECT lower(hex(randomblob(16))) AS id",
 };
 
 struct LgDatabase {

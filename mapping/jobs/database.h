@@ -11,7 +11,7 @@ void lg_database_free(LgDatabase *database);
 
 /* What a statement's ?1, ?2, ... stand for. Each is text or NULL; an INTEGER column makes a number of its text. */
 typedef struct {
-    const char *values[16];
+    const char *values[20];
 } LgArguments;
 #define LG_ARGUMENTS(...) (&(LgArguments){{__VA_ARGS__}})
 

@@ -7,6 +7,7 @@ void lg_action_free(LgAction *action) {
     g_free(action->shown);
     g_free(action->if_etag);
     g_free(action->sample);
+    g_free(action->body);
     g_free(action);
 }
 

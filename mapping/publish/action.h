@@ -5,6 +5,8 @@
 
 /* In the order in which they are done. */
 typedef enum {
+    LG_ACTION_DATA,  /* A table's data file, written straight to `to`. It stays only if the run is published. */
+    LG_ACTION_TABLE, /* The commit `to` of the table `from`: see table.h. A run that has one has no LG_ACTION_COMMIT. */
     LG_ACTION_COMMIT, /* The first file, written straight to `to`. Only the process that wrote it can do this. */
     LG_ACTION_PLACE,  /* Another file, staged at `from`. For an append that holds only the new bytes. */
     LG_ACTION_REMOVE,
@@ -30,6 +32,10 @@ typedef struct {
     uint64_t n_rows;
     bool is_new; /* Nothing is at `to`. Not journalled. */
     bool is_set_aside;
+
+    /* A table's commit only, which also has `shown`, `n_rows` and the `size` of its data files. */
+    int64_t version;
+    char *body;
 } LgAction;
 
 void lg_action_free(LgAction *action);

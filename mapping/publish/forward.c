@@ -137,7 +137,15 @@ static gboolean remove_folder(const LgSpot *folder, GError **error) {
     return in_parallel(files, remove_object, folder->store, error) && lg_transfer_remove(folder->store, itself, error);
 }
 
+static gboolean remove_data_file(void *item, void *data, GError **error) {
+    const LgAction *action = item;
+    g_autoptr(LgObject) file = lg_object_new(action->to.path, LG_OBJECT_FILE);
+    return lg_transfer_remove(action->to.store, file, error);
+}
+
 gboolean lg_forward_sweep(const LgRecord *record, GError **error) {
+    if (record->stage == LG_STAGE_STAGING && !for_each_of_kind(record, LG_ACTION_DATA, remove_data_file, NULL, error))
+        return FALSE;
     for (guint i = 0; i < record->staging->len; i++)
         if (!remove_folder(&g_array_index(record->staging, LgSpot, i), error))
             return FALSE;
@@ -157,14 +165,16 @@ static gboolean remove_leftover(void *item, void *tag, GError **error) {
 }
 
 gboolean lg_forward_sweep_stores(const LgRecord *record, GError **error) {
-    return for_each_of_kind(record, LG_ACTION_COMMIT, remove_leftover, record->id, error) &&
+    return (record->stage != LG_STAGE_STAGING ||
+            for_each_of_kind(record, LG_ACTION_DATA, remove_leftover, record->id, error)) &&
+           for_each_of_kind(record, LG_ACTION_COMMIT, remove_leftover, record->id, error) &&
            for_each_of_kind(record, LG_ACTION_PLACE, remove_leftover, record->id, error);
 }
 
 void lg_forward_report(const LgRecord *record, LgStatus *status) {
     for (guint i = 0; i < record->actions->len; i++) {
         const LgAction *action = record->actions->pdata[i];
-        if (action->kind <= LG_ACTION_PLACE && !action->is_set_aside)
+        if (action->kind >= LG_ACTION_TABLE && action->kind <= LG_ACTION_PLACE && !action->is_set_aside)
             lg_status_add_output(status, action->shown, action->n_rows, action->size);
     }
 }

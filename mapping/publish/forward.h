@@ -15,11 +15,11 @@ typedef enum {
  * might be done later fails the call and leaves the stage as it was. */
 gboolean lg_forward_roll(LgRecord *record, LgForwardAttempt attempt, GError **error);
 
-/* Removes its temporary folders. */
+/* Removes its temporary folders and, unless it is published, its data files. */
 gboolean lg_forward_sweep(const LgRecord *record, GError **error);
 
 /* Removes what the stores themselves had under temporary names when a process died in replacing a file. */
 gboolean lg_forward_sweep_stores(const LgRecord *record, GError **error);
 
-/* Adds the files that it published to `status`. */
+/* Adds the files and the table that it published to `status`. */
 void lg_forward_report(const LgRecord *record, LgStatus *status);

@@ -1,1 +1,1 @@
-mapping_sources += files('action.c', 'forward.c', 'publication.c', 'record.c', 'recover.c', 'transfer.c')
+mapping_sources += files('action.c', 'forward.c', 'publication.c', 'record.c', 'recover.c', 'table.c', 'transfer.c')

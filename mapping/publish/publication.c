@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "mapping/publish/forward.h"
+#include "mapping/publish/table.h"
 
 /* Closed files that may be on their way up at once. */
 #define MOST_UPLOADS 64
@@ -19,6 +20,8 @@ struct LgPublication {
     GCancellable *cancel; /* Follows the session's until publishing begins. */
     gulong cancel_handler;
     GThreadPool *uploaders;
+    LgTableChange *table;   /* Or NULL. */
+    LgAction *table_commit; /* Until the record takes it. */
 
     GMutex mutex;
     GCond uploaded;
@@ -92,11 +95,20 @@ static LgAction *file_action(const LgLocation *location, LgStore *store, const L
 static LgOutput *open_output(const LgPublication *publication, const LgAction *action, LgOutputOptions options) {
     GCancellable *cancel = publication->cancel;
     options.tag = publication->record->id;
-    if (action->kind == LG_ACTION_COMMIT)
+    if (action->kind != LG_ACTION_PLACE)
         return lg_output_new(action->to.store, action->to.path, &options, cancel);
     options.base = NULL;
     options.is_new = true;
     return lg_output_new(action->from.store, action->from.path, &options, cancel);
+}
+
+/* Call with the mutex held. */
+static LgStagedFile *open_file(LgPublication *publication, LgAction *action, LgOutputOptions options) {
+    LgStagedFile *file = g_new(LgStagedFile, 1);
+    *file = (LgStagedFile){publication, action, open_output(publication, action, options),
+                           g_checksum_new(G_CHECKSUM_SHA256)};
+    g_ptr_array_add(publication->files, file);
+    return file;
 }
 
 LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocation *location,
@@ -112,19 +124,45 @@ LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocati
         return NULL;
     }
     LgAction *action = file_action(location, store, options);
-    action->kind = publication->files->len ? LG_ACTION_PLACE : LG_ACTION_COMMIT;
+    action->kind = publication->files->len || publication->table ? LG_ACTION_PLACE : LG_ACTION_COMMIT;
     if (action->kind == LG_ACTION_PLACE && !stage(publication, action, location, options->staging, error)) {
         lg_action_free(action);
         return NULL;
     }
     g_ptr_array_add(publication->record->actions, action);
     g_hash_table_add(publication->names, action->shown);
+    return open_file(publication, action, options->output);
+}
 
-    LgStagedFile *file = g_new(LgStagedFile, 1);
-    *file = (LgStagedFile){publication, action, open_output(publication, action, options->output),
-                           g_checksum_new(G_CHECKSUM_SHA256)};
-    g_ptr_array_add(publication->files, file);
-    return file;
+gboolean lg_publication_set_table(LgPublication *publication, const LgLocation *location, LgTableChange *change,
+                                  GError **error) {
+    LgStore *store = lg_session_store(publication->session, location, error);
+    if (!store)
+        return FALSE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    if (publication->table)
+        return lg_fail(error, LG_ERROR_USAGE,
+                       "a run can write only one Delta table, but this one has %s and %s; give each its own spec",
+                       publication->table_commit->shown, location->shown);
+    g_assert(publication->files->len == 0);
+    publication->table = change;
+    publication->table_commit = g_new(LgAction, 1);
+    *publication->table_commit = (LgAction){LG_ACTION_TABLE, spot_at(location, store, location->path),
+                                            spot_at(location, store, NULL), .shown = g_strdup(location->shown)};
+    return TRUE;
+}
+
+LgStagedFile *lg_publication_add_data_file(LgPublication *publication, const LgLocation *location,
+                                           const LgOutputOptions *options, GError **error) {
+    LgStore *store = lg_session_store(publication->session, location, error);
+    if (!store || !lg_store_check_writable(store, location->path, LG_OBJECT_FILE, error))
+        return NULL;
+    LgAction *action = g_new(LgAction, 1);
+    *action = (LgAction){LG_ACTION_DATA, .to = spot_at(location, store, location->path)};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    if (!lg_record_add_data(publication->record, action, error))
+        return NULL;
+    return open_file(publication, action, (LgOutputOptions){options->block_size, options->concurrency, .is_new = true});
 }
 
 gboolean lg_staged_file_write(LgStagedFile *file, GBytes *bytes, GError **error) {
@@ -271,14 +309,34 @@ static gboolean commit_first_file(LgPublication *publication, GError **error) {
     return lg_action_explain(file->action, error);
 }
 
-static gboolean publish(LgPublication *publication, GError **error) {
+static gboolean publish_files(LgPublication *publication, GError **error) {
     LgRecord *record = publication->record;
-    gboolean has_files = publication->files->len > 0;
-    lg_session_note_start(publication->session);
-    return prepare(publication, error) &&
-           lg_record_plan(record, publication->session->saved, has_files ? LG_STAGE_COMMITTING : LG_STAGE_FORWARD,
+    gboolean has_first = publication->files->len > 0 && !publication->table;
+    return lg_record_plan(record, publication->session->saved, has_first ? LG_STAGE_COMMITTING : LG_STAGE_FORWARD,
                           error) &&
-           (!has_files || commit_first_file(publication, error)) && lg_forward_roll(record, LG_FORWARD_FIRST, error);
+           (!has_first || commit_first_file(publication, error)) && lg_forward_roll(record, LG_FORWARD_FIRST, error);
+}
+
+static gboolean publish_table_and_files(LgPublication *publication, GError **error) {
+    LgRecord *record = publication->record;
+    LgTableChange *table = publication->table;
+    LgAction *commit = g_steal_pointer(&publication->table_commit);
+    g_ptr_array_insert(record->actions, 0, commit);
+    if (!lg_record_plan(record, publication->session->saved, LG_STAGE_COMMITTING, error) ||
+        !lg_table_commit(table, record, commit, error) || !lg_forward_roll(record, LG_FORWARD_FIRST, error))
+        return FALSE;
+    table->published(table, commit);
+    return TRUE;
+}
+
+static gboolean publish(LgPublication *publication, GError **error) {
+    LgTableChange *table = publication->table;
+    lg_session_note_start(publication->session);
+    if (!prepare(publication, error) ||
+        (table && !table->draft(table, publication->record, publication->table_commit, error)))
+        return FALSE;
+    return table && publication->table_commit->body ? publish_table_and_files(publication, error)
+                                                    : publish_files(publication, error);
 }
 
 gboolean lg_publication_publish(LgPublication *publication, GError **error) {
@@ -309,6 +367,9 @@ void lg_publication_free(LgPublication *publication) {
     if (lg_record_is_settled(record) && !(lg_forward_sweep(record, &failure) && lg_record_close(record, &failure)))
         lg_log(LG_LOG_ERROR, "temporary files remain until the next run: %s", failure->message);
 
+    if (publication->table)
+        publication->table->free(publication->table);
+    g_clear_pointer(&publication->table_commit, lg_action_free);
     g_hash_table_unref(publication->names);
     lg_record_free(record);
     g_clear_error(&publication->failure);

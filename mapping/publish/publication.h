@@ -8,6 +8,7 @@
 
 typedef struct LgPublication LgPublication;
 typedef struct LgStagedFile LgStagedFile;
+typedef struct LgTableChange LgTableChange;
 
 LgPublication *lg_publication_new(LgSession *session);
 
@@ -20,6 +21,16 @@ typedef struct {
 /* A file that will be published at `location`. The publication owns it. It copies what it needs of the arguments. */
 LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocation *location,
                                       const LgFileOptions *options, GError **error);
+
+/* Makes the commit of the table at `location` the first thing to be published. Call before adding a file. If it
+ * succeeds it takes `change`. A second table is refused: its commit could conflict when the first had already landed.
+ */
+gboolean lg_publication_set_table(LgPublication *publication, const LgLocation *location, LgTableChange *change,
+                                  GError **error);
+
+/* A file for the table's commit to name, written straight to `location`, which nobody else may use. */
+LgStagedFile *lg_publication_add_data_file(LgPublication *publication, const LgLocation *location,
+                                           const LgOutputOptions *options, GError **error);
 
 gboolean lg_staged_file_write(LgStagedFile *file, GBytes *bytes, GError **error);
 

@@ -1,7 +1,7 @@
 #include "mapping/publish/record.h"
 
 static const char *const stage_names[] = {"staging", "committing", "forward", "published", NULL};
-static const char *const kind_names[] = {"commit", "place", "remove", "move", NULL};
+static const char *const kind_names[] = {"data", "table", "commit", "place", "remove", "move", NULL};
 
 static unsigned position_in(const char *const *names, const char *name) {
     unsigned position = 0;
@@ -69,6 +69,8 @@ static void take_action(const char *const *row, void *actions) {
         .attributes = {.has_mode = row[12], .mode = lg_column_number(row[12])},
         .sample = g_strdup(row[13]),
         .n_rows = lg_column_number(row[14]),
+        .version = (int64_t)lg_column_number(row[15]),
+        .body = g_strdup(row[16]),
     };
     g_ptr_array_add(actions, action);
 }
@@ -96,8 +98,9 @@ GPtrArray *lg_record_load(LgJournal *journal, const char *mapping, GError **erro
 typedef struct {
     LgRecord *record;
     LgStage stage;
-    const LgSpot *folder; /* To add, or NULL. */
-    LgSaved *saved;       /* To hold, with the actions; or NULL. */
+    const LgSpot *folder;   /* To add, or NULL. */
+    LgSaved *saved;         /* To hold, with the actions; or NULL. */
+    const LgAction *action; /* To add, or NULL. A table's commit replaces the last. */
 } Update;
 
 static gboolean write_head(const LgRecord *record, LgStage stage, GError **error) {
@@ -109,18 +112,30 @@ static gboolean write_head(const LgRecord *record, LgStage stage, GError **error
                               error);
 }
 
+static gboolean delete_actions(const LgRecord *record, LgActionKind kind, GError **error) {
+    return lg_database_change(record->database, "DELETE FROM actions WHERE publication = ?1 AND kind = ?2",
+                              LG_ARGUMENTS(record->id, kind_names[kind]), error);
+}
+
+static gboolean write_action(const LgRecord *record, const LgAction *action, GError **error) {
+    if (action->kind == LG_ACTION_TABLE && !delete_actions(record, LG_ACTION_TABLE, error))
+        return FALSE;
+    LgDigits mode = lg_digits(action->attributes.mode);
+    return lg_database_change(
+        record->database, "INSERT INTO actions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        LG_ARGUMENTS(record->id, kind_names[action->kind], action->from.connection, action->from.path,
+                     action->from_etag, lg_digits(action->size).text, action->to.connection, action->to.path,
+                     action->shown, action->if_absent ? "1" : "0", action->if_etag, lg_digits(action->base_size).text,
+                     action->attributes.has_mode ? mode.text : NULL, action->sample, lg_digits(action->n_rows).text,
+                     lg_digits((uint64_t)action->version).text, action->body),
+        error);
+}
+
+/* Data files were journalled as they were made. */
 static gboolean write_actions(const LgRecord *record, GError **error) {
     for (guint i = 0; i < record->actions->len; i++) {
         const LgAction *action = record->actions->pdata[i];
-        LgDigits mode = lg_digits(action->attributes.mode);
-        if (!lg_database_change(
-                record->database, "INSERT INTO actions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                LG_ARGUMENTS(record->id, kind_names[action->kind], action->from.connection, action->from.path,
-                             action->from_etag, lg_digits(action->size).text, action->to.connection, action->to.path,
-                             action->shown, action->if_absent ? "1" : "0", action->if_etag,
-                             lg_digits(action->base_size).text, action->attributes.has_mode ? mode.text : NULL,
-                             action->sample, lg_digits(action->n_rows).text),
-                error))
+        if (action->kind != LG_ACTION_DATA && !write_action(record, action, error))
             return FALSE;
     }
     return TRUE;
@@ -133,6 +148,7 @@ static gboolean write_update(LgDatabase *database, void *data, GError **error) {
     return write_head(record, update->stage, error) &&
            (!folder || lg_database_change(database, "INSERT INTO staging VALUES (?1, ?2, ?3)",
                                           LG_ARGUMENTS(record->id, folder->connection, folder->path), error)) &&
+           (!update->action || write_action(record, update->action, error)) &&
            (!update->saved || (write_actions(record, error) && lg_saved_hold(update->saved, record->id, error))) &&
            (update->stage != LG_STAGE_PUBLISHED || !record->has_changes ||
             lg_saved_release(database, record->mapping, record->id, error));
@@ -157,6 +173,30 @@ gboolean lg_record_add_staging(LgRecord *record, LgSpot folder, GError **error) 
     return TRUE;
 }
 
+/* A power cut can only leave a file that no commit names. */
+gboolean lg_record_add_data(LgRecord *record, LgAction *file, GError **error) {
+    g_ptr_array_add(record->actions, file);
+    return apply((Update){record, LG_STAGE_STAGING, .action = file}, FALSE, error);
+}
+
+gboolean lg_record_keep_data(LgRecord *record, GError **error) {
+    for (guint i = record->actions->len; i-- > 0;)
+        if (((LgAction *)record->actions->pdata[i])->kind == LG_ACTION_DATA)
+            g_ptr_array_remove_index(record->actions, i);
+    return delete_actions(record, LG_ACTION_DATA, error);
+}
+
+static void take_text(const char *const *row, void *text) {
+    *(char **)text = g_strdup(row[0]);
+}
+
+char *lg_record_app_id(const LgRecord *record, GError **error) {
+    char *app_id = NULL;
+    lg_database_query(record->database, "SELECT printf('lakegate-%s-%s', max(id), ?1) FROM identity",
+                      LG_ARGUMENTS(record->mapping), take_text, (void *)&app_id, error);
+    return app_id;
+}
+
 /* Whether doing the run again, after a power cut has lost its record, could do harm. A lone file can be overwritten
  * again, but a new one may be a part that the next run would add under another name. */
 static gboolean is_worth_a_sync(const LgRecord *record) {
@@ -169,6 +209,10 @@ static gboolean is_worth_a_sync(const LgRecord *record) {
 gboolean lg_record_plan(LgRecord *record, LgSaved *saved, LgStage stage, GError **error) {
     record->has_changes = lg_saved_has_changes(saved);
     return apply((Update){record, stage, .saved = saved}, is_worth_a_sync(record), error);
+}
+
+gboolean lg_record_replan(LgRecord *record, const LgAction *commit, GError **error) {
+    return apply((Update){record, LG_STAGE_COMMITTING, .action = commit}, TRUE, error);
 }
 
 /* A stage that a power cut takes back is reached again from the stores, as long as the staged files are there. */

@@ -7,7 +7,7 @@
 
 typedef enum {
     LG_STAGE_STAGING,    /* Nothing is visible, and nothing will be. */
-    LG_STAGE_COMMITTING, /* The first file's commit decides whether the run is published. */
+    LG_STAGE_COMMITTING, /* The commit of the table, or of the first file, decides whether the run is published. */
     LG_STAGE_FORWARD,    /* It is published, but not all of it is in place. */
     LG_STAGE_PUBLISHED,  /* All is in place and saved. Temporary files may remain. */
 } LgStage;
@@ -38,8 +38,20 @@ GPtrArray *lg_record_load(LgJournal *journal, const char *mapping, GError **erro
 /* Takes what `folder` holds. Call before anything is made there. */
 gboolean lg_record_add_staging(LgRecord *record, LgSpot folder, GError **error);
 
+/* Takes an LG_ACTION_DATA. Call before its file is made. */
+gboolean lg_record_add_data(LgRecord *record, LgAction *file, GError **error);
+
+/* Leaves its data files where they are, whatever becomes of the run. */
+gboolean lg_record_keep_data(LgRecord *record, GError **error);
+
+/* What tables know its mapping by: the same for every run in this journal, and for none in another. */
+char *lg_record_app_id(const LgRecord *record, GError **error);
+
 /* Journals the actions and the changes noted in `saved`, and enters `stage`. */
 gboolean lg_record_plan(LgRecord *record, LgSaved *saved, LgStage stage, GError **error);
+
+/* Journals another try at its table's commit, and enters LG_STAGE_COMMITTING. */
+gboolean lg_record_replan(LgRecord *record, const LgAction *commit, GError **error);
 
 /* Entering LG_STAGE_PUBLISHED stores the saved changes. */
 gboolean lg_record_advance(LgRecord *record, LgStage stage, GError **error);

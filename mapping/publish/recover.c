@@ -4,6 +4,7 @@
 #include "connectors/config.h"
 #include "mapping/jobs/active.h"
 #include "mapping/publish/forward.h"
+#include "mapping/publish/table.h"
 
 /* How long the last requests of a dead process are given to reach a lake. */
 #define GRACE (2 * G_TIME_SPAN_SECOND)
@@ -64,28 +65,38 @@ static void wait_for_stragglers(Recovery *recovery) {
     recovery->has_waited = true;
 }
 
-static const LgAction *first_file(const LgRecord *record) {
+static const LgAction *first_of_kind(const LgRecord *record, LgActionKind kind) {
     for (guint i = 0; i < record->actions->len; i++)
-        if (((LgAction *)record->actions->pdata[i])->kind == LG_ACTION_COMMIT)
+        if (((LgAction *)record->actions->pdata[i])->kind == kind)
             return record->actions->pdata[i];
-    g_assert_not_reached();
+    return NULL;
+}
+
+static gboolean settle_first_file(Recovery *recovery, LgLanded *landed, GError **error) {
+    const LgRecord *record = recovery->record;
+    const LgAction *file = first_of_kind(record, LG_ACTION_COMMIT);
+    g_assert(file);
+    if (!lg_action_landed(file, record->id, landed, error))
+        return FALSE;
+    if (*landed != LG_LANDED_YES) {
+        wait_for_stragglers(recovery);
+        if (!lg_action_landed(file, record->id, landed, error))
+            return FALSE;
+    }
+    return *landed != LG_LANDED_UNKNOWN ||
+           lg_fail(error, LG_ERROR_FAILED,
+                   "cannot tell whether %s got its rows, because someone else has changed that file", file->shown);
 }
 
 /* Settles LG_STAGE_COMMITTING. */
 static gboolean decide(Recovery *recovery, GError **error) {
     LgRecord *record = recovery->record;
-    const LgAction *file = first_file(record);
+    const LgAction *commit = first_of_kind(record, LG_ACTION_TABLE);
     LgLanded landed = LG_LANDED_YES;
-    if (recovery->assumption == LG_ASSUME_NOTHING && !lg_action_landed(file, record->id, &landed, error))
+    if (recovery->assumption == LG_ASSUME_NOTHING &&
+        !(commit ? lg_table_settle(record, commit, recovery->config, &landed, error)
+                 : settle_first_file(recovery, &landed, error)))
         return FALSE;
-    if (landed != LG_LANDED_YES) {
-        wait_for_stragglers(recovery);
-        if (!lg_action_landed(file, record->id, &landed, error))
-            return FALSE;
-    }
-    if (landed == LG_LANDED_UNKNOWN)
-        return lg_fail(error, LG_ERROR_FAILED,
-                       "cannot tell whether %s got its rows, because someone else has changed that file", file->shown);
     return lg_record_advance(record, landed == LG_LANDED_YES ? LG_STAGE_FORWARD : LG_STAGE_STAGING, error);
 }
 
@@ -102,7 +113,10 @@ static gboolean finish(Recovery *recovery, GError **error) {
 
 static gboolean sweep(Recovery *recovery, GError **error) {
     const LgRecord *record = recovery->record;
-    if (record->stage == LG_STAGE_STAGING && record->staging->len)
+    /* A table's commit is planned only once every upload has ended. */
+    gboolean was_uploading =
+        !first_of_kind(record, LG_ACTION_TABLE) && (record->staging->len || first_of_kind(record, LG_ACTION_DATA));
+    if (record->stage == LG_STAGE_STAGING && was_uploading)
         wait_for_stragglers(recovery);
     return lg_forward_sweep_stores(record, error) && lg_forward_sweep(record, error);
 }
@@ -144,8 +158,9 @@ static gboolean recover(LgJournal *journal, Recovery *recovery, const char *conf
         lg_log_to(log);
 
     gboolean was_open = !lg_record_is_settled(record);
+    /* The user may be wrong, and a commit may name the data files. */
     if (was_open && recovery->assumption == LG_ASSUME_UNPUBLISHED &&
-        !lg_record_advance(record, LG_STAGE_STAGING, error))
+        !(lg_record_keep_data(record, error) && lg_record_advance(record, LG_STAGE_STAGING, error)))
         return FALSE;
     g_autoptr(GError) failure = NULL;
     gboolean is_clean =

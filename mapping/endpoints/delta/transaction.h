@@ -4,14 +4,16 @@
 #pragma once
 #include <jansson.h>
 
+#include "mapping/endpoints/delta/snapshot.h"
 #include "mapping/publish/publication.h"
 
 typedef struct LgDeltaTransaction LgDeltaTransaction;
 
-/* Call while the target opens, before the run writes any file. `read_version` is that of the snapshot that the change
- * starts from, or -1 where there is no table yet. The publication owns the result. A run's second table is refused. */
+/* Call while the target opens, before the run writes any file. `snapshot` is what the change
+ * starts from, or NULL where there is no table yet. The publication owns the result. A run's second table is refused.
+ */
 LgDeltaTransaction *lg_delta_transaction_new(LgPublication *publication, LgSession *session, const LgLocation *table,
-                                             int64_t read_version, GError **error);
+                                             const LgDeltaSnapshot *snapshot, GError **error);
 
 /* For commitInfo, such as "WRITE" with "Append", or "MERGE" with NULL. */
 void lg_delta_transaction_describe(LgDeltaTransaction *transaction, const char *operation, const char *mode);
