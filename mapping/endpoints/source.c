@@ -4,6 +4,7 @@
 
 #include "common/log.h"
 #include "common/units.h"
+#include "mapping/endpoints/delta/scan.h"
 #include "mapping/endpoints/paths.h"
 #include "mapping/endpoints/source_archive.h"
 #include "mapping/endpoints/source_ledger.h"
@@ -59,8 +60,28 @@ static gboolean check_found(const LgListing *listing, LgSession *session, GError
     return archive || lg_fail(error, LG_ERROR_NOT_FOUND, "%s: not found%s", spec->place.location.shown, detail);
 }
 
+/* The commits were listed first, so a trigger misses none that lands meanwhile. */
+static gboolean open_table(LgSource *source, const LgSourceSpec *spec, GError **error) {
+    const LgListing *listing = source->listing;
+    source->taken = g_ptr_array_ref(listing->files);
+    source->format = lg_format_find("delta", NULL, NULL);
+    if (!lg_source_spec_check_format(spec, source->format, error))
+        return FALSE;
+    LgDeltaTable table = {source->session, listing->store, listing->folder, spec->place.location.shown};
+    source->table = lg_delta_snapshot_open(&table, spec->has_version ? (int64_t)spec->version : LG_DELTA_LATEST, error);
+    if (!source->table) {
+        g_prefix_error(error, "cannot read the source: ");
+        return FALSE;
+    }
+    g_ptr_array_unref(source->request.inputs);
+    source->request.inputs = lg_delta_scan_inputs(source->table, source->table->files);
+    return TRUE;
+}
+
 static gboolean find_files(LgSource *source, const LgSourceSpec *spec, GError **error) {
     LgListing *listing = source->listing = lg_listing_new(spec, source->session, error);
+    if (listing && listing->is_table)
+        return open_table(source, spec, error);
     if (listing && !lg_archive_check(listing, error))
         return FALSE;
     if (!listing || !check_found(listing, source->session, error)) {
@@ -75,7 +96,7 @@ static gboolean find_files(LgSource *source, const LgSourceSpec *spec, GError **
 }
 
 static gboolean find_format(LgSource *source, const LgSourceSpec *spec, GError **error) {
-    if ((source->format = spec->place.format))
+    if (source->table || (source->format = spec->place.format))
         return TRUE;
     for (guint i = 0; i < source->taken->len; i++) {
         const LgInput *first = source->taken->pdata[0], *file = source->taken->pdata[i];
@@ -135,7 +156,8 @@ LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *
         return g_steal_pointer(&source);
     if (spec->on_bad_file == LG_BAD_FILE_SKIP && !skip_bad_files(source, spec, error))
         return NULL;
-    source->reader = lg_source_reader_open(&source->request, source->format, source->listing, session, error);
+    source->reader =
+        lg_source_reader_open(&source->request, source->format, source->listing, source->table, session, error);
     return source->reader ? g_steal_pointer(&source) : NULL;
 }
 
@@ -146,6 +168,8 @@ void lg_source_describe(const LgSource *source, FILE *out) {
     fprintf(out, "source     %s (", spec->place.location.shown);
     if (source->format)
         fprintf(out, "%s, ", source->format->name);
+    if (source->table)
+        fprintf(out, "version %" G_GINT64_FORMAT ", ", source->table->version);
     if (source->listing->pattern || spec->incremental)
         fprintf(out, "%u %s%s, ", n_files, spec->incremental ? "new " : "", n_files == 1 ? "file" : "files");
     fprintf(out, "%s)\n", size);
@@ -173,6 +197,7 @@ void lg_source_free(LgSource *source) {
     g_clear_pointer(&source->tests, g_array_unref);
     g_clear_pointer(&source->reasons, g_ptr_array_unref);
     g_clear_pointer(&source->taken, g_ptr_array_unref);
+    g_clear_pointer(&source->table, lg_delta_snapshot_free);
     g_clear_pointer(&source->listing, lg_listing_free);
     g_free(source);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include <stdio.h>
 
+#include "mapping/endpoints/delta/snapshot.h"
 #include "mapping/endpoints/source_listing.h"
 #include "mapping/publish/publication.h"
 
@@ -11,7 +12,8 @@ typedef struct {
     const LgFormat *format; /* NULL if there was no file to tell it. */
     LgReader *reader;       /* Without files it has no fields and no slices. NULL if the format is binary. */
     LgListing *listing;
-    GArray *tests; /* Owned. What the reader was last told of the rows that are wanted. */
+    LgDeltaSnapshot *table; /* NULL unless it is a Delta table. The inputs are then its data files. */
+    GArray *tests;          /* Owned. What the reader was last told of the rows that are wanted. */
 
     /* Private. */
     LgSession *session;

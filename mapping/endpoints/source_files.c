@@ -31,8 +31,10 @@ typedef struct {
 typedef struct {
     LgReader base;
     const LgReadRequest *request;
-    const LgFormat *format;
+    const LgFormat *format; /* Either these two, or the next two. */
     LgLayouts *layouts;
+    LgOpenFile open_file;
+    void *data;
     atomic_size_t bytes_kept;
     File **files; /* By input; NULL unless it is open. */
 
@@ -80,23 +82,30 @@ static bool is_near(const Reader *reader, size_t input) {
     return between <= window;
 }
 
-/* A small file costs one request, whole, for its fields and its rows. */
-static gboolean keep_if_small(Reader *reader, LgInput *input, GError **error) {
-    size_t size = input->object->size, most = lg_ranges_window(input, reader->request->pool) / 2;
-    if (!size || size > SMALL_FILE || !most || atomic_fetch_add(&reader->bytes_kept, size) + size > most)
+gboolean lg_file_keep_if_small(const LgReadRequest *request, GError **error) {
+    LgInput *input = request->inputs->pdata[0];
+    size_t size = input->object->size;
+    if (!size || size > SMALL_FILE || input->whole || !lg_ranges_window(input, request->pool))
         return TRUE;
     g_autofree char *content = g_malloc(size);
-    if (!lg_store_read(input->store, input->object, 0, size, content, reader->request->cancel, error))
+    if (!lg_store_read(input->store, input->object, 0, size, content, request->cancel, error))
         return FALSE;
     input->whole = g_bytes_new_take(g_steal_pointer(&content), size);
     return TRUE;
 }
 
+/* Files are kept from when their fields are read until their rows are, as far as there is room. */
+static gboolean keep_if_room(Reader *reader, const File *file, GError **error) {
+    const LgInput *input = file->request.inputs->pdata[0];
+    size_t size = input->object->size, most = lg_ranges_window(input, reader->request->pool) / 2;
+    return size > SMALL_FILE || atomic_fetch_add(&reader->bytes_kept, size) + size > most ||
+           lg_file_keep_if_small(&file->request, error);
+}
+
 static gboolean read_fields(size_t input, void *data, GError **error) {
     Reader *reader = data;
     g_autoptr(File) file = file_new(reader->request, input);
-    if (!keep_if_small(reader, file->request.inputs->pdata[0], error) ||
-        !(file->reader = reader->format->open_reader(&file->request, error)))
+    if (!keep_if_room(reader, file, error) || !(file->reader = reader->format->open_reader(&file->request, error)))
         return FALSE;
     lg_layouts_add(reader->layouts, input, file->reader->schema);
     if (is_near(reader, input))
@@ -107,6 +116,8 @@ static gboolean read_fields(size_t input, void *data, GError **error) {
 static void start_file(gpointer data, gpointer reader_data) {
     File *file = data;
     Reader *reader = reader_data;
+    if (reader->open_file)
+        file->reader = reader->open_file(&file->request, file->input, reader->base.schema, reader->data);
     if (file->reader || (file->reader = reader->format->open_reader(&file->request, &file->error))) {
         file->reader->tests = file->tests;
         if (file->reader->ops->start(file->reader, file->needs, &file->error))
@@ -117,15 +128,24 @@ static void start_file(gpointer data, gpointer reader_data) {
     g_cond_broadcast(&reader->ready);
 }
 
+static void pass_on_wishes(const Reader *reader, File *file) {
+    if (!reader->layouts) {
+        file->tests = reader->base.tests ? g_array_ref((GArray *)reader->base.tests) : NULL;
+        file->needs = g_memdup2(reader->needs, reader->base.schema->count * sizeof *reader->needs);
+        return;
+    }
+    const LgLayout *layout = lg_layouts_get(reader->layouts, file->input);
+    file->tests = lg_layout_tests(layout, reader->needs, reader->base.tests);
+    file->needs = g_new(LgNeed, layout->own->count);
+    for (size_t i = 0; i < layout->own->count; i++)
+        file->needs[i] = reader->needs[layout->places[i]] ? LG_NEED_VALUES : LG_NEED_NOTHING;
+}
+
 static void start_ahead(Reader *reader) {
     while (reader->n_started < reader->request->inputs->len && is_near(reader, reader->n_started)) {
         size_t input = reader->n_started++;
         File *file = reader->files[input] ? reader->files[input] : file_new(reader->request, input);
-        const LgLayout *layout = lg_layouts_get(reader->layouts, input);
-        file->tests = lg_layout_tests(layout, reader->needs, reader->base.tests);
-        file->needs = g_new(LgNeed, layout->own->count);
-        for (size_t i = 0; i < layout->own->count; i++)
-            file->needs[i] = reader->needs[layout->places[i]] ? LG_NEED_VALUES : LG_NEED_NOTHING;
+        pass_on_wishes(reader, file);
         g_thread_pool_push(reader->starters, reader->files[input] = file, NULL);
     }
 }
@@ -195,7 +215,8 @@ static gboolean next_batch(const LgReader *self, LgSlice *base, LgContext *conte
     for (size_t row = 0; row < batch->n_rows; row++)
         origins[row] = batch->origins[row] + lg_origin(base->input, 0);
     batch->origins = origins;
-    lg_layout_apply(lg_layouts_get(reader->layouts, base->input), self->schema, reader->needs, context, batch);
+    if (reader->layouts)
+        lg_layout_apply(lg_layouts_get(reader->layouts, base->input), self->schema, reader->needs, context, batch);
     return TRUE;
 }
 
@@ -208,7 +229,8 @@ static void free_slice(LgSlice *base) {
 static void free_reader(LgReader *self) {
     Reader *reader = (Reader *)self;
     end_pass(reader, reader->request->inputs->len);
-    lg_layouts_free(reader->layouts);
+    g_clear_pointer(&reader->layouts, lg_layouts_free);
+    g_free(reader->data);
     g_clear_pointer(&self->schema, lg_schema_free);
     g_clear_pointer(&self->notes, g_ptr_array_unref);
     g_mutex_clear(&reader->lock);
@@ -217,16 +239,32 @@ static void free_reader(LgReader *self) {
     g_free(reader);
 }
 
+static Reader *reader_new(const LgReadRequest *request) {
+    static const LgReaderOps ops = {settle_types, start, next_slice, next_batch, free_slice, free_reader};
+    Reader *reader = g_new(Reader, 1);
+    *reader = (Reader){{&ops}, request, .files = g_new0(File *, request->inputs->len)};
+    g_mutex_init(&reader->lock);
+    g_cond_init(&reader->ready);
+    return reader;
+}
+
+LgReader *lg_files_reader_of_schema(const LgReadRequest *request, LgSchema *schema, LgOpenFile open_file, void *data) {
+    Reader *reader = reader_new(request);
+    reader->base.schema = schema;
+    reader->base.notes = g_ptr_array_new();
+    reader->open_file = open_file;
+    reader->data = data;
+    return &reader->base;
+}
+
 LgReader *lg_files_reader_open(const LgReadRequest *request, const LgFormat *format, LgSession *session,
                                GError **error) {
-    static const LgReaderOps ops = {settle_types, start, next_slice, next_batch, free_slice, free_reader};
     if (format->is_text || (request->inputs->len == 1 && !request->columns))
         return format->open_reader(request, error);
 
-    Reader *reader = g_new(Reader, 1);
-    *reader = (Reader){{&ops}, request, format, lg_layouts_new(request), .files = g_new0(File *, request->inputs->len)};
-    g_mutex_init(&reader->lock);
-    g_cond_init(&reader->ready);
+    Reader *reader = reader_new(request);
+    reader->format = format;
+    reader->layouts = lg_layouts_new(request);
     if (!lg_each_input_in_parallel(request->inputs, MOST_HELD_BY_OPENING, read_fields, reader, session, error) ||
         !(reader->base.schema = lg_layouts_settle(reader->layouts, error))) {
         free_reader(&reader->base);

@@ -7,5 +7,15 @@
 LgReader *lg_files_reader_open(const LgReadRequest *request, const LgFormat *format, LgSession *session,
                                GError **error);
 
+/* A reader of the one file of `request`, which is `input` of them all, for one pass. It borrows `schema` as its own,
+ * and may borrow the needs that it is started with. Threads: any. */
+typedef LgReader *(*LgOpenFile)(const LgReadRequest *request, size_t input, LgSchema *schema, void *data);
+
+/* The same for files whose fields are known without opening them. Takes `schema`, and `data`, for g_free(). */
+LgReader *lg_files_reader_of_schema(const LgReadRequest *request, LgSchema *schema, LgOpenFile open_file, void *data);
+
+/* Fetches the one file of `request` whole if it is small and remote, so that it costs a single request. */
+gboolean lg_file_keep_if_small(const LgReadRequest *request, GError **error);
+
 /* The fields of one typed file, named as it has them. */
 LgSchema *lg_file_schema(const LgFormat *format, LgInput *input, LgSession *session, GError **error);

@@ -26,13 +26,17 @@ static gboolean same_layout(gconstpointer left, gconstpointer right) {
     return same;
 }
 
-static void layout_free(gpointer data) {
-    g_autofree LgLayout *layout = data;
+void lg_layout_clear(LgLayout *layout) {
     for (size_t i = 0; i < layout->own->count; i++)
         g_clear_pointer(&layout->casts[i], lg_expression_free);
     g_free(layout->casts);
     g_free(layout->places);
     lg_schema_free(layout->own);
+}
+
+static void layout_free(gpointer layout) {
+    lg_layout_clear(layout);
+    g_free(layout);
 }
 
 LgLayouts *lg_layouts_new(const LgReadRequest *request) {

@@ -11,6 +11,8 @@ typedef struct {
     LgExpression **casts; /* By own field. NULL where the types agree. */
 } LgLayout;
 
+void lg_layout_clear(LgLayout *layout);
+
 typedef struct LgLayouts LgLayouts;
 
 /* Borrows `request`. */

@@ -16,6 +16,8 @@ typedef struct {
     GCancellable *cancel;
     GPtrArray *level, *next_level; /* Folder */
     LgStatus *left_out;            /* If set, is told of the hidden names. */
+    gboolean seeks_tables;         /* The rows of a whole folder are wanted. */
+    char *table;                   /* A folder that was seen to hold a Delta log, which ends the walk. */
     GMutex lock;                   /* Guards `next_level` and the listing. */
 } Walk;
 
@@ -54,6 +56,19 @@ static gboolean begins_hidden(const char *path) {
     return (*name == '_' || *name == '.') && !strchr(name, '/');
 }
 
+/* Only the listing's own folder can be read as a table, so that one takes the place of any other. */
+static void note_table(Walk *walk, const char *folder, const char *below) {
+    g_autofree char *framed = g_strconcat("/", below, "/", NULL);
+    char *log = strstr(framed, "/_delta_log/");
+    if (!log || (walk->table && log != framed))
+        return;
+    *log = '\0';
+    if (strstr(framed, "/_") || strstr(framed, "/.")) /* It is hidden, and would not be read. */
+        return;
+    g_free(walk->table);
+    walk->table = lg_store_join(folder, framed + (log != framed));
+}
+
 static gboolean take_page(GPtrArray *objects, void *data) {
     const Visit *visit = data;
     LgListing *listing = visit->walk->listing;
@@ -64,6 +79,8 @@ static gboolean take_page(GPtrArray *objects, void *data) {
         const char *below = lg_path_below(visit->folder->path, object->path);
         if (!below || (archive && lg_path_below(archive, object->path)))
             continue;
+        if (visit->walk->seeks_tables && strstr(below, "_delta_log"))
+            note_table(visit->walk, visit->folder->path, below);
         if (visit->walk->left_out && begins_hidden(below)) {
             g_autofree char *shown = lg_location_show(listing->spec->place.location.connection, object->path);
             lg_status_add_skipped(visit->walk->left_out, shown,
@@ -104,16 +121,38 @@ static int by_path(gconstpointer a, gconstpointer b) {
     return strcmp((*(LgInput *const *)a)->path, (*(LgInput *const *)b)->path);
 }
 
+static gboolean list_matches(LgListing *listing, const char *pattern, LgSession *session, GError **error);
+
+static gboolean list_commits(LgListing *listing, LgSession *session, GError **error) {
+    listing->is_table = TRUE;
+    g_ptr_array_set_size(listing->files, 0);
+    g_clear_pointer(&listing->pattern, lg_pattern_free);
+    return list_matches(listing, "_delta_log/*.json", session, error);
+}
+
+/* A table's files include those of removed rows, so they are never read as a plain folder. */
+static gboolean meet_table(LgListing *listing, const char *table, LgSession *session, GError **error) {
+    const LgPlace *place = &listing->spec->place;
+    g_autofree char *shown = lg_location_show(place->location.connection, table);
+    if (!g_str_equal(table, listing->folder))
+        return lg_fail(error, LG_ERROR_USAGE, "%s is a Delta table; read it as a source of its own", shown);
+    if (place->format)
+        return lg_fail(error, LG_ERROR_USAGE, "%s is a Delta table, not a folder of %s files; set format: delta", shown,
+                       place->format->name);
+    return list_commits(listing, session, error);
+}
+
 static gboolean list_matches(LgListing *listing, const char *pattern, LgSession *session, GError **error) {
-    if (!(listing->pattern = lg_pattern_new(pattern, listing->spec->recursive, error)))
+    if (!(listing->pattern = lg_pattern_new(pattern, listing->spec->recursive && !listing->is_table, error)))
         return FALSE;
     Walk walk = {listing, session->cancel, .next_level = g_ptr_array_new_with_free_func(folder_free)};
     if (!pattern && session->run && lg_source_spec_is_binary(listing->spec)) /* A copy is taken to be whole. */
         walk.left_out = session->run->status;
+    walk.seeks_tables = !pattern && !lg_source_spec_is_binary(listing->spec);
     g_mutex_init(&walk.lock);
     add_folder(walk.next_level, listing->pattern, listing->folder, lg_pattern_start(listing->pattern));
     gboolean listed = TRUE;
-    while (listed && walk.next_level->len) {
+    while (listed && !walk.table && walk.next_level->len) {
         g_autoptr(GPtrArray) level = walk.level = walk.next_level;
         walk.next_level = g_ptr_array_new_with_free_func(folder_free);
         listed = lg_in_parallel(level->len, list_folder, &walk, session, error);
@@ -121,11 +160,16 @@ static gboolean list_matches(LgListing *listing, const char *pattern, LgSession 
     g_ptr_array_unref(walk.next_level);
     g_mutex_clear(&walk.lock);
     g_ptr_array_sort(listing->files, by_path);
-    return listed;
+    g_autofree char *table = walk.table;
+    return listed && (!table || meet_table(listing, table, session, error));
 }
 
 static gboolean find(LgListing *listing, LgSession *session, GError **error) {
     const LgLocation *location = &listing->spec->place.location;
+    if (listing->spec->place.format && listing->spec->place.format->is_table) {
+        listing->folder = g_strdup(location->path);
+        return list_commits(listing, session, error);
+    }
     gssize folder_length = lg_pattern_folder_length(location->path);
     g_autoptr(GError) failure = NULL;
     g_autoptr(LgObject) object = lg_store_stat(listing->store, location->path, session->cancel, &failure);

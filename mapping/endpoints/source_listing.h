@@ -9,6 +9,7 @@ typedef struct {
     LgStore *store;
     GPtrArray *files;   /* LgInput, in bytewise order of path. */
     gboolean is_there;  /* The file, the folder, or the folder above the first wildcard. */
+    gboolean is_table;  /* The folder is a Delta table, and `files` are the commits in its log. */
     char *folder;       /* That folder or the file's own, as the store takes it. */
     LgPattern *pattern; /* Of what is below `folder`. NULL if the path names one file. */
 } LgListing;

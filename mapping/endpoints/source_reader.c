@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "mapping/endpoints/delta/scan.h"
 #include "mapping/endpoints/source_files.h"
 #include "mapping/endpoints/source_partitions.h"
 #include "mapping/formats/text/cells.h"
@@ -201,20 +202,21 @@ static gboolean join_schemas(Reader *reader, const LgSourceSpec *spec, GError **
 }
 
 LgReader *lg_source_reader_open(const LgReadRequest *request, const LgFormat *format, const LgListing *listing,
-                                LgSession *session, GError **error) {
+                                const LgDeltaSnapshot *table, LgSession *session, GError **error) {
     Reader *reader = g_new(Reader, 1);
     *reader = (Reader){{&reader->ops},
                        {settle_types, start, next_slice, next_batch, NULL, free_reader},
                        .request = *request,
                        .tests = lg_tests_new()};
     lg_context_init(&reader->values, request->pool);
-    if (!request->inputs->len) {
+    if (!request->inputs->len && !table) {
         reader->base.schema = lg_schema_new();
         reader->base.notes = g_ptr_array_new();
         return &reader->base;
     }
     if (!prepare_added(reader, listing, error) ||
-        !(reader->inner = lg_files_reader_open(&reader->request, format, session, error)) ||
+        !(reader->inner = table ? lg_delta_scan_open(table, table->files, &reader->request)
+                                : lg_files_reader_open(&reader->request, format, session, error)) ||
         !join_schemas(reader, listing->spec, error)) {
         free_reader(&reader->base);
         return NULL;

@@ -1,8 +1,9 @@
 /* A format's reader, with the fields that come from each file's path added. */
 #pragma once
+#include "mapping/endpoints/delta/snapshot.h"
 #include "mapping/endpoints/source_listing.h"
 
 /* Reads the request's inputs, which are among the listed files. With none, `format` may be NULL, and there are no
- * fields and no slices. Borrows its arguments. */
+ * fields and no slices. With a `table`, the inputs are its data files instead. Borrows its arguments. */
 LgReader *lg_source_reader_open(const LgReadRequest *request, const LgFormat *format, const LgListing *listing,
-                                LgSession *session, GError **error);
+                                const LgDeltaSnapshot *table, LgSession *session, GError **error);

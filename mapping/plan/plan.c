@@ -83,7 +83,7 @@ static gboolean open_sources(LgPlan *plan, GError **error) {
 
 static void bind_source(LgPlanNode *node, size_t *n_inputs) {
     node->reader = node->source->reader;
-    node->idle = !node->source->request.inputs->len;
+    node->idle = !node->source->request.inputs->len && !node->source->table;
     node->schema = node->reader->schema;
     node->first_input = *n_inputs;
     *n_inputs += node->source->request.inputs->len;

@@ -24,6 +24,8 @@ static const LgKey source_keys[] = {
     {"settle", LG_KEY_DURATION, offsetof(LgSourceSpec, settle), "how long a file must have been left alone"},
     {"after_load", LG_KEY_SECTION, offsetof(LgSourceSpec, after_load), "what becomes of a loaded file",
      .keys = after_load_keys},
+    {"version", LG_KEY_COUNT, offsetof(LgSourceSpec, version),
+     "the version of a Delta table to read, if not its latest", .most = INT64_MAX},
     {"rows", LG_KEY_INCLUDE, 0, .keys = row_keys},
     {"text", LG_KEY_INCLUDE, offsetof(LgSourceSpec, text), .keys = lg_text_read_keys},
     {NULL},
@@ -31,6 +33,27 @@ static const LgKey source_keys[] = {
 
 gboolean lg_source_spec_is_binary(const LgSourceSpec *spec) {
     return spec->place.format && lg_format_is_binary(spec->place.format);
+}
+
+static gboolean check_table_keys(const LgSourceSpec *spec, const LgFormat *format, GError **error) {
+    const struct {
+        const char *name;
+        bool is_set;
+        const char *advice;
+    } file_keys[] = {
+        {"incremental", spec->incremental, "remove it, and filter on a column to take only new rows"},
+        {"after_load", spec->after_load.move_to != NULL, "moving its files would damage it, so remove the key"},
+        {"on_bad_file", spec->on_bad_file != LG_BAD_FILE_FAIL, "it is read whole or not at all, so remove the key"},
+        {"columns", spec->columns != NULL, "its log gives the types, so change them with a cast step"},
+    };
+    for (size_t i = 0; format->is_table && i < G_N_ELEMENTS(file_keys); i++)
+        if (file_keys[i].is_set)
+            return lg_yaml_fail(lg_yaml_get(spec->node, file_keys[i].name), error,
+                                "%s is for files, and this is a Delta table; %s", file_keys[i].name,
+                                file_keys[i].advice);
+    return format->is_table || !spec->has_version ||
+           lg_yaml_fail(lg_yaml_get(spec->node, "version"), error,
+                        "version is for Delta tables, and this is %s; remove it", format->name);
 }
 
 gboolean lg_source_spec_check_format(const LgSourceSpec *spec, const LgFormat *format, GError **error) {
@@ -45,7 +68,8 @@ gboolean lg_source_spec_check_format(const LgSourceSpec *spec, const LgFormat *f
             return lg_yaml_fail(value, error, "%s is for rows, and binary files are copied unread; remove it",
                                 key->name);
     }
-    return lg_place_refuse_text_keys(spec->node, lg_text_read_keys, format, error);
+    return check_table_keys(spec, format, error) &&
+           lg_place_refuse_text_keys(spec->node, lg_text_read_keys, format, error);
 }
 
 static gboolean resolve(LgPlace *place, const LgReach *reach, GError **error) {
@@ -82,7 +106,7 @@ static gboolean check_keys(const LgSourceSpec *spec, GError **error) {
 }
 
 gboolean lg_source_spec_read(const LgYaml *node, const LgReach *reach, LgSourceSpec *out, GError **error) {
-    *out = (LgSourceSpec){.name = "source", .node = node};
+    *out = (LgSourceSpec){.has_version = lg_yaml_get(node, "version") != NULL, .name = "source", .node = node};
     return lg_place_read_keys(node, source_keys, "a source", &out->place, error) &&
            (resolve(&out->place, reach, error) || lg_place_fail_at_path(node, error)) &&
            resolve_after_load(out, reach, error) && check_keys(out, error);

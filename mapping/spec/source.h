@@ -15,6 +15,8 @@ typedef struct {
     const char *file_name_field;
     gboolean recursive, incremental;
     GTimeSpan settle;
+    uint64_t version; /* Of a table, if `has_version`. */
+    gboolean has_version;
     LgOnBadFile on_bad_file;
     LgAfterLoad after_load;
     LgTextReadOptions text;

@@ -73,7 +73,7 @@ static gboolean convert_int96(const LgStoredLeaf *leaf, const char *stored, size
                 return lg_fail(error, LG_ERROR_DATA,
                                "the INT96 timestamps have both nanoseconds and years outside 1677 to 2262, and no type "
                                "holds both; leave the column out");
-        } else if (nanos % 1000) {
+        } else if (nanos % 1000 && !leaf->drops_nanos) {
             return lg_fail(error, LG_ERROR_WIDEN, "an INT96 timestamp has nanoseconds");
         } else { /* Spark's arithmetic wraps for its most distant dates, and so must this. */
             out[i] = (int64_t)((uint64_t)day * MICROS_A_DAY + nanos / 1000);

@@ -27,7 +27,8 @@ typedef struct {
     uint32_t mask;  /* The bits that count in an unsigned INT32. */
     uint32_t scale;
     uint32_t max_definition, max_repetition;
-    bool unordered; /* Its bounds mean nothing. */
+    bool drops_nanos; /* INT96: what is finer than a microsecond is cut off. */
+    bool unordered;   /* Its bounds mean nothing. */
 } LgStoredLeaf;
 
 /* A field, or a member of one. */

@@ -155,6 +155,13 @@ const LgStoredField *lg_parquet_reader_fields(const LgReader *reader) {
     return ((const Reader *)reader)->footer->schema.root.members;
 }
 
+void lg_parquet_reader_cut_int96(LgReader *reader) {
+    GArray *leaves = ((Reader *)reader)->footer->schema.leaves;
+    for (guint i = 0; i < leaves->len; i++)
+        g_array_index(leaves, LgStoredLeaf, i).drops_nanos = true;
+    reader->guessed = FALSE;
+}
+
 uint64_t lg_parquet_reader_n_rows(const LgReader *reader) {
     return ((const Reader *)reader)->footer->n_rows;
 }

@@ -9,4 +9,7 @@ LgReader *lg_parquet_reader_open(const LgReadRequest *request, GError **error);
 /* One for each field of the reader's schema, with the file's own names and field ids, those of members too. */
 const LgStoredField *lg_parquet_reader_fields(const LgReader *reader);
 
+/* Has INT96 timestamps cut to whole microseconds, for when that type is no guess. */
+void lg_parquet_reader_cut_int96(LgReader *reader);
+
 uint64_t lg_parquet_reader_n_rows(const LgReader *reader);
