@@ -10,11 +10,12 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 from deltalake import write_deltalake
+from pyarrow import compute as pc
 from pyarrow import parquet
 
 from harness import delta
 from harness.paths import SHARED
-from harness.tables import Table, as_table, assert_same, read
+from harness.tables import Table, as_table, assert_same
 
 CORPUS = sorted(log.parent for log in (SHARED / "corpus/delta").glob("*/_delta_log"))
 Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
@@ -68,10 +69,18 @@ def by_hand(lakegate, fields, rows, features=(), configuration=None, add=None, *
 @pytest.mark.parametrize("table", CORPUS or [None], ids=lambda table: table and table.name)
 def test_public_table_reads_as_in_delta_rs(lakegate, shared, table):
     found = in_order(reread(lakegate, str(table)))
+    schema = parquet.read_schema(lakegate.folder / "out.parquet")
+    if table.name == "type-widening":  # delta-rs refuses it. Both of its files are live.
+        files = [parquet.read_table(file) for file in table.glob("*.parquet")]
+        assert_same(found, in_order(pa.concat_tables(file.cast(schema) for file in files)))
+        return
     assert_same(found, in_order(delta.read_folder(table)))
     if (expected := table.parent / "expected" / table.name).is_dir():
-        rows = parquet.read_table(expected, coerce_int96_timestamp_unit="us")
-        assert_same(found, in_order(rows.cast(parquet.read_schema(lakegate.folder / "out.parquet"))))
+        rows = parquet.read_table(expected, coerce_int96_timestamp_unit="us").cast(schema)
+        if table.name == "data-reader-partition-values":  # Written 7 hours behind UTC, which the log does not record.
+            times = pc.subtract(rows["as_timestamp"], pa.scalar(dt.timedelta(hours=7)))
+            rows = rows.set_column(schema.get_field_index("as_timestamp"), "as_timestamp", times)
+        assert_same(found, in_order(rows))
 
 
 def three_versions(folder):
@@ -115,7 +124,7 @@ def test_row_groups_and_columns_that_are_not_wanted_are_not_read(lakegate):
         start = footer.row_group(group).column(column).dictionary_page_offset
         content[start : start + 20] = b"\xff" * 20
     file.write_bytes(content)
-    assert reread(lakegate, steps=[{"filter": "n > 198"}, {"select": ["n"]}]).to_pylist() == [{"n": 199}]
+    assert reread(lakegate, steps=[{"filter": "n > 198"}, {"fields": {"include": ["n"]}}]).to_pylist() == [{"n": 199}]
 
 
 def test_an_empty_table_keeps_its_columns(lakegate):
@@ -211,7 +220,7 @@ def test_deleted_rows_are_left_out(lakegate, storage):
 
 def test_a_row_error_names_the_data_file_and_its_row(lakegate):
     with_deletions(lakegate, "u")
-    steps = [{"filter": "n > 140000"}, {"cast": {"n": "int8"}}]
+    steps = [{"filter": "n > 140000"}, {"fields": {"cast": {"n": "int8"}}}]
     assert "t/a.parquet:140002" in convert(lakegate, "./t", steps, status=1).stderr
 
 
