@@ -149,12 +149,19 @@ static void loosen(LgType type, int outwards, LgDeltaValue *bound) {
     }
 }
 
+/* A writer that takes a long decimal through a 64-bit integer stops at the end of that range. */
+static bool is_clamped(const json_t *bound) {
+    int64_t number;
+    return lg_parse_int64(json_string_value(bound), json_string_length(bound), &number) &&
+           (number == INT64_MAX || number == INT64_MIN);
+}
+
 static bool read_bound(const json_t *bounds, const LgDeltaField *field, int outwards, LgDeltaValue *out) {
     const json_t *json = json_object_get(bounds, field->physical_name);
     /* Writers spell bytes in many ways, and a float's shortest digits are not those of the double that it widens to. */
     if (field->type.id == LG_BINARY ||
         (field->type.id == LG_DOUBLE && json_object_get(field->metadata, "delta.typeChanges")) ||
-        !json_is_string(json) || !parse_value(field->type, json, out))
+        !json_is_string(json) || is_clamped(json) || !parse_value(field->type, json, out))
         return false;
     loosen(field->type, outwards, out);
     return true;
