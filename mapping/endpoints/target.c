@@ -20,7 +20,8 @@ LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSes
 
     /* Only appending takes a folder for what the spec calls a file, since that removes nothing. */
     bool adds_part = existing && existing->kind == LG_OBJECT_FOLDER && spec->if_exists == LG_IF_EXISTS_APPEND;
-    LgTargetOpener *open = spec->file_name_field          ? lg_named_files_target_open
+    LgTargetOpener *open = spec->place.format->is_table   ? lg_delta_target_open
+                           : spec->file_name_field        ? lg_named_files_target_open
                            : spec->is_folder || adds_part ? lg_folder_target_open
                                                           : lg_file_target_open;
     return open(&base, schema, existing, error);
@@ -62,6 +63,8 @@ void lg_target_describe(const LgTarget *target, FILE *out) {
             is_compressed ? lg_codec_names[spec->compression] : "", is_compressed ? ", " : "",
             target->ops->fate(target));
     lg_schema_print(target->schema, out);
+    if (target->ops->remark)
+        target->ops->remark(target, out);
 }
 
 void lg_target_free(LgTarget *target) {
@@ -69,6 +72,7 @@ void lg_target_free(LgTarget *target) {
         target->writer->ops->free(target->writer);
     target->ops->free(target);
     g_clear_pointer(&target->schema, lg_schema_free);
+    g_clear_pointer(&target->renames, g_ptr_array_unref);
     lg_location_clear(&target->location);
     g_free(target->needs);
     g_free(target);

@@ -13,6 +13,7 @@ typedef struct {
     gboolean (*finish)(LgTarget *self, GError **error); /* After the writer's own finish. */
     const char *(*fate)(const LgTarget *self);          /* "will be created" and so on. */
     void (*free)(LgTarget *self);                       /* The kind's own members. */
+    void (*remark)(const LgTarget *self, FILE *out);    /* More lines for `check`. May be NULL. */
 } LgTargetOps;
 
 /* First member of every kind's own struct. */
@@ -31,8 +32,9 @@ struct LgTarget {
     LgPublication *publication;
     LgLocation location; /* Its name's stamps expanded. */
     LgStore *store;
-    LgSchema *schema; /* Of the columns that it stores. */
-    uint64_t n_rows;  /* Written so far. */
+    LgSchema *schema;   /* Of the columns that it stores. */
+    GPtrArray *renames; /* The names that it could not hold, each followed by the one it stores. Or NULL. */
+    uint64_t n_rows;    /* Written so far. */
 };
 
 /* Applies `if_exists` and checks that the target can hold `schema`. Writes nothing. Borrows its arguments.

@@ -81,6 +81,8 @@ static gboolean write_group(Worker *worker, uint32_t bin, const char *place, GEr
         output->writer->ops->free_encoder(worker->encoder);
         if (!written)
             return FALSE;
+        if (split->rules->closed)
+            split->rules->closed(split->target, place, output);
     }
     return TRUE;
 }

@@ -9,6 +9,7 @@ typedef LgTarget *LgTargetOpener(const LgTarget *base, const LgSchema *incoming,
 LgTargetOpener lg_file_target_open;        /* One file. */
 LgTargetOpener lg_folder_target_open;      /* Part files, in a folder or in its partitions. */
 LgTargetOpener lg_named_files_target_open; /* A file for each value of a field. */
+LgTargetOpener lg_delta_target_open;       /* A Delta table. */
 
 /* Lists the target's folder, if it is there, and fails if something else is. */
 gboolean lg_target_list(const LgTarget *target, const LgObject *existing, gboolean recursive, LgListPage page,

@@ -137,7 +137,8 @@ LgTargetOutput *lg_target_output_open(LgTarget *target, const LgTargetOutputOpti
         .request = {options->schema, target->spec->compression, &target->spec->text, .pool = target->session->pool,
                     .existing = options->model ? g_bytes_ref(options->model) : NULL,
                     .keeps_names = target->session->keeps_names, .is_sibling = options->model != NULL,
-                    .nanoseconds = target->spec->nanoseconds},
+                    .nanoseconds = target->spec->nanoseconds, .field_ids = options->field_ids},
+        .staged = options->staged,
     };
     if (!check_place(output, error))
         return NULL;

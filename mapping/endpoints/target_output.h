@@ -20,6 +20,8 @@ typedef struct {
     const LgSchema *schema;   /* Borrowed. */
     const LgObject *existing; /* What is at its path, to which `if_exists` applies; or NULL. */
     GBytes *model;            /* The start of a text file that it must be laid out like, or NULL. */
+    LgStagedFile *staged;     /* Where its bytes go, if the caller has seen to that. */
+    const int32_t *field_ids; /* As in LgWriteRequest. */
 } LgTargetOutputOptions;
 
 LgTargetOutput *lg_target_output_open(LgTarget *target, const LgTargetOutputOptions *options, GError **error);

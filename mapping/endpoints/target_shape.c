@@ -28,7 +28,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
 static void add_feed(Draft *draft, const char *name, const char *original, gssize source, LgType type,
                      const LgYaml *node) {
     LgFeed *feed = g_new(LgFeed, 1);
-    *feed = (LgFeed){source, g_strdup(name), type, .node = node};
+    *feed = (LgFeed){source, g_strdup(name), type, .node = node, .position = draft->feeds->len};
     g_ptr_array_add(draft->feeds, feed);
     lg_schema_add(draft->names, name, original, type);
 }
@@ -194,6 +194,16 @@ static gboolean follow(Draft *draft, GArray *stored, const LgSchema *established
     return TRUE;
 }
 
+static gboolean plan_cast(const LgShape *shape, LgFeed *feed, GError **error) {
+    if (feed->source < 0 || lg_type_equal(feed->type, shape->incoming->fields[feed->source].type))
+        return TRUE;
+    feed->cast =
+        lg_expression_new_conversion(shape->incoming, feed->source, feed->type, shape->spec->scope->zone, error);
+    if (!feed->cast)
+        lg_yaml_prefix_error(feed->node, error);
+    return feed->cast != NULL;
+}
+
 static gboolean settle(const Draft *draft, const GArray *positions, LgSchema *schema, GError **error) {
     LgShape *shape = draft->shape;
     for (guint i = 0; i < positions->len; i++) {
@@ -202,14 +212,8 @@ static gboolean settle(const Draft *draft, const GArray *positions, LgSchema *sc
         feed->name = g_strdup(feed->name);
         g_ptr_array_add(shape->feeds, feed);
         lg_schema_add(schema, feed->name, draft->names->fields[position].original, feed->type);
-        if (feed->source < 0 || lg_type_equal(feed->type, shape->incoming->fields[feed->source].type))
-            continue;
-        feed->cast =
-            lg_expression_new_conversion(shape->incoming, feed->source, feed->type, shape->spec->scope->zone, error);
-        if (!feed->cast) {
-            lg_yaml_prefix_error(feed->node, error);
+        if (!plan_cast(shape, feed, error))
             return FALSE;
-        }
     }
     return TRUE;
 }
@@ -235,6 +239,29 @@ LgShape *lg_shape_new(const LgTargetSpec *spec, const LgSchema *incoming, const 
         !settle(&draft, stored, shape->stored, error) || !settle(&draft, draft.keys, shape->keys, error))
         return NULL;
     return g_steal_pointer(&shape);
+}
+
+gboolean lg_shape_recast(LgShape *shape, const LgSchema *columns, const LgFeed *const *feeds, GError **error) {
+    g_autoptr(GPtrArray) old = shape->feeds;
+    shape->feeds = g_ptr_array_new_with_free_func(feed_free);
+    lg_schema_free(shape->stored);
+    lg_schema_free(shape->keys);
+    shape->stored = lg_schema_copy(columns);
+    shape->keys = lg_schema_new();
+    for (size_t i = 0; i < columns->count; i++) {
+        const LgField *column = &columns->fields[i];
+        LgFeed *feed = g_new(LgFeed, 1);
+        *feed = (LgFeed){feeds[i] ? feeds[i]->source : -1,
+                         g_strdup(column->name),
+                         column->type,
+                         .is_sanitized = feeds[i] && feeds[i]->is_sanitized && column->type.id == LG_TEXT,
+                         .node = feeds[i] ? feeds[i]->node : NULL,
+                         .position = i};
+        g_ptr_array_add(shape->feeds, feed);
+        if (!plan_cast(shape, feed, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 void lg_shape_free(LgShape *shape) {

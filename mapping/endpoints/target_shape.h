@@ -31,4 +31,9 @@ typedef struct {
     struct LgExpression *cast; /* Or NULL. */
     bool is_sanitized;
     const LgYaml *node; /* Where its type was given. */
+    size_t position;    /* Among the columns as they were listed, keys included. */
 } LgFeed;
+
+/* Makes `columns` the stored ones, and leaves no keys. Each is fed as its entry in `feeds` was, which is one of the
+ * shape's own, or NULL for none. */
+gboolean lg_shape_recast(LgShape *shape, const LgSchema *columns, const LgFeed *const *feeds, GError **error);

@@ -17,6 +17,9 @@ typedef struct {
     LgTargetOutput *(*open)(LgTarget *target, const char *place, unsigned number, GError **error);
 
     uint64_t file_bytes; /* A file that has reached this size is followed by another. 0: never. */
+
+    /* Told of each file once it is complete. Called for different places at once. May be NULL. */
+    void (*closed)(LgTarget *target, const char *place, const LgTargetOutput *output);
 } LgSplitRules;
 
 /* Fails if a key cannot be spelt in a name. */

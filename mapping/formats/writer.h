@@ -20,9 +20,10 @@ typedef struct {
     GBytes *existing; /* When appending: the start of the file that the rows will follow, up to 1 MiB. Else NULL. */
     gboolean existing_ends_line;
     LgPool *pool;
-    gboolean is_sibling;  /* The rows begin a file of their own, laid out like `existing`. */
-    gboolean nanoseconds; /* Parquet: times that come in nanoseconds are stored so, and not in microseconds. */
-    gboolean keeps_names; /* A name that the format does not allow is refused, and not changed. */
+    gboolean is_sibling;      /* The rows begin a file of their own, laid out like `existing`. */
+    gboolean nanoseconds;     /* Parquet: times that come in nanoseconds are stored so, and not in microseconds. */
+    gboolean keeps_names;     /* A name that the format does not allow is refused, and not changed. */
+    const int32_t *field_ids; /* Parquet: of each field and member, depth first, with -1 for none. Or NULL. */
 } LgWriteRequest;
 
 typedef struct LgWriter LgWriter;

@@ -312,4 +312,7 @@ void lg_plan_each_rename(const LgPlanNode *node, GHFunc visit, void *data) {
         if (!g_str_equal(field->original, field->name) && !comes_in(node, field->name))
             visit(field->original, field->name, data);
     }
+    const GPtrArray *renames = node->target ? node->target->renames : NULL;
+    for (guint i = 0; renames && i < renames->len; i += 2)
+        visit(renames->pdata[i], renames->pdata[i + 1], data);
 }

@@ -19,7 +19,8 @@ const LgKey lg_place_keys[] = {
 gboolean lg_place_locate(LgPlace *place, const LgReach *reach, GError **error) {
     if (!lg_location_resolve(reach, place->path, &place->override, &place->location, error))
         return FALSE;
-    if (!place->format_name && lg_location_is_in_tables(&place->location))
+    g_autofree char *table = lg_location_in_tables(&place->location);
+    if (!place->format_name && table)
         place->format_name = "delta";
     return TRUE;
 }

@@ -192,12 +192,14 @@ gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOve
                    unknown->message, path);
 }
 
-gboolean lg_location_is_in_tables(const LgLocation *location) {
+char *lg_location_in_tables(const LgLocation *location) {
     if (!location->connection || location->connection->type != LG_CONNECTION_ONELAKE)
-        return FALSE;
+        return NULL;
     g_autofree char *full = g_build_path("/", location->connection->root, location->path, NULL);
     g_auto(GStrv) segments = g_strsplit(full, "/", ITEM_FOLDER + 2);
-    return g_strv_length(segments) > ITEM_FOLDER && g_str_equal(segments[ITEM_FOLDER], "Tables");
+    if (g_strv_length(segments) <= ITEM_FOLDER || !g_str_equal(segments[ITEM_FOLDER], "Tables"))
+        return NULL;
+    return g_strdup(segments[ITEM_FOLDER + 1] ? segments[ITEM_FOLDER + 1] : "");
 }
 
 void lg_location_clear(LgLocation *location) {

@@ -22,8 +22,8 @@ typedef struct {
 gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOverride *override, LgLocation *out,
                              GError **error);
 
-/* Whether it is below a OneLake item's Tables folder. */
-gboolean lg_location_is_in_tables(const LgLocation *location);
+/* Its path below a OneLake item's Tables folder, or NULL if it is elsewhere. */
+char *lg_location_in_tables(const LgLocation *location);
 
 void lg_location_clear(LgLocation *location);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LgLocation, lg_location_clear)

@@ -15,6 +15,8 @@ static gboolean survives(gunichar c, gboolean first, LgNameMode mode) {
 char *lg_name_clean(const char *name, LgNameMode mode) {
     if (mode == LG_NAMES_KEEP)
         return g_strdup(name);
+    if (mode == LG_NAMES_DELTA)
+        return g_strdelimit(g_strdup(name), " ,;{}()=\t\n", '_');
 
     const char *start = name, *end = name + strlen(name);
     while (start < end && g_unichar_isspace(g_utf8_get_char(start)))

@@ -2,7 +2,8 @@
 #pragma once
 #include "mapping/column/schema.h"
 
-typedef enum { LG_NAMES_SANITIZE, LG_NAMES_PRESERVE, LG_NAMES_KEEP } LgNameMode;
+/* A spec chooses from the first three. The last replaces only what a Delta table forbids. */
+typedef enum { LG_NAMES_SANITIZE, LG_NAMES_PRESERVE, LG_NAMES_KEEP, LG_NAMES_DELTA } LgNameMode;
 
 /* One name, which is valid UTF-8, cleaned. May be empty. */
 char *lg_name_clean(const char *name, LgNameMode mode);

@@ -3,12 +3,15 @@
 #include "common/units.h"
 
 static const char *const if_exists_names[] = {"fail", "overwrite", "append", NULL};
+static const char *const new_columns_names[] = {"fail", "add", NULL};
 
 static const LgKey target_keys[] = {
     {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_place_keys},
     {"from", LG_KEY_NODE, offsetof(LgTargetSpec, from), "the source or step that it reads"},
     {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there",
      .choices = if_exists_names},
+    {"new_columns", LG_KEY_CHOICE, offsetof(LgTargetSpec, new_columns), "what to do with a field that a table lacks",
+     .choices = new_columns_names},
     {"columns", LG_KEY_NODE, offsetof(LgTargetSpec, columns), "the only columns to write, with their types"},
     {"sanitize_values", LG_KEY_NODE, offsetof(LgTargetSpec, sanitize_values), "fields whose values are cleaned"},
     {"partition_by", LG_KEY_NODE, offsetof(LgTargetSpec, partition_by), "fields that become name=value folders"},
@@ -60,6 +63,18 @@ static gboolean refuse_row_keys(const LgYaml *node, GError **error) {
     return TRUE;
 }
 
+static gboolean check_table_keys(const LgTargetSpec *spec, GError **error) {
+    static const char *const file_keys[] = {"file_name_field", "nanoseconds"};
+    const LgYaml *key = lg_yaml_get(spec->node, "new_columns");
+    if (!spec->place.format->is_table)
+        return !key || lg_yaml_fail(key, error, "new_columns is for Delta tables, and this is %s; remove it",
+                                    spec->place.format->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(file_keys); i++)
+        if ((key = lg_yaml_get(spec->node, file_keys[i])))
+            return lg_yaml_fail(key, error, "a Delta table takes no %s; remove it", file_keys[i]);
+    return TRUE;
+}
+
 static void settle_delimiter(LgTargetSpec *spec) {
     g_autofree char *name = lg_codec_strip(spec->place.location.path), *lower = g_ascii_strdown(name, -1);
     if (!spec->text.delimiter && !spec->text.widths)
@@ -90,13 +105,15 @@ static gboolean read_target(const LgYaml *node, const LgReach *reach, const LgSc
         return lg_yaml_fail(lg_yaml_get(node, "format"), error, "%s",
                             is_copy ? "a binary source is copied as it is; remove format from the target"
                                     : "only a source with format: binary can have a binary target");
+    if (!check_table_keys(out, error))
+        return FALSE;
     if (lg_yaml_get(node, "nanoseconds") && out->place.format->open_writer != lg_parquet_writer_open)
         return lg_yaml_fail(lg_yaml_get(node, "nanoseconds"), error,
                             "nanoseconds is for Parquet files, and this is %s; remove it", out->place.format->name);
     if (out->partition_by && out->file_name_field)
         return lg_yaml_fail(out->file_name_field, error, "a target takes partition_by or file_name_field, not both");
 
-    out->is_folder = out->partition_by || out->file_name_field ||
+    out->is_folder = out->place.format->is_table || out->partition_by || out->file_name_field ||
                      (g_str_has_suffix(out->place.path, "/") && !out->place.override.file);
     settle_delimiter(out);
     apply_timeout(out);

@@ -2,7 +2,10 @@
 #pragma once
 #include "mapping/endpoints/delta/target.h"
 
-/* A writer of batches that have the columns of `target->base.schema`: the table's own, partition columns among them.
- * It uses no sink. Its `encode` rejects rows that the table cannot take, such as those with a NULL where it allows none.
- * Its `finish` hands over the last files; without rows there are none. A target may have several. */
+/* The target's `files`: a writer of batches that have the table's columns, partition columns among them. It uses no
+ * sink. Its `encode` rejects rows that the table cannot take, such as those with a NULL where it allows none. Its
+ * `finish` hands over the last files; without rows there are none. */
 LgWriter *lg_delta_files_new(LgDeltaTarget *target, GError **error);
+
+/* After `finish`: whether any row went to the partition that `file` is in. */
+gboolean lg_delta_files_wrote_beside(const LgWriter *files, const LgDeltaFile *file, bool *wrote, GError **error);

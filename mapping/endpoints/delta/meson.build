@@ -1,5 +1,5 @@
 mapping_sources += files('checkpoint.c', 'log.c', 'log_actions.c', 'log_paths.c', 'protocol.c', 'schema.c')
 mapping_sources += files('snapshot.c', 'values.c')
-# One line for each part.
 mapping_sources += files('transaction.c')
 mapping_sources += files('deletions.c', 'projection.c', 'roaring.c', 'scan.c')
+mapping_sources += files('data_files.c', 'data_partitions.c', 'data_statistics.c', 'target.c', 'target_columns.c')

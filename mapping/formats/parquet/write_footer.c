@@ -97,6 +97,11 @@ static LgParquetRepetition repetition_of(const LgParquetBranch *branch) {
     return branch->is_key ? LG_PARQUET_REQUIRED : LG_PARQUET_OPTIONAL;
 }
 
+static void put_field_id(const LgParquetBranch *branch, LgThrift *element) {
+    if (branch->field_id >= 0)
+        lg_thrift_i32(element, 9, branch->field_id);
+}
+
 static void put_leaf_element(const LgParquetBranch *branch, const LgParquetLeaf *leaf, LgThrift element) {
     lg_thrift_i32(&element, 1, leaf->physical);
     if (leaf->physical == LG_PARQUET_FIXED_LEN_BYTE_ARRAY)
@@ -109,6 +114,7 @@ static void put_leaf_element(const LgParquetBranch *branch, const LgParquetLeaf 
         lg_thrift_i32(&element, 7, leaf->type.scale);
         lg_thrift_i32(&element, 8, leaf->type.precision);
     }
+    put_field_id(branch, &element);
     if (leaf->logical != LG_LOGICAL_NONE)
         put_logical_type(leaf, lg_thrift_struct(&element, 10));
     lg_thrift_end(&element);
@@ -130,8 +136,10 @@ static void put_schema_elements(const LgParquetLayout *layout, const LgParquetBr
     }
     const char *repeated = lg_parquet_repeated_name(branch->id);
     LgThrift element = begin_group_element(file, branch->name, repetition_of(branch), repeated ? 1 : branch->n_members);
-    if (repeated) {
+    if (repeated)
         lg_thrift_i32(&element, 6, branch->id == LG_LIST ? LG_CONVERTED_LIST : LG_CONVERTED_MAP);
+    put_field_id(branch, &element);
+    if (repeated) {
         lg_thrift_choice(&element, 10, branch->id == LG_LIST ? LG_LOGICAL_LIST : LG_LOGICAL_MAP);
         lg_thrift_end(&element);
         element = begin_group_element(file, repeated, LG_PARQUET_REPEATED, branch->n_members);

@@ -5,7 +5,8 @@ typedef struct {
     bool nanoseconds;
     GArray *leaves;
     GPtrArray *path;
-    const char *empty; /* The first struct with no members. */
+    const int32_t *field_ids; /* Those still to be given out, or NULL. */
+    const char *empty;        /* The first struct with no members. */
 } Builder;
 
 typedef struct {
@@ -60,6 +61,7 @@ static void grow_branch(Builder *builder, LgParquetBranch *branch, LgType type, 
     builder->layout->n_elements++;
     depth.definition += !branch->is_key;
     branch->id = type.id;
+    branch->field_id = builder->field_ids ? *builder->field_ids++ : -1;
     branch->first_leaf = builder->leaves->len;
     if (lg_type_is_nested(type))
         add_members(builder, branch, type, depth);
@@ -78,7 +80,8 @@ gboolean lg_parquet_layout_init(LgParquetLayout *layout, const LgWriteRequest *r
         .pool = request->pool,
     };
     g_autoptr(GPtrArray) path = g_ptr_array_new();
-    Builder builder = {layout, request->nanoseconds, g_array_new(FALSE, FALSE, sizeof(LgParquetLeaf)), path};
+    Builder builder = {layout, request->nanoseconds, g_array_new(FALSE, FALSE, sizeof(LgParquetLeaf)), path,
+                       request->field_ids};
     for (size_t i = 0; i < schema->count; i++) {
         layout->fields[i] = (LgParquetBranch){schema->fields[i].name, g_strdup(schema->fields[i].name)};
         grow_branch(&builder, &layout->fields[i], schema->fields[i].type, (Depth){0});

@@ -9,7 +9,8 @@ struct LgParquetBranch {
     const char *name;
     char *shown; /* For messages: orders.element.price */
     LgTypeId id;
-    bool is_key; /* Of a map, and so required. All else is optional. */
+    bool is_key;      /* Of a map, and so required. All else is optional. */
+    int32_t field_id; /* Or -1. */
     size_t n_members;
     LgParquetBranch *members;
     size_t first_leaf, n_leaves;
