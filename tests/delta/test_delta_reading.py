@@ -231,3 +231,25 @@ def test_a_damaged_deletion_vector_fails_the_run(lakegate):
     assert "checksum" in refusal(lakegate)
     file.write_bytes(file.read_bytes()[:50])
     assert "too short" in refusal(lakegate)
+
+
+def test_maps_and_structs_that_changed_shape(lakegate):
+    values = {"type": "map", "keyType": "long", "valueType": record(field("x", "double")), "valueContainsNull": True}
+    fields = [field("m", values), field("s", record(field("new", "long"))), field("t", "string")]
+    stored = pa.map_(pa.int32(), pa.struct([("gone", pa.int8()), ("x", pa.float32())]))
+    rows = {"m": pa.array([[(1, {"x": 0.1})], None], stored), "s": [None, {"old": 1}], "T": [b"a", None]}
+    by_hand(lakegate, fields, pa.table(rows), ["typeWidening"])
+    assert reread(lakegate).to_pylist() == [
+        {"m": [(1, {"x": pa.scalar(0.1, pa.float32()).as_py()})], "s": None, "t": "a"},
+        {"m": None, "s": {"new": None}, "t": None},
+    ]
+
+
+@pytest.mark.parametrize("lake", ["adls"], indirect=True)
+def test_many_small_files_cost_a_request_each_and_keep_their_order(lakegate, lake):
+    write_deltalake(lake.folder / "t", pa.table({"n": range(300), "p": [n // 2 for n in range(300)]}), partition_by="p")
+    lake.server.reset_stats()
+    first = reread(lakegate, lake.path("t"), env={"LAKEGATE_THREADS": "3"})
+    assert lake.server.stats()["requests"] < 160
+    assert sorted(first["n"].to_pylist()) == list(range(300))
+    assert reread(lakegate, lake.path("t"), env={"LAKEGATE_THREADS": "1"}) == first

@@ -49,7 +49,7 @@ static gboolean prepare(FileReader *reader, GError **error) {
     return reader->projection && read_partition(reader, error);
 }
 
-/* The store knows no version of the file to miss, so "stale" can only mean that it is gone. */
+/* The store knows no version of the file to miss, so "stale" can only mean that it is gone or cut short. */
 static gboolean fail_to_open(const LgInput *input, GError *failure, GError **error) {
     if (!lg_error_is(failure, LG_ERROR_STALE)) {
         g_propagate_error(error, failure);
@@ -57,7 +57,7 @@ static gboolean fail_to_open(const LgInput *input, GError *failure, GError **err
     }
     g_error_free(failure);
     return lg_fail(error, LG_ERROR_NOT_FOUND,
-                   "%s: the table's log lists this file, but it is gone; a vacuum removes the files of older versions",
+                   "%s: the table's log lists this file, but it is gone or cut short; a vacuum removes old files",
                    input->path);
 }
 
