@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.jobs import children_of, status_of, until
-from harness.lakes import FolderLake, simulated_lake
+from harness.jobs import children_of, until
+from harness.lakes import simulated_lake
+from harness.publishing import assert_nothing_is_pending, kill_at, query, run_status, stalled
 
 FILES = {f"d{n % 3}/f{n}.bin": f"content {n}".encode() for n in range(6)}
 COPIED = {f"out/{name}": data for name, data in FILES.items()}
@@ -40,42 +41,6 @@ def append_from(lake, folder, rows):
     lake.put(f"{folder}/a.csv", "Id\n" + rows)
     source = {"path": lake.path(folder), "incremental": True}
     return {"source": source, "target": {"path": lake.path("all.csv"), "if_exists": "append"}}
-
-
-@contextlib.contextmanager
-def stalled(lakegate, lake, spec, operation, after=0):
-    """A run with that request held. Leaving the block kills it."""
-    lake.server.reset_stats()
-    lake.server.fail_next("stall", operation, after=after)
-    process = lakegate.start("run", lakegate.write_spec(spec), stderr=subprocess.PIPE, text=True)
-    try:
-        until(lambda: process.poll() is not None or lake.server.stats()["faults"].get("stall"))
-        assert process.poll() is None, process.stderr.read()
-        yield process
-    finally:
-        process.kill()
-        process.communicate()
-
-
-def kill_at(*where, **options):
-    with stalled(*where, **options):
-        pass
-
-
-def run_status(lakegate, number=1):
-    return status_of(lakegate.state_dir / "jobs/spec" / str(number))
-
-
-def query(lakegate, sql):
-    with contextlib.closing(sqlite3.connect(lakegate.state_dir / "journal.db")) as journal, journal:
-        return journal.execute(sql).fetchall()
-
-
-def assert_nothing_is_pending(lakegate, lake):
-    for table in ("publications", "staging", "actions", "changes"):
-        assert query(lakegate, f"SELECT * FROM {table}") == []
-    if isinstance(lake, FolderLake):
-        assert list(lake.folder.rglob(".lakegate*")) == []
 
 
 def test_many_files_are_published_and_replaced_on_every_store(lakegate, lake):
