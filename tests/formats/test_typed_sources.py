@@ -72,7 +72,7 @@ def test_a_nested_cast_rejects_just_the_rows_that_do_not_fit(lakegate):
     assert "no place for the member" in failure(
         lakegate, 2, steps=[{"fields": {"cast": {"v": "list<struct<n: int64>>"}}}]
     )
-    assert "only ISNULL" in failure(lakegate, 2, steps=[{"filter": "v = 1"}])
+    assert "which = does not take" in failure(lakegate, 2, steps=[{"filter": "v = 1"}])
 
 
 def test_nested_fields_pass_through_filters_and_partitions(lakegate):
