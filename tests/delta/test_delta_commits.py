@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ import pytest
 from deltalake import DeltaTable
 
 from harness import delta
+from harness.jobs import until
 from harness.lakegate import Lakegate
 from harness.publishing import assert_nothing_is_pending, kill_at, query, run_status, stalled
 
@@ -48,10 +50,10 @@ def assert_is_tidy(lakegate, lake):
     assert_nothing_is_pending(lakegate, lake)
 
 
-def overtake(lakegate, lake, spec, rival):
-    """Runs `spec`, holding its commit while `rival` is called. Gives its exit status and its messages."""
+def overtake(lakegate, lake, spec, rival, after=1):
+    """Runs `spec`, holding its commit (or an earlier upload) while `rival` is called. Gives its exit status and its messages."""
     lake.server.set(stall_time="500ms")
-    with stalled(lakegate, lake, spec, **AT_COMMIT) as process:
+    with stalled(lakegate, lake, spec, "put_blob", after) as process:
         process.send_signal(signal.SIGSTOP)
         rival()
         process.send_signal(signal.SIGCONT)
@@ -150,13 +152,25 @@ def test_a_wrong_assumption_does_not_break_the_table(lakegate, lake):
     assert ids(lake) == ["a"]
 
 
-def test_a_run_killed_among_its_data_files_leaves_none(lakegate, lake):
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["killed", "cancelled"])
+def test_a_run_stopped_among_its_data_files_leaves_none(lakegate, lake, stop):
     spec = load(lake, "a")
     lake.put("in/a.csv", "Id,Part\na,x\nb,y\nc,z\n")
     spec["target"]["partition_by"] = ["Part"]
-    kill_at(lakegate, lake, spec, "put_blob", after=2)
-    lakegate.run("recover", "spec")
+    with stalled(lakegate, lake, spec, "put_blob", after=2) as process:
+        until(lambda: len(lake.list()) == 3)
+        process.send_signal(stop)
+        process.wait()
+    if stop == signal.SIGKILL:
+        lakegate.run("recover", "spec")
     assert lake.list() == ["in/a.csv"]
+
+
+def test_a_table_dropped_during_a_run_stays_dropped(lakegate, lake):
+    lakegate.run_spec(load(lake, "a"))
+    status, said = overtake(lakegate, lake, load(lake, "b"), lambda: shutil.rmtree(lake.folder / "t"), after=0)
+    assert status == 1 and "dropped" in said
+    assert lake.list() == ["in/a.csv", "in/b.csv"]
 
 
 def with_second_target(spec, **target):
