@@ -99,7 +99,7 @@ typedef struct {
 
 /* Whether another run may have written it towards a first commit: a data file, or a store's temporary one. */
 static bool is_unfinished(const char *path) {
-    return g_regex_match_simple("^_delta_log/|(^|/)(part-[0-9a-f-]{36}\\.parquet$|\\.lakegate)", path, 0, 0);
+    return g_regex_match_simple("^_delta_log/|(^|/)(part-[0-9a-f-]{36}\\.parquet$|\\.lakegate-)", path, 0, 0);
 }
 
 static gboolean find_stranger(GPtrArray *objects, void *data) {

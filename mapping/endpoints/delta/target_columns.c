@@ -13,6 +13,11 @@ static LgSchema *allowed_names(const GPtrArray *names) {
     return lg_names_to_schema((const char *const *)names->pdata, names->len, LG_NAMES_DELTA);
 }
 
+/* Under column mapping, data files have names of their own, and the table may have any. */
+static bool allows_any_name(const Plan *plan) {
+    return plan->old->mapping != LG_DELTA_UNMAPPED;
+}
+
 /* The type with names that Delta allows for its members. */
 static LgType with_allowed_names(LgType type) {
     if (!lg_type_is_nested(type))
@@ -67,7 +72,7 @@ static gboolean note_member_renames(const Plan *plan, const char *path, LgType f
 
 /* Members are stored by position, so to rename them it is enough to change the field's type. */
 static gboolean rename_members(const Plan *plan, const LgFeed *feed, GError **error) {
-    if (feed->source < 0)
+    if (feed->source < 0 || allows_any_name(plan))
         return TRUE;
     LgType *type = &plan->target->incoming->fields[feed->source].type, old = *type;
     *type = with_allowed_names(old);
@@ -95,7 +100,8 @@ static gboolean feed_new(Plan *plan, const char *name, LgFeed *feed, GError **er
                             "  leave the field out, or set new_columns: add",
                             feed->name, target->base.location.shown);
     g_ptr_array_add(plan->feeds, feed);
-    lg_schema_add(plan->added, name, name, storable(with_allowed_names(feed->type)));
+    lg_schema_add(plan->added, name, name,
+                  storable(allows_any_name(plan) ? feed->type : with_allowed_names(feed->type)));
     return rename_members(plan, feed, error);
 }
 
@@ -121,7 +127,7 @@ static gboolean match_feeds(Plan *plan, GError **error) {
 
     for (guint i = 0; i < feeds->len; i++) {
         LgFeed *feed = feeds->pdata[i];
-        const char *name = allowed->fields[i].name;
+        const char *name = allows_any_name(plan) ? feed->name : allowed->fields[i].name;
         gssize column = find_column(plan, feed);
         if (!is_unfed(plan, column)) {
             if (!g_str_equal(name, feed->name) && !note_rename(plan, feed->name, name, error))
