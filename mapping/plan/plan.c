@@ -8,6 +8,7 @@ static void node_free(gpointer data) {
     g_clear_pointer(&node->source, lg_source_free);
     g_ptr_array_unref(node->links);
     g_ptr_array_unref(node->feeds);
+    g_clear_pointer(&node->renames, g_ptr_array_unref);
     g_free(node);
 }
 
@@ -236,6 +237,8 @@ gboolean lg_plan_open_targets(LgPlan *plan, LgPublication *publication, GError *
             plan->blamed = node;
             return FALSE;
         }
+        g_clear_pointer(&node->renames, g_ptr_array_unref);
+        node->renames = g_steal_pointer(&node->target->renames);
         node->writer = node->target->writer;
         node->sink = node->target->sink;
         for (guint j = 0; j < i; j++) {
@@ -312,7 +315,7 @@ void lg_plan_each_rename(const LgPlanNode *node, GHFunc visit, void *data) {
         if (!g_str_equal(field->original, field->name) && !comes_in(node, field->name))
             visit(field->original, field->name, data);
     }
-    const GPtrArray *renames = node->target ? node->target->renames : NULL;
+    const GPtrArray *renames = node->renames;
     for (guint i = 0; renames && i < renames->len; i += 2)
         visit(renames->pdata[i], renames->pdata[i + 1], data);
 }

@@ -32,6 +32,7 @@ struct LgPlanNode {
     LgStep *step; /* NULL also where no fields come in: an empty file has no rows for a step to be wrong about. */
     LgStepRequest request;
     LgTarget *target;
+    GPtrArray *renames; /* Taken over from the target, to be reported once it has closed. */
 
     LgReader *reader; /* Borrowed. */
     LgWriter *writer; /* Borrowed. Takes the rows that leave the node. */

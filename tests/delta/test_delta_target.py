@@ -40,7 +40,11 @@ def spec_for(lakegate, lake, rows, top=None, **target):
     """`rows` is CSV text or a pyarrow table."""
     source = lakegate.folder / ("in.csv" if isinstance(rows, str) else "in.parquet")
     source.write_text(rows) if isinstance(rows, str) else pq.write_table(rows, source)
-    return {"source": f"./{source.name}", "target": {"path": lake.path("t"), "format": "delta", **target}, **(top or {})}
+    return {
+        "source": f"./{source.name}",
+        "target": {"path": lake.path("t"), "format": "delta", **target},
+        **(top or {}),
+    }
 
 
 def load(lakegate, lake, rows, top=None, status=0, **target):
@@ -99,13 +103,14 @@ def test_empty_text_is_no_partition_value(lakegate, lake):
 
 
 @local
+@pytest.mark.filterwarnings("ignore:The pyarrow engine")
 def test_statistics_hide_no_row(lakegate, lake):
-    rows = EVERY_TYPE.append_column("odd", [[float("inf"), 1.0, None]])
+    rows = EVERY_TYPE.append_column("odd", [[float("inf"), 1.0, None]]).append_column("nan", [[1.0, float("nan"), 2]])
     load(lakegate, lake, rows)
     statistics = json.loads(bodies(lake, 0, "add")[0]["stats"])
     assert statistics["numRecords"] == 3 and statistics["nullCount"]["struct"] == {"a": 2, "b": {"c": 2}}
     assert statistics["maxValues"]["moment"] == "2026-01-31T23:59:58.124Z"
-    assert not {"odd", "wide", "bytes", "list"} & statistics["maxValues"].keys()
+    assert not {"odd", "nan", "wide", "bytes", "list"} & statistics["maxValues"].keys()
     table = DeltaTable(lake.folder / "t")
     for name in [*rows.column_names[:12], "odd"]:
         for value in rows[name][:2]:
@@ -123,6 +128,25 @@ def test_a_foreign_table_keeps_its_names_and_types_past_a_checkpoint(lakegate, l
         assert message in refusal(lakegate, lake, f"Code,Unit Price,Id\n{row}\n", if_exists="append")
     load(lakegate, lake, "Code,Unit Price,Id\nb,1,9\n", if_exists="overwrite")
     assert [row["Id"] for row in delta.rows(lake, "t")] == [9]
+
+
+@local
+def test_a_foreign_table_keeps_its_timestamps_without_a_zone(lakegate, lake):
+    rows = pa.table({"key": [MOMENT.replace(tzinfo=None)], "at": [MOMENT.replace(tzinfo=None)]})
+    write_deltalake(lake.folder / "t", rows, partition_by=["key"])
+    load(lakegate, lake, rows, {"time_zone": "Asia/Tokyo"}, if_exists="overwrite", partition_by=["key"])
+    assert delta.rows(lake, "t") == rows.to_pylist()
+    assert DeltaTable(lake.folder / "t").get_add_actions().num_rows == 1
+    assert '"at": it has no time zone' in lakegate.run("check", "spec.yaml").stdout
+
+
+@local
+def test_bad_rows_are_left_out_and_not_counted(lakegate, lake):
+    schema = pa.schema([pa.field("n", pa.int8(), False), ("k", pa.string())])
+    write_deltalake(lake.folder / "t", schema.empty_table(), partition_by=["k"])
+    rows = pa.table({"n": [1, None, 300, 4, 5], "k": ["a", "a", "a", "", "b"]})
+    assert "2 written" in load(lakegate, lake, rows, {"max_errors": 3}, if_exists="append").stdout
+    assert delta.rows(lake, "t") == [{"n": 1, "k": "a"}, {"n": 5, "k": "b"}]
 
 
 @local
@@ -148,9 +172,11 @@ def test_forbidden_names_are_cleaned_or_refused(lakegate, lake):
     rows = pa.table({"a b": [1], "a_b": [2], "s": [[{"x y": dt.time(1, 2)}]]})
     assert 'not allow the name "a b"' in refusal(lakegate, lake, rows, {"field_names": "keep"})
     for _ in range(2):
-        done = load(lakegate, lake, rows, {"field_names": "preserve"}, if_exists="append")
+        done = lakegate.run_spec(
+            spec_for(lakegate, lake, rows, {"field_names": "preserve"}, if_exists="append"), "--json"
+        )
     assert delta.rows(lake, "t") == [{"a_b_1": 1, "a_b": 2, "s": [{"x_y": "01:02:00"}]}] * 2
-    assert '"a b" is named a_b_1' in done.stderr
+    assert {"from": "a b", "to": "a_b_1"} in json.loads(done.stdout)["renames"]
     shown = lakegate.run("check", "spec.yaml").stdout
     assert '"s.x y" -> s.x_y' in shown and 'will not show the column "s"' in shown
 
@@ -206,6 +232,7 @@ def test_a_full_file_is_followed_by_another(lakegate, lake):
 @pytest.mark.parametrize("lake", ["onelake"], indirect=True)
 def test_a_table_lands_only_where_fabric_finds_it(lakegate, lake):
     lake.put("in.csv", "a\n1\n")
+    (lake.folder.parent / "Tables").mkdir(exist_ok=True)
     tables = "lake/Sales/Main.Lakehouse/Tables"
     for name in ["my orders", "a#b", "a/b/c"]:
         done = lakegate.run_spec({"source": lake.path("in.csv"), "target": f"{tables}/{name}"}, status=None)
