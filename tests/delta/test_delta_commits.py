@@ -51,7 +51,7 @@ def assert_is_tidy(lakegate, lake):
 
 
 def overtake(lakegate, lake, spec, rival, after=1):
-    """Runs `spec`, holding its commit (or an earlier upload) while `rival` is called. Gives its exit status and its messages."""
+    """Runs `spec`, holding an upload (its commit) while `rival` is called. Gives its exit status and messages."""
     lake.server.set(stall_time="500ms")
     with stalled(lakegate, lake, spec, "put_blob", after) as process:
         process.send_signal(signal.SIGSTOP)
