@@ -77,8 +77,16 @@ def test_each_tracing_level_adds_to_the_log_and_only_the_last_logs_values(lakega
     spec = spec_for(lakegate, "d\n918273\nprivate-one\nprivate-two\n", steps, max_errors=1, tracing=level)
     assert "private-two" in lakegate.run_spec(spec, status=1).stderr
     log = kept(lakegate, "log").read_text()
-    marks = ["in.csv:4", "in.csv:3", "3 rows in, 1 out", "918273", "private-one", "private-two"]
-    assert [mark in log for mark in marks] == [rank >= least for least in (0, 1, 2, 3, 3, 3)]
+    marks = [
+        "in.csv:4",
+        "in.csv:3",
+        "3 rows in, 1 out",
+        "source: the field d is text",
+        "918273",
+        "private-one",
+        "private-two",
+    ]
+    assert [mark in log for mark in marks] == [rank >= least for least in (0, 1, 1, 2, 3, 3, 3)]
 
 
 def test_a_step_has_its_own_tracing(lakegate):

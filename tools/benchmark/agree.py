@@ -16,7 +16,8 @@ def output_schema(task: Task) -> pa.Schema:
         return schema.append(pa.field(RESULT, pa.string()))
     if key := task.job.group_by:
         fields = ", ".join(f"NULL::{kind} AS {name}" for name, (_, kind) in AGGREGATES.items())
-        return duckdb.execute(f"SELECT {fields}").to_arrow_table().schema.insert(0, schema.field(key))
+        totals: pa.Table = duckdb.execute(f"SELECT {fields}").to_arrow_table()
+        return totals.schema.insert(0, schema.field(key))
     if task.job.computes:
         result: pa.Table = duckdb.execute(f"SELECT NULL::{task.formula().type} AS {RESULT}").to_arrow_table()
         return schema.append(result.field(0))
