@@ -35,6 +35,10 @@ struct LgTarget {
     LgSchema *schema;   /* Of the columns that it stores. */
     GPtrArray *renames; /* The names that it could not hold, each followed by the one it stores. Or NULL. */
     uint64_t n_rows;    /* Written so far. */
+
+    /* The file that a row came from, for an error found after the last row. Set by whoever gives it rows. */
+    const char *(*origin_path)(const void *plan, LgOrigin origin);
+    const void *plan;
 };
 
 /* Applies `if_exists` and checks that the target can hold `schema`. Writes nothing. Borrows its arguments.

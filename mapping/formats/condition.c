@@ -5,7 +5,7 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare(LgType type, const LgScalar *a, const LgScalar *b) {
+int lg_scalar_compare(LgType type, const LgScalar *a, const LgScalar *b) {
     switch (lg_type_storage(type)) {
     case LG_STORAGE_INT128:
         return ORDER(a->wide, b->wide);
@@ -25,8 +25,8 @@ static bool may_pass_against(const LgFieldTest *test, const LgScalar *constant, 
     bool is_real = lg_type_storage(test->type) == LG_STORAGE_DOUBLE;
     if (is_real && ((block->has_min && isnan(block->min.real)) || (block->has_max && isnan(block->max.real))))
         return true;
-    int low = block->has_min ? compare(test->type, &block->min, constant) : -1;
-    int high = block->has_max ? compare(test->type, &block->max, constant) : 1;
+    int low = block->has_min ? lg_scalar_compare(test->type, &block->min, constant) : -1;
+    int high = block->has_max ? lg_scalar_compare(test->type, &block->max, constant) : 1;
 
     /* Any block of reals may hold a NaN that its bounds leave out. */
     switch (test->kind) {
@@ -88,7 +88,7 @@ static bool same_test(const LgFieldTest *a, const LgFieldTest *b) {
     bool same =
         a->field == b->field && a->kind == b->kind && a->or_null == b->or_null && a->n_constants == b->n_constants;
     for (size_t i = 0; same && i < a->n_constants; i++)
-        same = compare(a->type, &a->constants[i], &b->constants[i]) == 0;
+        same = lg_scalar_compare(a->type, &a->constants[i], &b->constants[i]) == 0;
     return same;
 }
 

@@ -24,6 +24,9 @@ typedef struct {
     bool or_null;              /* A NULL passes too. */
 } LgFieldTest;
 
+/* Negative, 0 or positive, as `a` is below, equal to or above `b`. Neither is NaN. */
+int lg_scalar_compare(LgType type, const LgScalar *a, const LgScalar *b);
+
 /* An array that owns its tests' constants. */
 GArray *lg_tests_new(void);
 void lg_tests_add(GArray *tests, LgFieldTest test);

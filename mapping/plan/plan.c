@@ -226,11 +226,16 @@ gboolean lg_plan_with(const LgSpec *spec, const LgNodeSpec *goal, LgSession *ses
     return FALSE;
 }
 
+static const char *origin_path(const void *plan, LgOrigin origin) {
+    return lg_plan_origin_path(plan, origin);
+}
+
 gboolean lg_plan_open_targets(LgPlan *plan, LgPublication *publication, GError **error) {
     for (guint i = 0; i < plan->nodes->len; i++) {
         LgPlanNode *node = plan->nodes->pdata[i];
         const LgTargetSpec *spec = node->spec->target;
-        if (!spec || node->idle || (node->schema->count == 0 && spec->if_exists == LG_IF_EXISTS_APPEND))
+        bool adds = spec && (spec->if_exists == LG_IF_EXISTS_APPEND || spec->if_exists == LG_IF_EXISTS_MERGE);
+        if (!spec || node->idle || (node->schema->count == 0 && adds))
             continue;
         node->target = lg_target_open(spec, node->schema, plan->session, publication, error);
         if (!node->target) {
@@ -239,6 +244,8 @@ gboolean lg_plan_open_targets(LgPlan *plan, LgPublication *publication, GError *
         }
         g_clear_pointer(&node->renames, g_ptr_array_unref);
         node->renames = g_steal_pointer(&node->target->renames);
+        node->target->plan = plan;
+        node->target->origin_path = origin_path;
         node->writer = node->target->writer;
         node->sink = node->target->sink;
         for (guint j = 0; j < i; j++) {

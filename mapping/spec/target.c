@@ -2,14 +2,30 @@
 
 #include "common/units.h"
 
-static const char *const if_exists_names[] = {"fail", "overwrite", "append", NULL};
+static const char *const if_exists_names[] = {"fail", "overwrite", "append", "merge", NULL};
 static const char *const new_columns_names[] = {"fail", "add", NULL};
+
+static const LgKey history_keys[] = {
+    {"from", LG_KEY_NODE, offsetof(LgHistorySpec, from), "the column for when a version began", TRUE},
+    {"to", LG_KEY_NODE, offsetof(LgHistorySpec, to), "the column for when it ended", TRUE},
+    {"current", LG_KEY_NODE, offsetof(LgHistorySpec, current), "the column that is true until then"},
+    {NULL},
+};
+
+static const LgKey merge_keys[] = {
+    {"keys", LG_KEY_NODE, offsetof(LgMergeSpec, keys), "the columns that tell one row from another", TRUE},
+    {"newest_by", LG_KEY_NODE, offsetof(LgMergeSpec, newest_by), "the column whose highest value wins"},
+    {"delete_when", LG_KEY_NODE, offsetof(LgMergeSpec, delete_when), "when a row deletes its key"},
+    {"history", LG_KEY_SECTION, offsetof(LgMergeSpec, history), "keeps old versions", .keys = history_keys},
+    {NULL},
+};
 
 static const LgKey target_keys[] = {
     {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_place_keys},
     {"from", LG_KEY_NODE, offsetof(LgTargetSpec, from), "the source or step that it reads"},
     {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there",
      .choices = if_exists_names},
+    {"merge", LG_KEY_SECTION, offsetof(LgTargetSpec, merge), "how rows are matched with a table's", .keys = merge_keys},
     {"new_columns", LG_KEY_CHOICE, offsetof(LgTargetSpec, new_columns), "what to do with a field that a table lacks",
      .choices = new_columns_names},
     {"columns", LG_KEY_NODE, offsetof(LgTargetSpec, columns), "the only columns to write, with their types"},
@@ -75,6 +91,23 @@ static gboolean check_table_keys(const LgTargetSpec *spec, GError **error) {
     return TRUE;
 }
 
+static gboolean check_merge(const LgTargetSpec *spec, GError **error) {
+    const LgYaml *merge = lg_yaml_get(spec->node, "merge"), *mode = lg_yaml_get(spec->node, "if_exists");
+    if (spec->if_exists != LG_IF_EXISTS_MERGE)
+        return !merge || lg_yaml_fail(merge, error, "merge needs if_exists: merge; set that, or remove it");
+    if (!spec->place.format->is_table)
+        return lg_yaml_fail(mode, error, "only a Delta table can be merged into, and this is %s; set format: delta",
+                            spec->place.format->name);
+    if (!merge)
+        return lg_yaml_fail(mode, error, "a merge needs its keys, such as merge: {keys: [Id]}");
+    const LgHistorySpec *history = &spec->merge.history;
+    const LgYaml *names[] = {spec->merge.newest_by, history->from, history->to, history->current};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (names[i] && (names[i]->kind != LG_YAML_SCALAR || !*names[i]->text))
+            return lg_yaml_fail(names[i], error, "this must be the name of one column");
+    return TRUE;
+}
+
 static void settle_delimiter(LgTargetSpec *spec) {
     g_autofree char *name = lg_codec_strip(spec->place.location.path), *lower = g_ascii_strdown(name, -1);
     if (!spec->text.delimiter && !spec->text.widths)
@@ -105,7 +138,7 @@ static gboolean read_target(const LgYaml *node, const LgReach *reach, const LgSc
         return lg_yaml_fail(lg_yaml_get(node, "format"), error, "%s",
                             is_copy ? "a binary source is copied as it is; remove format from the target"
                                     : "only a source with format: binary can have a binary target");
-    if (!check_table_keys(out, error))
+    if (!check_table_keys(out, error) || !check_merge(out, error))
         return FALSE;
     if (lg_yaml_get(node, "nanoseconds") && out->place.format->open_writer != lg_parquet_writer_open)
         return lg_yaml_fail(lg_yaml_get(node, "nanoseconds"), error,

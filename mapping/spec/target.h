@@ -3,14 +3,25 @@
 #include "mapping/expr/scope.h"
 #include "mapping/spec/endpoint.h"
 
-typedef enum { LG_IF_EXISTS_FAIL, LG_IF_EXISTS_OVERWRITE, LG_IF_EXISTS_APPEND } LgIfExists;
+typedef enum { LG_IF_EXISTS_FAIL, LG_IF_EXISTS_OVERWRITE, LG_IF_EXISTS_APPEND, LG_IF_EXISTS_MERGE } LgIfExists;
 
 typedef enum { LG_NEW_COLUMNS_FAIL, LG_NEW_COLUMNS_ADD } LgNewColumns;
+
+/* Each is a column's name, or NULL. */
+typedef struct {
+    const LgYaml *from, *to, *current;
+} LgHistorySpec;
+
+typedef struct {
+    const LgYaml *keys, *newest_by, *delete_when;
+    LgHistorySpec history;
+} LgMergeSpec;
 
 typedef struct {
     LgPlace place;
     const LgYaml *from; /* For spec/graph.h to read. */
     LgIfExists if_exists;
+    LgMergeSpec merge;
     LgNewColumns new_columns;
     LgCodec compression; /* For text: what the name says, if the spec does not. */
     uint64_t block_size, concurrency;

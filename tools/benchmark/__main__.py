@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmark.agree import difference, disorder, read_output, read_source
+from benchmark.delta_tables import DELTA_JOBS, race_on_table
 from benchmark.generate import generate
 from benchmark.jobs import FORMAT_JOBS, JOBS, Job, Task
 from benchmark.latency import print_latency
@@ -96,7 +97,8 @@ def race_on_shapes(jobs: list[Job], arguments: argparse.Namespace) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
-    parser.add_argument("--job", choices=[*(JOBS | FORMAT_JOBS), *FILE_JOBS], action="append", help="may be repeated")
+    jobs = [*(JOBS | FORMAT_JOBS), *FILE_JOBS, *DELTA_JOBS]
+    parser.add_argument("--job", choices=jobs, action="append", help="may be repeated")
     parser.add_argument("--formats", action="store_true", help="read and write each format: narrow, wide and nested")
     parser.add_argument("--best", action="store_true", help="race only the best mode of each peer that is in reach")
     parser.add_argument("--run-only", action="store_true", help="time only `lakegate run` on local files")
@@ -115,12 +117,14 @@ def main() -> None:
     print_setting(arguments.rounds)
     if not arguments.run_only:
         print_latency(arguments.data.resolve())
-    usual = [*JOBS, *([] if arguments.shape else FILE_JOBS)]
+    usual = [*JOBS, *([] if arguments.shape else [*FILE_JOBS, *DELTA_JOBS])]
     names = arguments.job or (list(FORMAT_JOBS) if arguments.formats else usual)
     for name in names:
         if name in FILE_JOBS:
             race_on_files(name, arguments.rounds, arguments.data.resolve())
-    race_on_shapes([(JOBS | FORMAT_JOBS)[name] for name in names if name not in FILE_JOBS], arguments)
+        elif name in DELTA_JOBS:
+            race_on_table(name, SIZES[arguments.size], arguments.rounds, arguments.data.resolve())
+    race_on_shapes([(JOBS | FORMAT_JOBS)[name] for name in names if name in JOBS | FORMAT_JOBS], arguments)
 
 
 main()

@@ -1,6 +1,7 @@
 #include "mapping/endpoints/delta/target.h"
 
 #include "mapping/endpoints/delta/data_files.h"
+#include "mapping/endpoints/delta/merge.h"
 #include "mapping/endpoints/paths.h"
 #include "mapping/endpoints/target_kinds.h"
 #include "mapping/endpoints/target_output.h"
@@ -49,7 +50,7 @@ static const char *fate(const LgTarget *self) {
         return "will be created";
     if (self->spec->if_exists == LG_IF_EXISTS_OVERWRITE)
         return self->spec->partition_by ? "the partitions written will be replaced" : "all its rows will be replaced";
-    return "rows will be added";
+    return self->spec->if_exists == LG_IF_EXISTS_MERGE ? "rows will be merged in" : "rows will be added";
 }
 
 static void remark(const LgTarget *self, FILE *out) {
@@ -137,20 +138,23 @@ static gboolean open_table(LgDeltaTarget *target, const LgObject *existing, GErr
         return check_name(base, error) && check_empty(base, existing, error);
     if (base->spec->if_exists == LG_IF_EXISTS_FAIL)
         return lg_target_fail_exists(base->location.shown, true, error);
-    LgDeltaChange change = base->spec->if_exists == LG_IF_EXISTS_APPEND ? LG_DELTA_APPEND : LG_DELTA_OVERWRITE;
-    return lg_delta_check_writable(target->snapshot, change, error);
+    static const LgDeltaChange changes[] = {[LG_IF_EXISTS_OVERWRITE] = LG_DELTA_OVERWRITE,
+                                            [LG_IF_EXISTS_APPEND] = LG_DELTA_APPEND,
+                                            [LG_IF_EXISTS_MERGE] = LG_DELTA_MERGE};
+    return lg_delta_check_writable(target->snapshot, changes[base->spec->if_exists], error);
 }
 
 static gboolean begin_transaction(LgDeltaTarget *target, GError **error) {
     static const char *const modes[] = {[LG_IF_EXISTS_FAIL] = "ErrorIfExists",
                                         [LG_IF_EXISTS_OVERWRITE] = "Overwrite",
-                                        [LG_IF_EXISTS_APPEND] = "Append"};
+                                        [LG_IF_EXISTS_APPEND] = "Append",
+                                        [LG_IF_EXISTS_MERGE] = NULL};
     const LgTarget *base = &target->base;
     target->transaction =
         lg_delta_transaction_new(base->publication, base->session, &base->location, target->snapshot, error);
     if (!target->transaction)
         return FALSE;
-    lg_delta_transaction_describe(target->transaction, "WRITE", modes[base->spec->if_exists]);
+    lg_delta_transaction_describe(target->transaction, target->front ? "MERGE" : "WRITE", modes[base->spec->if_exists]);
     if (base->spec->if_exists != LG_IF_EXISTS_APPEND)
         lg_delta_transaction_read_table(target->transaction);
     return TRUE;
@@ -166,6 +170,7 @@ LgTarget *lg_delta_target_open(const LgTarget *base, const LgSchema *incoming, c
     self->renames = g_ptr_array_new_with_free_func(g_free);
     if (!open_table(target, existing, error) || !lg_delta_target_plan_columns(target, incoming, error) ||
         !(target->files = lg_delta_files_new(target, error)) ||
+        (self->spec->if_exists == LG_IF_EXISTS_MERGE && !(target->front = lg_delta_merge_new(target, error))) ||
         (self->publication && !begin_transaction(target, error)))
         return NULL;
     lg_shape_connect(target->shape, self, target->front ? target->front : target->files, NULL);

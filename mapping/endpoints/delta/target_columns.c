@@ -1,5 +1,5 @@
 /* Which of a table's columns each field feeds, and the names and types of those that a run adds. */
-#include "mapping/endpoints/delta/target.h"
+#include "mapping/endpoints/delta/merge.h"
 
 typedef struct {
     LgDeltaTarget *target;
@@ -141,6 +141,8 @@ static gboolean match_feeds(Plan *plan, GError **error) {
 }
 
 static gboolean check_fed(const Plan *plan, GError **error) {
+    if (plan->spec->if_exists == LG_IF_EXISTS_MERGE)
+        return TRUE; /* Stored rows keep what the feed lacks. */
     for (size_t i = 0; i < plan->old->count && plan->target->incoming->count; i++) {
         const LgDeltaField *field = &plan->old->fields[i];
         const LgFeed *feed = plan->feeds->pdata[i];
@@ -201,6 +203,7 @@ gboolean lg_delta_target_plan_columns(LgDeltaTarget *target, const LgSchema *inc
     target->incoming = lg_schema_copy(incoming);
     if (!(target->shape = lg_shape_new(target->base.spec, target->incoming, NULL, error)))
         return FALSE;
+    lg_delta_merge_add_history(target->shape);
     g_autoptr(GPtrArray) feeds = g_ptr_array_new();
     g_autoptr(LgSchema) added = lg_schema_new(), columns = lg_schema_new();
     Plan plan = {target, target->base.spec, target->snapshot ? target->snapshot->schema : &no_columns, feeds, added};

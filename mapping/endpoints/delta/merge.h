@@ -1,0 +1,10 @@
+/* `if_exists: merge`. The incoming rows are held in memory. After the last, the files that they change are written
+ * anew, and the rows that match nothing are added. */
+#pragma once
+#include "mapping/endpoints/delta/target.h"
+
+/* Adds feeds, with no source, for the columns that `history` keeps. Call before they are matched with the table's. */
+void lg_delta_merge_add_history(LgShape *shape);
+
+/* The target's `front`. Call once it has its shape, and before that is connected. */
+LgWriter *lg_delta_merge_new(LgDeltaTarget *target, GError **error);
