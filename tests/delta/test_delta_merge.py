@@ -122,7 +122,7 @@ def test_history_without_a_date_goes_by_the_runs_and_may_begin_on_an_old_table(t
 def test_under_history_only_a_row_from_after_a_deletion_brings_its_key_back(table):
     for day, gone in [(10, 0), (20, 1), (15, 0), (25, 0)]:
         feed = f"id,day,gone\n1,2026-01-{day},{gone}\n"
-        table.merge(feed, newest_by="day", delete_when="gone", history={"from": "since", "to": "until"})
+        table.merge(feed, newest_by="day", delete_when="gone * 0.5", history={"from": "since", "to": "until"})
     assert [(since.day, until and until.day) for since, until in table.rows("since", "until")] == [(10, 20), (25, None)]
 
 
