@@ -30,6 +30,35 @@ gboolean lg_location_look(const LgLocation *location, LgSession *session, LgObje
     return FALSE;
 }
 
+static bool is_partition_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return strchr(slash ? slash : path, '=') != NULL;
+}
+
+gboolean lg_location_check_not_partition(const LgLocation *folder, const char *advice, LgSession *session,
+                                         GError **error) {
+    g_autofree char *above = g_strdup(folder->path);
+    while (is_partition_name(above)) {
+        g_autofree char *partition = above;
+        above = lg_store_parent(partition);
+        g_autofree char *log_path = lg_store_join(above, "_delta_log");
+        g_autoptr(LgObject) log = NULL;
+        g_autoptr(GError) failure = NULL;
+        /* Access may have been granted to this one folder. */
+        if (!lg_location_look(&(LgLocation){folder->connection, log_path}, session, &log, &failure) &&
+            !lg_error_is(failure, LG_ERROR_DENIED)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+        if (log) {
+            g_autofree char *table = lg_location_show(folder->connection, above);
+            return lg_fail(error, LG_ERROR_USAGE, "%s is a partition of the Delta table %s\n  %s", folder->shown, table,
+                           advice);
+        }
+    }
+    return TRUE;
+}
+
 gboolean lg_location_make_free(LgLocation *location, LgSession *session, GError **error) {
     g_autofree char *wanted = g_strdup(location->path);
     const char *slash = strrchr(wanted, '/'), *name = slash ? slash + 1 : wanted;

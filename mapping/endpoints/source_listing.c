@@ -185,7 +185,10 @@ static gboolean find(LgListing *listing, LgSession *session, GError **error) {
     listing->is_there = object != NULL;
     if (object && object->kind == LG_OBJECT_FOLDER) {
         listing->folder = g_strdup(location->path);
-        return list_matches(listing, NULL, session, error);
+        const char *advice = "it also holds removed rows, so read the table, and filter on the partition's column";
+        return (lg_source_spec_is_binary(listing->spec) ||
+                lg_location_check_not_partition(location, advice, session, error)) &&
+               list_matches(listing, NULL, session, error);
     }
     listing->folder = lg_store_parent(location->path);
     if (object && object->kind != LG_OBJECT_FILE)

@@ -112,6 +112,10 @@ static gboolean check_contents(const Folder *folder, GError **error) {
     if (folder->is_delta)
         return lg_fail(error, LG_ERROR_FAILED, "the target %s is a Delta table, which plain files would damage",
                        folder->base.location.shown);
+    if (!lg_location_check_not_partition(&folder->base.location,
+                                         "plain files would damage it, so write to the table, with partition_by",
+                                         folder->base.session, error))
+        return FALSE;
     if (g_hash_table_size(folder->partitions) && folder->base.spec->if_exists == LG_IF_EXISTS_FAIL)
         return lg_target_fail_exists(folder->base.location.shown, true, error);
     g_autoptr(GList) partitions = g_hash_table_get_values(folder->partitions);

@@ -150,6 +150,16 @@ def test_a_table_is_not_read_as_part_of_a_folder(lakegate):
     assert "version is for Delta" in refusal(lakegate, {"path": "./all/t/*/*.parquet", "version": 0}, status=2)
 
 
+@pytest.mark.parametrize("partition", ["./t/a=1/", "./t/a=1/b=2/"])
+def test_a_partition_is_neither_read_nor_replaced_as_a_plain_folder(lakegate, partition):
+    rows = pa.table({"a": [1], "b": [2], "n": [3]})
+    write_deltalake(lakegate.folder / "t", rows, partition_by=["a", "b"])
+    assert "is a partition of the Delta table" in refusal(lakegate, partition, status=2)
+    target = {"path": partition, "format": "parquet", "if_exists": "overwrite"}
+    assert "would damage" in lakegate.run_spec({"source": "./t", "target": target}, status=2).stderr
+    assert reread(lakegate).to_pylist() == rows.to_pylist()
+
+
 def test_a_feature_that_is_lacking_is_named(lakegate):
     by_hand(lakegate, [field("n", "long")], pa.table({"n": [1]}), ["catalogManaged"])
     assert "catalogManaged" in refusal(lakegate)
