@@ -5,6 +5,7 @@
 #include "mapping/expr/kernels.h"
 
 enum { FEW_ROWS = 16, CACHE_LINE = 64 }; /* So few are quicker to try one by one. */
+enum { RECENT_VALUES = 4096, LOOKAHEAD = 16 };
 
 /* A key with its first 16 bytes as a number, which settles most comparisons. */
 typedef struct {
@@ -68,20 +69,43 @@ static inline int compare_values(const void *one, const void *other) {
     return (a->head > b->head) - (a->head < b->head);
 }
 
+static inline Extent *leaf_extent(const LgBoundIndex *index, size_t place, size_t bound) {
+    return &node_at(index, index->n_members + place)[bound];
+}
+
+/* Lists a bound's values and gives their number. Bounds such as dates repeat a lot, so one that was seen lately is left
+ * out. Each leaf's `least` is set to the place that stands for it in the list. */
+static size_t list_values(LgBoundIndex *index, size_t bound, Value *values) {
+    const Value *recent[RECENT_VALUES] = {0};
+    size_t count = 0;
+    for (size_t place = 0; place < index->n_members; place++) {
+        LgView bounds[LG_MAX_BOUNDS] = {0};
+        __builtin_prefetch(index->members[MIN(place + LOOKAHEAD, index->n_members - 1)]);
+        lg_entry_bounds(index->members[place], bounds);
+        values[count] = value_of(bounds[bound], place);
+        const Value **seen = &recent[lg_key_hash(bounds[bound]) % RECENT_VALUES];
+        if (!*seen || compare_values(*seen, &values[count]))
+            *seen = &values[count++];
+        leaf_extent(index, place, bound)->least = (*seen)->place;
+    }
+    return count;
+}
+
 static void rank_bound(LgBoundIndex *index, size_t bound, LgPool *pool) {
     Scale *scale = &index->scales[bound];
     scale->values = lg_pool_take(pool, index->n_members * sizeof(Value));
-    for (size_t place = 0; place < index->n_members; place++) {
-        LgView bounds[LG_MAX_BOUNDS] = {0};
-        lg_entry_bounds(index->members[place], bounds);
-        scale->values[place] = value_of(bounds[bound], place);
-    }
-    qsort(scale->values, index->n_members, sizeof(Value), compare_values);
-    for (size_t i = 0; i < index->n_members; i++) {
+    size_t n_listed = list_values(index, bound, scale->values);
+    qsort(scale->values, n_listed, sizeof(Value), compare_values);
+    for (size_t i = 0; i < n_listed; i++) {
         Value value = scale->values[i];
         if (!scale->count || compare_values(&scale->values[scale->count - 1], &value))
             scale->values[scale->count++] = value;
-        node_at(index, index->n_members + value.place)[bound] = (Extent){scale->count - 1, scale->count - 1};
+        leaf_extent(index, value.place, bound)->most = scale->count - 1;
+    }
+    for (size_t place = 0; place < index->n_members; place++) {
+        Extent *leaf = leaf_extent(index, place, bound);
+        uint32_t rank = leaf_extent(index, leaf->least, bound)->most;
+        *leaf = (Extent){rank, rank};
     }
 }
 
@@ -116,7 +140,7 @@ LgBoundIndex *lg_bound_index_new(const LgPairing *pairing, const LgRecord *const
     for (size_t bound = 0; bound < n_bounds; bound++)
         rank_bound(index, bound, pool);
     for (size_t place = 0; place < n_members; place++)
-        node_at(index, n_members + place)[n_bounds] = (Extent){place, place};
+        *leaf_extent(index, place, n_bounds) = (Extent){place, place};
     sort_groups(index);
 
     for (size_t node = n_members; node-- > 1;) {
@@ -214,10 +238,19 @@ static void visit_run(Search *search, size_t from, size_t to) {
     }
 }
 
-static void visit_leaves(Search *search, size_t from, size_t to) {
-    for (; from < to; from++)
-        if (may_suit(search, from))
-            visit(search, from);
+/* Takes up to FEW_ROWS. They are tried without branches, since which of them suit cannot be foreseen. */
+static void visit_leaves(Search *search, size_t first, size_t count) {
+    const LgBoundIndex *index = search->index;
+    unsigned suiting = ~(~0U << count);
+    for (size_t bound = 0; bound < index->pairing->n_bounds; bound++) {
+        Wanted wanted = search->wanted[bound];
+        unsigned within = 0;
+        for (size_t i = count; i-- > 0;)
+            within = 2 * within + (node_at(index, first + i)[bound].least - wanted.from < wanted.to - wanted.from);
+        suiting &= wanted.is_inverted ? ~within : within;
+    }
+    for (; suiting; suiting &= suiting - 1)
+        visit(search, first + __builtin_ctz(suiting));
 }
 
 void lg_bound_index_prefetch(const LgBoundIndex *index, LgKeyRun group) {
@@ -233,13 +266,16 @@ void lg_bound_index_find(const LgBoundIndex *index, LgKeyRun group, const LgView
     search.index = index;
     search.places = found;
     found->length = 0;
-    for (size_t i = 0; i < index->pairing->n_bounds; i++)
+    Wanted lead = {0};
+    for (size_t i = 0; i < index->pairing->n_bounds; i++) {
         search.wanted[i] = want(&index->scales[i], index->pairing->orders[i], bounds[i]);
+        if (i == index->leader)
+            lead = search.wanted[i];
+    }
 
-    Wanted lead = search.wanted[index->leader];
     size_t start = index->n_members + group.start;
     if (group.count <= FEW_ROWS)
-        visit_leaves(&search, start, start + group.count);
+        visit_leaves(&search, start, group.count);
     else if (lead.is_inverted)
         visit_run(&search, start, start + group.count);
     else

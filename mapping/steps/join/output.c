@@ -11,7 +11,7 @@ typedef struct {
     LgOutlet *outlet;
     size_t count;
     uint32_t *rows;
-    const char **held; /* Packed fields, or NULL. */
+    const LgRecord **held; /* NULL where nothing matched. */
     uint64_t ambiguous[LG_BATCH_ROWS / 64];
 } Pending;
 
@@ -65,12 +65,24 @@ static LgBatch take_streamed(const Pending *pending) {
     return (LgBatch){pending->count, batch->n_columns, columns, origins};
 }
 
+static inline void prefetch_record(const LgRecord *record) {
+    __builtin_prefetch(record);
+    __builtin_prefetch((const char *)record + LG_PADDING);
+}
+
+static const char **held_fields(const Pending *pending) {
+    const char **fields = lg_arena_new(&pending->context->arena, const char *, pending->count);
+    for (size_t i = 0; i < pending->count; i++)
+        fields[i] = pending->held[i] ? lg_entry_fields(pending->held[i]).data : NULL;
+    return fields;
+}
+
 static gboolean flush(Pending *pending) {
     const LgJoiner *joiner = pending->joiner;
     LgContext *context = pending->context;
     LgArenaMark mark = lg_arena_mark(&context->arena);
-    LgBatch sides[] = {take_streamed(pending),
-                       lg_batch_unpack(joiner->inputs[LG_HELD].passed_on, context, pending->held, pending->count)};
+    LgBatch sides[] = {take_streamed(pending), lg_batch_unpack(joiner->inputs[LG_HELD].passed_on, context,
+                                                               held_fields(pending), pending->count)};
     LgBatch batch = combine(joiner, context, sides, LG_STREAMED);
     for (size_t word = 0; word < lg_bits_words(pending->count); word++)
         for (uint64_t *bits = &pending->ambiguous[word]; *bits; *bits &= *bits - 1)
@@ -84,7 +96,9 @@ static gboolean flush(Pending *pending) {
 
 static inline gboolean add_pair(Pending *pending, uint32_t row, const LgRecord *held) {
     pending->rows[pending->count] = row;
-    pending->held[pending->count] = held ? lg_entry_fields(held).data : NULL;
+    pending->held[pending->count] = held;
+    if (held)
+        prefetch_record(held);
     return ++pending->count < LG_BATCH_ROWS || flush(pending);
 }
 
@@ -105,17 +119,24 @@ static inline gboolean add_matches(Pending *pending, uint32_t row, LgMatches mat
     return TRUE;
 }
 
-/* A row's bucket is asked for well ahead of its turn, and then its record, so that the cache misses overlap. */
-static inline void look_ahead(const LgJoinTable *table, const uint64_t *hashes, size_t row, size_t n_rows) {
-    __builtin_prefetch(lg_join_table_home(table, hashes[MIN(row + LOOKAHEAD + LOOKAHEAD, n_rows - 1)]));
-    const LgBucket *bucket = lg_join_table_home(table, hashes[MIN(row + LOOKAHEAD, n_rows - 1)]);
+/* Each row's likely bucket. Buckets are asked for ahead of their turn, so that the cache misses overlap. */
+static LgBucket **likely_buckets(const LgJoinTable *table, LgContext *context, const uint64_t *hashes, size_t n_rows) {
+    LgBucket **buckets = lg_arena_new(&context->arena, LgBucket *, n_rows);
+    for (size_t row = 0; row < n_rows; row++) {
+        const char *ahead = (const char *)lg_join_table_home(table, hashes[MIN(row + 2 * LOOKAHEAD, n_rows - 1)]);
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + 2 * sizeof(LgBucket));
+        buckets[row] = lg_join_table_likely(table, lg_join_table_home(table, hashes[row]), hashes[row]);
+    }
+    return buckets;
+}
+
+static inline void prefetch_group(const LgJoinTable *table, const LgBucket *bucket) {
+    if (!bucket->first)
+        return;
+    prefetch_record(bucket->first);
     if (table->index)
         lg_bound_index_prefetch(table->index, bucket->group);
-    const LgRecord *first = bucket->first;
-    if (first) {
-        __builtin_prefetch(first);
-        __builtin_prefetch((const char *)first + LG_PADDING);
-    }
 }
 
 void lg_joiner_expand(const LgStep *step, LgContext *context, LgBatch *batch, LgOutlet *outlet) {
@@ -128,16 +149,20 @@ void lg_joiner_expand(const LgStep *step, LgContext *context, LgBatch *batch, Lg
                        batch,
                        outlet,
                        .rows = lg_arena_new(&context->arena, uint32_t, LG_BATCH_ROWS),
-                       .held = lg_arena_new(&context->arena, const char *, LG_BATCH_ROWS)};
+                       .held = lg_arena_new(&context->arena, const LgRecord *, LG_BATCH_ROWS)};
     g_auto(LgBuffer) room = {context->arena.pool};
+    const LgJoinTable *table = joiner->table;
+    LgBucket **buckets = likely_buckets(table, context, keys.hashes, batch->n_rows);
     LgView bounds[LG_MAX_BOUNDS];
     for (size_t row = 0; row < batch->n_rows; row++) {
-        look_ahead(joiner->table, keys.hashes, row, batch->n_rows);
+        prefetch_group(table, buckets[MIN(row + LOOKAHEAD, batch->n_rows - 1)]);
         for (size_t i = 0; i < joiner->pairing.n_bounds; i++)
             bounds[i] = keys.bounds[i][row];
         LgMatches matches = {0};
-        if (!keys.keys[row].null)
-            matches = lg_join_table_find(joiner->table, keys.keys[row], keys.hashes[row], bounds, &room);
+        if (!keys.keys[row].null) {
+            const LgBucket *bucket = lg_join_table_confirm(table, buckets[row], keys.keys[row], keys.hashes[row]);
+            matches = lg_join_table_matches(table, bucket, bounds, &room);
+        }
         if (!add_matches(&pending, row, matches))
             return;
     }

@@ -107,7 +107,9 @@ static gboolean pair_row(Worker *worker, const Partition *partition, const LgJoi
     lg_entry_bounds(record, bounds);
     LgMatches matches = {0};
     if (!lg_entry_of(record)->is_unmatchable)
-        matches = lg_join_table_find(table, lg_record_key(record), lg_entry_of(record)->hash, bounds, &worker->room);
+        matches =
+            lg_join_table_matches(table, lg_join_table_bucket(table, lg_record_key(record), lg_entry_of(record)->hash),
+                                  bounds, &worker->room);
 
     unsigned before = mark(partition, row, matches.count ? MATCHED : 0);
     if (partition->only_counts) {

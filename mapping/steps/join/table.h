@@ -6,6 +6,7 @@
 
 typedef struct {
     const LgRecord *first; /* NULL if no row has the key. */
+    uint32_t tag;          /* Of the key's hash, so that a search need not fetch the rows of other keys. */
     LgKeyRun group;
 } LgBucket;
 
@@ -13,8 +14,8 @@ typedef struct {
     const LgPairing *pairing;
     LgBucket *buckets;
     size_t n_buckets;
-    const LgRecord **members;
-    LgBoundIndex *index; /* NULL without inequalities. */
+    const LgRecord **members; /* NULL if each key has one row and there is no index. */
+    LgBoundIndex *index;      /* NULL without inequalities. */
 } LgJoinTable;
 
 typedef struct {
@@ -36,17 +37,35 @@ static inline LgBucket *lg_join_table_home(const LgJoinTable *table, uint64_t ha
     return &table->buckets[(hash & UINT32_MAX) * table->n_buckets >> 32];
 }
 
-static inline LgBucket *lg_join_table_bucket(const LgJoinTable *table, LgView key, uint64_t hash) {
-    LgBucket *bucket = lg_join_table_home(table, hash);
-    while (bucket->first && !lg_key_equal(lg_record_key(bucket->first), key))
-        bucket = bucket + 1 < table->buckets + table->n_buckets ? bucket + 1 : table->buckets;
+static inline uint32_t lg_join_table_tag(uint64_t hash) {
+    return hash >> 32;
+}
+
+static inline LgBucket *lg_join_table_next(const LgJoinTable *table, LgBucket *bucket) {
+    return bucket + 1 < table->buckets + table->n_buckets ? bucket + 1 : table->buckets;
+}
+
+/* The first bucket from `bucket` on that is empty or may have the key. */
+static inline LgBucket *lg_join_table_likely(const LgJoinTable *table, LgBucket *bucket, uint64_t hash) {
+    while (bucket->tag != lg_join_table_tag(hash) && bucket->first)
+        bucket = lg_join_table_next(table, bucket);
     return bucket;
 }
 
+/* The key's bucket, or the empty one where it belongs. `bucket` is what lg_join_table_likely() gave from its home. */
+static inline LgBucket *lg_join_table_confirm(const LgJoinTable *table, LgBucket *bucket, LgView key, uint64_t hash) {
+    while (bucket->first && !lg_key_equal(lg_record_key(bucket->first), key))
+        bucket = lg_join_table_likely(table, lg_join_table_next(table, bucket), hash);
+    return bucket;
+}
+
+static inline LgBucket *lg_join_table_bucket(const LgJoinTable *table, LgView key, uint64_t hash) {
+    return lg_join_table_confirm(table, lg_join_table_likely(table, lg_join_table_home(table, hash), hash), key, hash);
+}
+
 /* The matches that count, in order: more than one only for `all` and `error`. They last until `room` is used again. */
-static inline LgMatches lg_join_table_find(const LgJoinTable *table, LgView key, uint64_t hash, const LgView *bounds,
-                                           LgBuffer *room) {
-    const LgBucket *bucket = lg_join_table_bucket(table, key, hash);
+static inline LgMatches lg_join_table_matches(const LgJoinTable *table, const LgBucket *bucket, const LgView *bounds,
+                                              LgBuffer *room) {
     LgKeyRun group = bucket->group;
     if (table->index && group.count) {
         lg_bound_index_find(table->index, group, bounds, room);
