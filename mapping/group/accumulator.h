@@ -74,8 +74,8 @@ LgAccumulatorMaker lg_percentile_accumulator; /* PERCENTILE. */
 /* Keeps the group's first or last row, and gives the fields of `layout` and the origins. */
 LgAccumulator lg_row_accumulator(const LgRowLayout *layout, bool keeps_last);
 
-/* The stamp of the row that such an accumulator holds in `state`. */
-uint64_t lg_row_accumulator_stamp(const void *state);
+/* The stamp of the row that such an accumulator holds in a complete `state`, which forgets it to save room. */
+uint64_t lg_row_accumulator_take_stamp(void *state);
 
 /* Runs a statement for each row of the update whose value in `column` is not NULL. */
 #define LG_EACH_VALUE(row, update, column)                                                                             \

@@ -8,8 +8,12 @@ typedef struct LG_STATE {
         LgBlob bytes;
         LgInt128 rank; /* As lg_rank_at() gives. */
     };
-    uint64_t stamp; /* Of the row that it came from. 0 until there is one. */
+    uint64_t stamp; /* Of the row that it came from, or just 1 for MIN and MAX. 0 until there is one. */
 } Choice;
+
+static inline bool goes_by_value(LgAggregateKind kind) {
+    return kind == LG_AGGREGATE_MIN || kind == LG_AGGREGATE_MAX;
+}
 
 /* Whether a value beats the one that is held, given which of the two is greater and which came later. */
 static inline bool beats(LgAggregateKind kind, int order, bool is_later) {
@@ -23,7 +27,7 @@ static inline int compare_ranks(LgInt128 a, LgInt128 b) {
 }
 
 static inline int compare_bytes(LgAggregateKind kind, LgView bytes, const Choice *held) {
-    return kind == LG_AGGREGATE_MIN || kind == LG_AGGREGATE_MAX ? lg_key_compare(bytes, lg_blob_view(&held->bytes)) : 0;
+    return goes_by_value(kind) ? lg_key_compare(bytes, lg_blob_view(&held->bytes)) : 0;
 }
 
 static void update_value(const LgAccumulator *self, const LgUpdate *update) {
@@ -43,7 +47,7 @@ static void update_value(const LgAccumulator *self, const LgUpdate *update) {
                 continue;
             held->rank = rank;
         }
-        held->stamp = update->stamp + row;
+        held->stamp = goes_by_value(kind) ? 1 : update->stamp + row;
     }
 }
 
@@ -116,7 +120,7 @@ static void update_row(const LgAccumulator *self, const LgUpdate *update) {
 static void give_row(const LgAccumulator *self, LgContext *context, const char *const *groups, LgBatch *batch) {
     const char *rows[LG_BATCH_ROWS];
     for (size_t row = 0; row < batch->n_rows; row++)
-        rows[row] = lg_blob_data(&((const Choice *)(groups[row] + self->offset))->bytes);
+        rows[row] = ((const Choice *)(groups[row] + self->offset))->bytes.data;
     LgBatch kept = lg_batch_unpack(self->layout, context, rows, batch->n_rows);
     for (size_t i = 0; i < kept.n_columns; i++)
         if (batch->columns[i].form == LG_ABSENT)
@@ -130,6 +134,9 @@ LgAccumulator lg_row_accumulator(const LgRowLayout *layout, bool keeps_last) {
                            .layout = layout};
 }
 
-uint64_t lg_row_accumulator_stamp(const void *state) {
-    return ((const Choice *)state)->stamp;
+uint64_t lg_row_accumulator_take_stamp(void *state) {
+    Choice *held = state;
+    uint64_t stamp = held->stamp;
+    held->stamp = 0;
+    return stamp;
 }

@@ -61,10 +61,7 @@ static void release_tables(LgGrouping *grouping) {
  * sends them all to disk, and leaves the room to the buffers of the merge. */
 static gboolean make_room(LgGrouping *grouping, GError **error) {
     size_t share = lg_share_size(grouping->session);
-    uint64_t size = 0;
-    for (uint32_t bin = 0; bin < LG_PARTITIONS; bin++)
-        size += lg_spill_size(grouping->spill, bin);
-    if (size <= 2 * share)
+    if (lg_groups_size(grouping) <= 2 * share)
         return TRUE;
     if (!lg_spill_flush(grouping->spill, error))
         return FALSE;
@@ -109,8 +106,11 @@ static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *co
     if (!n_rows)
         return FALSE;
     const char *groups[LG_BATCH_ROWS];
-    for (size_t row = 0; row < n_rows; row++)
-        groups[row] = lg_record_row(records[row]);
+    char *states = lg_arena_take(&context->arena, n_rows * grouping->shape.size);
+    for (size_t row = 0; row < n_rows; row++, states += grouping->shape.size) {
+        lg_group_read(&grouping->shape, lg_record_row(records[row]), states);
+        groups[row] = states;
+    }
 
     const LgAggregates *aggregates = grouping->request.aggregates;
     size_t n_columns = grouping->n_fields + (aggregates ? aggregates->calls->len : 0);
@@ -128,10 +128,7 @@ LgReader *lg_grouping_reader(LgGrouping *grouping) {
 }
 
 static void add_accumulator(LgGrouping *grouping, LgAccumulator accumulator) {
-    accumulator.offset = grouping->shape.size;
-    grouping->shape.size += accumulator.size;
-    if (accumulator.has_blob)
-        g_array_append_val(grouping->shape.blobs, accumulator.offset);
+    accumulator.offset = lg_group_shape_add(&grouping->shape, accumulator.size, accumulator.has_blob);
     grouping->accumulators[grouping->n_accumulators++] = accumulator;
 }
 
@@ -188,7 +185,7 @@ LgGrouping *lg_grouping_new(const LgGroupRequest *request, LgNeed *needs) {
                              request->step->inputs[0]->count,
                              g_new0(LgNeed, request->step->inputs[0]->count),
                              g_new(LgAccumulator, 2 + n_calls),
-                             .shape = {.blobs = g_array_new(FALSE, FALSE, sizeof(size_t))},
+                             .shape = lg_group_shape_new(),
                              .idle = g_async_queue_new_full(free_gatherer),
                              .part_starts = g_array_new(FALSE, TRUE, sizeof(uint64_t))};
     for (guint i = 0; i < request->keys->len; i++)
@@ -212,7 +209,7 @@ void lg_grouping_free(LgGrouping *grouping) {
         g_free((void *)grouping->accumulators[i].layout);
     g_free(grouping->accumulators);
     g_free(grouping->needs);
-    g_array_unref(grouping->shape.blobs);
+    lg_group_shape_clear(&grouping->shape);
     g_array_unref(grouping->part_starts);
     g_free(grouping);
 }

@@ -4,6 +4,8 @@
 #include "mapping/group/private.h"
 
 #define DEAL_BYTES (LG_MIB / 2)
+#define SHORT_RUN_BYTES (LG_MIB - 4096) /* With its last record, it likely fills a buffer of the pool. */
+enum { RUNS_WANTED = 256 };
 
 gboolean lg_groups_deal(LgGroupTable *table, LgSpill *spill, unsigned level, GError **error) {
     g_auto(LgDealer) dealer = lg_dealer(table->arena.pool);
@@ -26,7 +28,14 @@ typedef struct {
     const LgGrouping *grouping;
     LgGroupTable table;
     LgBuffer extent, run;
+    size_t run_bytes;
+    char *partial; /* Room for one group's states. */
 } Merger;
+
+static const char *read_partial(const Merger *merger, const LgRecord *record) {
+    lg_group_read(&merger->grouping->shape, lg_record_row(record), merger->partial);
+    return merger->partial;
+}
 
 typedef struct {
     LgPartials partials; /* Of use if it holds just one group. */
@@ -61,7 +70,7 @@ static gboolean each_partial(LgPartials *partials, void (*visit)(const char *gro
         if (!record)
             return FALSE;
         for (; is_in_extent(partition, record); record = lg_record_next(record))
-            visit(lg_record_row(record), data);
+            visit(read_partial(partition->merger, record), data);
     }
     return TRUE;
 }
@@ -93,10 +102,10 @@ static const LgRecord *merge_records(const Partition *partition, const LgRecord 
         records[count++] = next;
     lg_group_table_adopt(merge->table, records, count, groups);
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; groups[i] && j < grouping->n_accumulators; j++) {
+        const char *partial = groups[i] ? read_partial(partition->merger, records[i]) : NULL;
+        for (size_t j = 0; partial && j < grouping->n_accumulators; j++) {
             const LgAccumulator *accumulator = &grouping->accumulators[j];
-            accumulator->ops->merge(accumulator, merge, groups[i] + accumulator->offset,
-                                    lg_record_row(records[i]) + accumulator->offset);
+            accumulator->ops->merge(accumulator, merge, groups[i] + accumulator->offset, partial + accumulator->offset);
         }
     }
     return next;
@@ -113,7 +122,6 @@ static gboolean sort_run(Merger *merger, GError **error) {
 static gboolean pass_on(Partition *partition, GError **error) {
     Merger *merger = partition->merger;
     const LgGrouping *grouping = merger->grouping;
-    size_t run_bytes = MIN(2 * lg_sorter_run_bytes(grouping->sorter), grouping->table_bytes / 2);
     char room[LG_NUMBER_KEY_ROOM] = {0};
     for (size_t i = 0; i < merger->table.count; i++) {
         char *states = (char *)lg_record_row(lg_group_table_at(&merger->table, i).record);
@@ -123,9 +131,10 @@ static gboolean pass_on(Partition *partition, GError **error) {
                 !accumulator->ops->settle(accumulator, states + accumulator->offset, &partition->partials, error))
                 return FALSE;
         }
-        uint64_t place = lg_stamp_position((uint64_t *)grouping->part_starts->data, lg_row_accumulator_stamp(states));
+        uint64_t place =
+            lg_stamp_position((uint64_t *)grouping->part_starts->data, lg_row_accumulator_take_stamp(states));
         lg_group_write(&grouping->shape, lg_key_of_number(place, room), states, &merger->run);
-        if (merger->run.length >= run_bytes && !sort_run(merger, error))
+        if (merger->run.length >= merger->run_bytes && !sort_run(merger, error))
             return FALSE;
     }
     lg_group_table_reset(&merger->table);
@@ -147,9 +156,10 @@ static gboolean merge_partition(Merger *merger, const LgSpill *spill, uint32_t b
         const LgRecord *record = read_extent(&partition, extent, error);
         if (!record)
             return FALSE;
-        while (is_in_extent(&partition, record))
+        while (is_in_extent(&partition, record)) {
             record = merge_records(&partition, record, &merge);
-        if (may_split && lg_group_table_bytes(&merger->table) > grouping->table_bytes) {
+            if (!may_split || lg_group_table_bytes(&merger->table) <= grouping->table_bytes)
+                continue;
             finer = finer ? finer : lg_spill_new(grouping->session);
             if (!lg_groups_deal(&merger->table, finer, level + 1, error))
                 return FALSE;
@@ -164,6 +174,20 @@ static gboolean merge_partition(Merger *merger, const LgSpill *spill, uint32_t b
     return merged;
 }
 
+uint64_t lg_groups_size(const LgGrouping *grouping) {
+    uint64_t size = 0;
+    for (uint32_t bin = 0; bin < LG_PARTITIONS; bin++)
+        size += lg_spill_size(grouping->spill, bin);
+    return size;
+}
+
+/* Short runs are sorted in the cache, so they grow only as needed to keep their number down. */
+static size_t run_bytes(const LgGrouping *grouping) {
+    size_t most = MIN(2 * lg_sorter_run_bytes(grouping->sorter), grouping->table_bytes / 2);
+    size_t wanted = MAX(lg_groups_size(grouping) / RUNS_WANTED, SHORT_RUN_BYTES);
+    return MIN(wanted, most);
+}
+
 typedef struct {
     const LgGrouping *grouping;
     atomic_uint next_bin;
@@ -173,7 +197,7 @@ static gboolean merge_partitions(size_t worker, void *data, GError **error) {
     Work *work = data;
     const LgGrouping *grouping = work->grouping;
     LgPool *pool = grouping->session->pool;
-    Merger merger = {grouping, .extent = {pool}, .run = {pool}};
+    Merger merger = {grouping, .extent = {pool}, .run = {pool}, run_bytes(grouping), g_malloc(grouping->shape.size)};
     lg_group_table_init(&merger.table, &grouping->shape, pool);
     gboolean merged = TRUE;
     for (uint32_t bin = 0; merged && (bin = work->next_bin++) < LG_PARTITIONS;)
@@ -182,6 +206,7 @@ static gboolean merge_partitions(size_t worker, void *data, GError **error) {
     lg_group_table_clear(&merger.table);
     lg_buffer_clear(&merger.extent);
     lg_buffer_clear(&merger.run);
+    g_free(merger.partial);
     return merged;
 }
 

@@ -5,6 +5,7 @@ mapping_sources += files(
   'merge.c',
   'moments.c',
   'percentiles.c',
+  'shape.c',
   'table.c',
   'totals.c',
 )

@@ -46,8 +46,7 @@ static void merge_values(const LgAccumulator *self, const LgMerge *merge, void *
     const Values *part = other;
     whole->count += part->count;
     if (!merge->only_counts)
-        memcpy(lg_blob_extend(merge->table, &whole->ranks, part->ranks.length), lg_blob_data(&part->ranks),
-               part->ranks.length);
+        lg_blob_append(merge->table, &whole->ranks, lg_blob_view(&part->ranks));
 }
 
 /* Moves those of the ranks from `start` to `end` that are below `bound` to the front, and gives where they end. */
@@ -101,7 +100,7 @@ static gboolean select_rank(const LgAccumulator *self, Values *state, LgPartials
                             LgInt128 *rank, GError **error) {
     size_t width = lg_type_width(self->input);
     if (state->ranks.length == state->count * width) {
-        char *ranks = lg_blob_data(&state->ranks);
+        char *ranks = state->ranks.data;
         *rank = width == 8 ? select_held(ranks, 8, state->count, wanted) : select_held(ranks, 16, state->count, wanted);
         return TRUE;
     }

@@ -51,5 +51,8 @@ void lg_gatherer_free(LgGatherer *gatherer);
 /* Moves the groups of `table` into the partitions of that `level`. */
 gboolean lg_groups_deal(LgGroupTable *table, LgSpill *spill, unsigned level, GError **error);
 
+/* The bytes in all the partitions of the grouping's spill. */
+uint64_t lg_groups_size(const LgGrouping *grouping);
+
 /* Merges the partitions of the grouping's spill, and adds the groups to its sorter. */
 gboolean lg_groups_merge(LgGrouping *grouping, GError **error);

@@ -56,13 +56,27 @@ static inline void *take(LgGroupTable *table, size_t size) {
     return lg_arena_take(&table->arena, size);
 }
 
+/* Copies the blobs of states that were just read to the room that follows them. */
+static void keep_blobs(const LgGroupShape *shape, char *states) {
+    char *room = states + shape->size;
+    for (guint i = 0; i < shape->blobs->len; i++) {
+        LgBlob *blob = (LgBlob *)(states + g_array_index(shape->blobs, size_t, i));
+        const char *bytes = blob->data;
+        blob->data = room;
+        room = lg_copy_padded(room, bytes, blob->length);
+    }
+}
+
 static LgRecord *add(LgGroupTable *table, uint64_t hash, LgView key, const LgRecord *whole) {
-    LgRecord *record = take(table, whole ? lg_record_size(whole) : sizeof *record + key.length + table->shape->size);
+    size_t size = table->shape->size;
+    LgRecord *record = take(table, sizeof *record + key.length + size + (whole ? whole->row_length : 0));
+    record->key_length = key.length;
+    char *states = lg_copy_padded(record->bytes, key.data, key.length);
     if (whole) {
-        memcpy(record, whole, lg_record_size(whole));
+        lg_group_read(table->shape, lg_record_row(whole), states);
+        keep_blobs(table->shape, states);
     } else {
-        record->key_length = key.length;
-        memset(lg_copy_padded(record->bytes, key.data, key.length), 0, table->shape->size);
+        memset(states, 0, size);
     }
     *(LgGroup *)lg_buffer_extend(&table->groups, sizeof(LgGroup)) = (LgGroup){hash, record};
     table->count++;
@@ -109,27 +123,10 @@ void lg_group_table_adopt(LgGroupTable *table, const LgRecord *const *records, s
     look_up(table, keys, records, count, states);
 }
 
-void lg_group_write(const LgGroupShape *shape, LgView key, const char *states, LgBuffer *out) {
-    const size_t *blobs = (size_t *)shape->blobs->data;
-    size_t n_blobs = shape->blobs->len, length = shape->size;
-    for (size_t i = 0; i < n_blobs; i++)
-        length += ((const LgBlob *)(states + blobs[i]))->length;
-
-    LgRecord *record = lg_buffer_extend(out, sizeof *record + key.length + length);
-    record->key_length = key.length;
-    record->row_length = length;
-    char *copy = lg_copy_padded(record->bytes, key.data, key.length), *end = lg_copy_padded(copy, states, shape->size);
-    for (size_t i = 0; i < n_blobs; i++) {
-        LgView bytes = lg_blob_view((const LgBlob *)(states + blobs[i]));
-        *(LgBlob *)(copy + blobs[i]) = (LgBlob){end - (copy + blobs[i]), bytes.length, bytes.length};
-        end = lg_copy_padded(end, bytes.data, bytes.length);
-    }
-}
-
 void lg_blob_grow(LgGroupTable *table, LgBlob *blob, size_t extra) {
     size_t capacity = (MAX(blob->length + extra, 2 * (size_t)blob->capacity) + 15) & ~(size_t)15;
     char *data = take(table, capacity);
     if (blob->length)
-        memcpy(data, lg_blob_data(blob), blob->length);
-    *blob = (LgBlob){(intptr_t)((uintptr_t)data - (uintptr_t)blob), blob->length, capacity};
+        memcpy(data, blob->data, blob->length);
+    *blob = (LgBlob){data, blob->length, capacity};
 }

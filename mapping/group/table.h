@@ -1,27 +1,7 @@
 /* A hash table of groups. Each is a record (packed.h) whose row is the group's states, and never moves.
  * Threads: one at a time. */
 #pragma once
-#include "mapping/column/packed.h"
-
-/* Bytes that belong to a state. They are found from the blob's own place, so a record that has them at its end can be
- * copied, spilled and used where it lies. */
-typedef struct __attribute__((packed, may_alias)) {
-    intptr_t distance;
-    uint32_t length, capacity;
-} LgBlob;
-
-static inline char *lg_blob_data(const LgBlob *blob) {
-    return (char *)((uintptr_t)blob + blob->distance); /* NOLINT(performance-no-int-to-ptr): another allocation. */
-}
-
-static inline LgView lg_blob_view(const LgBlob *blob) {
-    return (LgView){lg_blob_data(blob), blob->length};
-}
-
-typedef struct {
-    size_t size;   /* Of all of a group's states. */
-    GArray *blobs; /* size_t: where each LgBlob lies among them. */
-} LgGroupShape;
+#include "mapping/group/shape.h"
 
 typedef struct {
     uint64_t hash;
@@ -54,11 +34,8 @@ static inline LgGroup lg_group_table_at(const LgGroupTable *table, size_t positi
 /* Gives the states of the group of each of up to LG_BATCH_ROWS keys. Those of a new group are zeros. */
 void lg_group_table_find(LgGroupTable *table, const LgView *keys, size_t count, char **states);
 
-/* The same for records that lg_group_write() made, but a new group is a copy of its record, and its `states` NULL. */
+/* The same for records that lg_group_write() made, but a new group is read from its record, and its `states` NULL. */
 void lg_group_table_adopt(LgGroupTable *table, const LgRecord *const *records, size_t count, char **states);
-
-/* Appends a record of `key` and a group's states, with their blobs. */
-void lg_group_write(const LgGroupShape *shape, LgView key, const char *states, LgBuffer *out);
 
 void lg_blob_grow(LgGroupTable *table, LgBlob *blob, size_t extra);
 
@@ -67,10 +44,15 @@ static inline char *lg_blob_extend(LgGroupTable *table, LgBlob *blob, size_t siz
     if (size > blob->capacity - blob->length)
         lg_blob_grow(table, blob, size);
     blob->length += size;
-    return lg_blob_data(blob) + blob->length - size;
+    return blob->data + blob->length - size;
+}
+
+static inline void lg_blob_append(LgGroupTable *table, LgBlob *blob, LgView bytes) {
+    if (bytes.length)
+        memcpy(lg_blob_extend(table, blob, bytes.length), bytes.data, bytes.length);
 }
 
 static inline void lg_blob_set(LgGroupTable *table, LgBlob *blob, LgView bytes) {
     blob->length = 0;
-    memcpy(lg_blob_extend(table, blob, bytes.length), bytes.data, bytes.length);
+    lg_blob_append(table, blob, bytes);
 }

@@ -27,8 +27,8 @@ static void count_give(const LgAccumulator *self, LgContext *context, const char
 /* Only the final sum has to fit: whether one on the way does would hang on the order of adding. */
 typedef struct LG_STATE {
     LgInt128 sum;
-    int64_t wraps : 56; /* How often it has passed 2^127, less how often it has come back. */
     uint64_t has_value : 8;
+    int64_t wraps : 56; /* How often it has passed 2^127, less how often it has come back. */
 } Sum;
 
 static inline void add(Sum *state, LgInt128 value) {

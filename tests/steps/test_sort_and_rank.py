@@ -132,19 +132,25 @@ def test_a_wrong_step_is_refused_at_its_place(lakegate, step, message):
     assert "spec.yaml:" in said and message in said
 
 
-def large_sort(lakegate, n_rows, memory):
+EACH_HOLDING_STEP = pytest.mark.parametrize(
+    "step", [{"sort": "k"}, {"aggregate": {"by": "k", "fields": {"pads": "MAX(pad)"}}}], ids=["sort", "aggregate"]
+)
+
+
+def large_job(lakegate, step, n_rows, memory):
     duckdb.execute(
         f"COPY (SELECT hash(i) % 1000000 AS k, repeat('x', 120) AS pad FROM range({n_rows}) AS r(i))"
         f" TO '{lakegate.folder / 'in.csv'}'"
     )
-    return {"source": "./in.csv", "steps": [{"sort": "k"}], "target": "./out.csv", "memory": memory}
+    return {"source": "./in.csv", "steps": [step], "target": "./out.csv", "memory": memory}
 
 
 def large_files(folder):
     return [path for path in folder.rglob("*") if path.is_file() and path.stat().st_size > 1 << 20]
 
 
-def test_a_full_disk_is_named_and_leaves_nothing(lakegate):
+@EACH_HOLDING_STEP
+def test_a_full_disk_is_named_and_leaves_nothing(lakegate, step):
     disk = lakegate.folder / "disk"
     disk.mkdir()
     mounted = subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", disk], capture_output=True)
@@ -152,15 +158,16 @@ def test_a_full_disk_is_named_and_leaves_nothing(lakegate):
         pytest.skip("this user cannot mount a tmpfs")
     try:
         lakegate.configure(settings={"state_dir": disk})
-        said = lakegate.run_spec(large_sort(lakegate, 100_000, "2MiB"), status=1).stderr
+        said = lakegate.run_spec(large_job(lakegate, step, 100_000, "2MiB"), status=1).stderr
         assert "cannot keep rows under state_dir" in said and "No space left" in said
         assert not large_files(disk) and not (lakegate.folder / "out.csv").exists()
     finally:
         subprocess.run(["umount", disk], check=True)
 
 
-def test_a_cancel_leaves_nothing(lakegate):
-    process = lakegate.start("run", lakegate.write_spec(large_sort(lakegate, 1_000_000, "1MiB")))
+@EACH_HOLDING_STEP
+def test_a_cancel_leaves_nothing(lakegate, step):
+    process = lakegate.start("run", lakegate.write_spec(large_job(lakegate, step, 1_000_000, "1MiB")))
     try:
         while not has_spilled(lakegate):
             assert process.poll() is None
