@@ -74,8 +74,8 @@ LgAccumulatorMaker lg_percentile_accumulator; /* PERCENTILE. */
 /* Keeps the group's first or last row, and gives the fields of `layout` and the origins. */
 LgAccumulator lg_row_accumulator(const LgRowLayout *layout, bool keeps_last);
 
-/* The stamp of the row that such an accumulator holds in a complete `state`, which forgets it to save room. */
-uint64_t lg_row_accumulator_take_stamp(void *state);
+/* Where in its state such an accumulator has the stamp of that row. */
+#define LG_ROW_STAMP_OFFSET 16
 
 /* Runs a statement for each row of the update whose value in `column` is not NULL. */
 #define LG_EACH_VALUE(row, update, column)                                                                             \

@@ -134,9 +134,4 @@ LgAccumulator lg_row_accumulator(const LgRowLayout *layout, bool keeps_last) {
                            .layout = layout};
 }
 
-uint64_t lg_row_accumulator_take_stamp(void *state) {
-    Choice *held = state;
-    uint64_t stamp = held->stamp;
-    held->stamp = 0;
-    return stamp;
-}
+G_STATIC_ASSERT(offsetof(Choice, stamp) == LG_ROW_STAMP_OFFSET);

@@ -5,6 +5,7 @@
 
 #define FEWEST_TABLE_BYTES (LG_MIB / 2)
 #define MOST_TABLE_BYTES (256 * LG_MIB) /* Keeps a group's record well within its 32-bit length. */
+enum { PREFETCH_AHEAD = 12 };
 
 struct LgPart {
     uint64_t end; /* The stamp after that of its last row. */
@@ -108,6 +109,8 @@ static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *co
     const char *groups[LG_BATCH_ROWS];
     char *states = lg_arena_take(&context->arena, n_rows * grouping->shape.size);
     for (size_t row = 0; row < n_rows; row++, states += grouping->shape.size) {
+        __builtin_prefetch(records[MIN(row + PREFETCH_AHEAD, n_rows - 1)]->bytes + LG_PADDING);
+        __builtin_prefetch(records[MIN(row + PREFETCH_AHEAD, n_rows - 1)]);
         lg_group_read(&grouping->shape, lg_record_row(records[row]), states);
         groups[row] = states;
     }

@@ -11,7 +11,7 @@ gboolean lg_groups_deal(LgGroupTable *table, LgSpill *spill, unsigned level, GEr
     g_auto(LgDealer) dealer = lg_dealer(table->arena.pool);
     for (size_t i = 0; i < table->count; i++) {
         LgGroup group = lg_group_table_at(table, i);
-        lg_group_write(table->shape, lg_record_key(group.record), lg_record_row(group.record), &dealer.records);
+        lg_group_export(table, group.record, lg_record_key(group.record), &dealer.records);
         lg_buffer_append(&dealer.bins, &(uint32_t){lg_spill_partition(group.hash, level)}, sizeof(uint32_t));
         if (dealer.records.length >= DEAL_BYTES || i + 1 == table->count) {
             g_autoptr(LgDealt) dealt = lg_dealer_finish(&dealer);
@@ -118,22 +118,31 @@ static gboolean sort_run(Merger *merger, GError **error) {
     return lg_sorter_add(merger->grouping->sorter, run, error);
 }
 
+static uint64_t place_of(const Merger *merger, const LgRecord *group) {
+    uint64_t stamp = 0;
+    if (group->row_length)
+        stamp =
+            lg_group_read_word(merger->table.shape, lg_group_squeezed(&merger->table, group).data, LG_ROW_STAMP_OFFSET);
+    else
+        memcpy(&stamp, lg_record_row(group) + LG_ROW_STAMP_OFFSET, sizeof stamp);
+    return lg_stamp_position((uint64_t *)merger->grouping->part_starts->data, stamp);
+}
+
 /* Moves the table's groups, which are whole, on toward the sorter. */
 static gboolean pass_on(Partition *partition, GError **error) {
     Merger *merger = partition->merger;
     const LgGrouping *grouping = merger->grouping;
     char room[LG_NUMBER_KEY_ROOM] = {0};
     for (size_t i = 0; i < merger->table.count; i++) {
-        char *states = (char *)lg_record_row(lg_group_table_at(&merger->table, i).record);
+        LgRecord *group = lg_group_table_at(&merger->table, i).record;
         for (size_t j = 0; j < grouping->n_accumulators; j++) {
             const LgAccumulator *accumulator = &grouping->accumulators[j];
             if (accumulator->ops->settle &&
-                !accumulator->ops->settle(accumulator, states + accumulator->offset, &partition->partials, error))
+                !accumulator->ops->settle(accumulator, lg_group_open(&merger->table, group) + accumulator->offset,
+                                          &partition->partials, error))
                 return FALSE;
         }
-        uint64_t place =
-            lg_stamp_position((uint64_t *)grouping->part_starts->data, lg_row_accumulator_take_stamp(states));
-        lg_group_write(&grouping->shape, lg_key_of_number(place, room), states, &merger->run);
+        lg_group_export(&merger->table, group, lg_key_of_number(place_of(merger, group), room), &merger->run);
         if (merger->run.length >= merger->run_bytes && !sort_run(merger, error))
             return FALSE;
     }

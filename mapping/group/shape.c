@@ -42,6 +42,10 @@ static inline unsigned put_word(char **at, uint64_t word) {
     return length;
 }
 
+static inline unsigned length_at(const char *row, size_t offset) {
+    return (guint8)row[offset / PAIR] >> (offset & WORD ? LENGTH_BITS : 0) & ((1 << LENGTH_BITS) - 1);
+}
+
 static inline void take_word(const char **at, unsigned length, char *to) {
     static const uint64_t masks[] = {
         0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
@@ -74,13 +78,22 @@ void lg_group_write(const LgGroupShape *shape, LgView key, const char *states, L
     out->length = end - out->data;
 }
 
+uint64_t lg_group_read_word(const LgGroupShape *shape, const char *row, size_t offset) {
+    const char *next = row + shape->size / PAIR;
+    for (size_t at = 0; at < offset; at += WORD)
+        next += length_at(row, at);
+    uint64_t word = 0;
+    take_word(&next, length_at(row, offset), (char *)&word);
+    return word;
+}
+
 void lg_group_read(const LgGroupShape *shape, const char *row, char *states) {
     size_t size = shape->size;
     const char *next = row + size / PAIR;
     for (size_t at = 0; at < size; at += PAIR) {
-        guint8 lengths = *row++;
-        take_word(&next, lengths % (1 << LENGTH_BITS), states + at);
-        take_word(&next, lengths >> LENGTH_BITS, states + at + WORD);
+        unsigned first = length_at(row, at), second = length_at(row, at + WORD);
+        take_word(&next, first, states + at);
+        take_word(&next, second, states + at + WORD);
     }
     for (guint i = 0; i < shape->blobs->len; i++) {
         LgBlob *blob = (LgBlob *)(states + g_array_index(shape->blobs, size_t, i));

@@ -31,3 +31,6 @@ void lg_group_write(const LgGroupShape *shape, LgView key, const char *states, L
 
 /* Fills `states` from the row of such a record. Their blobs stay in the row. */
 void lg_group_read(const LgGroupShape *shape, const char *row, char *states);
+
+/* Just the word at `offset`, a multiple of 8, of the states in such a row. */
+uint64_t lg_group_read_word(const LgGroupShape *shape, const char *row, size_t offset);

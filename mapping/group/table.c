@@ -56,28 +56,16 @@ static inline void *take(LgGroupTable *table, size_t size) {
     return lg_arena_take(&table->arena, size);
 }
 
-/* Copies the blobs of states that were just read to the room that follows them. */
-static void keep_blobs(const LgGroupShape *shape, char *states) {
-    char *room = states + shape->size;
-    for (guint i = 0; i < shape->blobs->len; i++) {
-        LgBlob *blob = (LgBlob *)(states + g_array_index(shape->blobs, size_t, i));
-        const char *bytes = blob->data;
-        blob->data = room;
-        room = lg_copy_padded(room, bytes, blob->length);
-    }
-}
-
 static LgRecord *add(LgGroupTable *table, uint64_t hash, LgView key, const LgRecord *whole) {
-    size_t size = table->shape->size;
-    LgRecord *record = take(table, sizeof *record + key.length + size + (whole ? whole->row_length : 0));
+    size_t size = table->shape->size, squeezed = whole ? whole->row_length : 0;
+    LgRecord *record = take(table, sizeof *record + key.length + size + squeezed);
     record->key_length = key.length;
+    record->row_length = squeezed;
     char *states = lg_copy_padded(record->bytes, key.data, key.length);
-    if (whole) {
-        lg_group_read(table->shape, lg_record_row(whole), states);
-        keep_blobs(table->shape, states);
-    } else {
+    if (whole)
+        lg_copy_padded(states + size, lg_record_row(whole), squeezed);
+    else
         memset(states, 0, size);
-    }
     *(LgGroup *)lg_buffer_extend(&table->groups, sizeof(LgGroup)) = (LgGroup){hash, record};
     table->count++;
     return record;
@@ -108,7 +96,7 @@ static inline void look_up(LgGroupTable *table, const LgView *keys, const LgReco
         bool is_new = !slots[at];
         if (is_new)
             slots[at] = tag | (uintptr_t)add(table, hashes[i], keys[i], wholes ? wholes[i] : NULL);
-        states[i] = wholes && is_new ? NULL : record_in(slots[at])->bytes + keys[i].length;
+        states[i] = wholes && is_new ? NULL : lg_group_open(table, record_in(slots[at]));
     }
 }
 

@@ -1,4 +1,5 @@
 /* A hash table of groups. Each is a record (packed.h) whose row is the group's states, and never moves.
+ * A group that was adopted stays squeezed until it is opened: its `row_length` bytes follow the room for its states.
  * Threads: one at a time. */
 #pragma once
 #include "mapping/group/shape.h"
@@ -34,8 +35,29 @@ static inline LgGroup lg_group_table_at(const LgGroupTable *table, size_t positi
 /* Gives the states of the group of each of up to LG_BATCH_ROWS keys. Those of a new group are zeros. */
 void lg_group_table_find(LgGroupTable *table, const LgView *keys, size_t count, char **states);
 
-/* The same for records that lg_group_write() made, but a new group is read from its record, and its `states` NULL. */
+/* The same for records that lg_group_write() made, but a new group is a copy of its record, and its `states` NULL. */
 void lg_group_table_adopt(LgGroupTable *table, const LgRecord *const *records, size_t count, char **states);
+
+static inline LgView lg_group_squeezed(const LgGroupTable *table, const LgRecord *record) {
+    return (LgView){lg_record_row(record) + table->shape->size, record->row_length};
+}
+
+static inline char *lg_group_open(const LgGroupTable *table, LgRecord *record) {
+    char *states = record->bytes + record->key_length;
+    if (record->row_length) {
+        lg_group_read(table->shape, lg_group_squeezed(table, record).data, states);
+        record->row_length = 0;
+    }
+    return states;
+}
+
+/* Appends one of the table's groups under `key`, as lg_group_write() does. */
+static inline void lg_group_export(const LgGroupTable *table, const LgRecord *record, LgView key, LgBuffer *out) {
+    if (record->row_length)
+        lg_record_append(out, key, lg_group_squeezed(table, record));
+    else
+        lg_group_write(table->shape, key, lg_record_row(record), out);
+}
 
 void lg_blob_grow(LgGroupTable *table, LgBlob *blob, size_t extra);
 
