@@ -165,3 +165,11 @@ def test_names_are_mapped_and_restored_or_else_refused(lakegate):
     assert rows_of(lakegate.folder / "out.avro") == [{"Grosse_1": 1, "Grosse": 2, "Item__": 3, "_2024": 4}]
     lakegate.run_spec({"source": "./out.avro", "target": "./back.csv"})
     assert read(lakegate.folder / "back.csv").names == ["Größe", "Grosse", "Item__", "2024"]
+
+
+def test_a_part_made_from_an_empty_source_does_not_spoil_its_folder(lakegate):
+    for text, if_exists in ("", "fail"), ("n\n1\n", "append"):
+        (lakegate.folder / "in.csv").write_text(text)
+        lakegate.run_spec({"source": "./in.csv", "target": {"path": "./t/", "format": "avro", "if_exists": if_exists}})
+    lakegate.run_spec({"source": "./t", "target": "./out.csv"})
+    assert (lakegate.folder / "out.csv").read_text() == "n\n1\n"

@@ -134,8 +134,10 @@ static gboolean parse_header(Reader *reader, const LgChunk *chunk, size_t length
         return (chunk->length == length && length < LONGEST_HEADER) ||
                lg_fail(error, LG_ERROR_DATA, "the Avro header is cut short, damaged or longer than %d MiB",
                        LONGEST_HEADER >> 20);
+    bool has_no_blocks = !bytes.left && chunk->length < length; /* As when an empty source was written. */
     return (reader->program = lg_avro_schema_parse((const char *)json.at, json.left, error)) &&
-           (reader->program->nodes->n_nodes > 1 || lg_fail(error, LG_ERROR_DATA, "the Avro schema has no fields"));
+           (reader->program->nodes->n_nodes > 1 || has_no_blocks ||
+            lg_fail(error, LG_ERROR_DATA, "the Avro schema has no fields"));
 }
 
 static gboolean read_header(Reader *reader, GError **error) {
