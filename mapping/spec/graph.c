@@ -181,12 +181,13 @@ static gboolean find_kind(const LgYaml *map, const LgYaml *key, const LgStepKind
 /* Replaces the parameters in `value`, but for those in expressions. */
 static gboolean expand(const Reading *reading, const LgStepKind *kind, LgYaml *value, GError **error) {
     if (kind->holds_expressions)
-        return TRUE;
+        return lg_parameters_expand_keys(reading->parameters, value, error);
     if (!kind->expression_key || value->kind != LG_YAML_MAP)
         return lg_parameters_expand(reading->parameters, value, error);
     for (size_t i = 0; i < value->count; i++)
-        if (!g_str_equal(value->keys[i]->text, kind->expression_key) &&
-            !lg_parameters_expand_value(reading->parameters, value->keys[i]->text, value->items[i], error))
+        if (g_str_equal(value->keys[i]->text, kind->expression_key)
+                ? !lg_parameters_expand_keys(reading->parameters, value->items[i], error)
+                : !lg_parameters_expand_value(reading->parameters, value->keys[i]->text, value->items[i], error))
             return FALSE;
     return TRUE;
 }

@@ -32,10 +32,13 @@ const char *lg_parameters_get(const LgParameters *parameters, const char *name, 
 char *lg_parameters_expand_text(const LgParameters *parameters, const char *text, gboolean is_path, GError **error);
 
 /* Replaces the references at or below `node`, the body of a step. Where a list or a map may stand, one reference alone
- * may give it. A key is replaced only if it is one reference alone. */
+ * may give it. */
 gboolean lg_parameters_expand(const LgParameters *parameters, LgYaml *node, GError **error);
 
-/* The same for the value of `key`, which says whether it is a path, a list or a map. */
+/* Only in the keys of `map`, if it is one. In a key, $name$ counts only where it stands alone. */
+gboolean lg_parameters_expand_keys(const LgParameters *parameters, LgYaml *map, GError **error);
+
+/* Like lg_parameters_expand(), for the value of `key`, which says whether it is a path, a list or a map. */
 gboolean lg_parameters_expand_value(const LgParameters *parameters, const char *key, LgYaml *node, GError **error);
 
 /* Notes the parameters that are referred to at or below `node`. */

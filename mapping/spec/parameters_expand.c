@@ -94,11 +94,18 @@ static gboolean expand_scalar(const LgParameters *parameters, LgYaml *node, Shap
     return FALSE;
 }
 
-static gboolean expand_keys(const LgParameters *parameters, LgYaml *map, GError **error) {
+/* Keys are mostly the names of fields, in which $a$ may be only text. */
+static bool has_reference(const LgYaml *key) {
+    return is_one_reference(key) || strstr(key->text, "$$") || strstr(key->text, "${$");
+}
+
+gboolean lg_parameters_expand_keys(const LgParameters *parameters, LgYaml *map, GError **error) {
+    if (map->kind != LG_YAML_MAP)
+        return TRUE;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < map->count; i++) {
         LgYaml *key = map->keys[i];
-        if (is_one_reference(key) && !expand_scalar(parameters, key, TEXT, error))
+        if (has_reference(key) && !expand_scalar(parameters, key, TEXT, error))
             return FALSE;
         if (!g_hash_table_add(seen, key->text))
             return lg_yaml_fail(key, error, "with its parameters this map has the key \"%s\" twice", key->text);
@@ -109,7 +116,7 @@ static gboolean expand_keys(const LgParameters *parameters, LgYaml *map, GError 
 static gboolean expand(const LgParameters *parameters, LgYaml *node, Shape shape, GError **error) {
     if (node->kind == LG_YAML_SCALAR)
         return expand_scalar(parameters, node, shape, error);
-    if (node->kind == LG_YAML_MAP && !expand_keys(parameters, node, error))
+    if (!lg_parameters_expand_keys(parameters, node, error))
         return FALSE;
     for (size_t i = 0; i < node->count; i++) {
         Shape inner = shape & PLACES ? PATH | NESTED : node->kind == LG_YAML_MAP ? shape_of(node->keys[i]->text) : TEXT;

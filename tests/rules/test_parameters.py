@@ -181,3 +181,10 @@ def test_any_part_of_an_override_may_be_a_parameter(lakegate):
     target = {"path": "./out/a.csv", "override": {"directory": "/y=$$year/", "file": "${$year}_b.csv"}}
     lakegate.run_spec({"source": "./in.csv", "target": target}, "-p", "year=2026")
     assert (lakegate.folder / "out/y=2026/2026_b.csv").exists()
+
+
+def test_a_parameter_names_a_computed_field(lakegate):
+    (lakegate.folder / "in.csv").write_text("a\n1\n")
+    steps = [{"expression": {"$$p": "a + 1"}}, {"aggregate": {"by": ["$$p"], "fields": {"${$p}_sum": "SUM(a)"}}}]
+    lakegate.run_spec({"parameters": {"p": "b"}, "source": "./in.csv", "steps": steps, "target": "./out.csv"})
+    assert (lakegate.folder / "out.csv").read_text() == "b,b_sum\n2,1\n"
