@@ -4,6 +4,19 @@
 #include "mapping/endpoints/target_kinds.h"
 #include "mapping/endpoints/target_names.h"
 
+static bool knows_types(const LgSchema *schema) {
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->fields[i].type.id == LG_NULL || schema->fields[i].type.emptiness)
+            return false;
+    return true;
+}
+
+/* Later runs take after the first part or commit, so a bare header would make every column text for good. */
+static bool waits_for_rows(const LgTargetSpec *spec, const LgSchema *schema, bool has_parts) {
+    bool adds = spec->if_exists == LG_IF_EXISTS_APPEND || spec->if_exists == LG_IF_EXISTS_MERGE;
+    return adds && has_parts && !spec->place.format->is_text && !knows_types(schema);
+}
+
 LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSession *session,
                          LgPublication *publication, GError **error) {
     LgTarget base = {.spec = spec, .session = session, .publication = publication};
@@ -20,6 +33,7 @@ LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSes
 
     /* Only appending takes a folder for what the spec calls a file, since that removes nothing. */
     bool adds_part = existing && existing->kind == LG_OBJECT_FOLDER && spec->if_exists == LG_IF_EXISTS_APPEND;
+    base.waits_for_rows = waits_for_rows(spec, schema, spec->is_folder || adds_part || spec->place.format->is_table);
     LgTargetOpener *open = spec->place.format->is_table   ? lg_delta_target_open
                            : spec->file_name_field        ? lg_named_files_target_open
                            : spec->is_folder || adds_part ? lg_folder_target_open
@@ -53,6 +67,8 @@ gboolean lg_target_check_apart(const LgTarget *one, const LgTarget *other, GErro
 }
 
 gboolean lg_target_finish(LgTarget *target, GError **error) {
+    if (target->waits_for_rows && !target->n_rows)
+        return TRUE;
     return target->writer->ops->finish(target->writer, target->sink, error) && target->ops->finish(target, error);
 }
 

@@ -32,9 +32,10 @@ struct LgTarget {
     LgPublication *publication;
     LgLocation location; /* Its name's stamps expanded. */
     LgStore *store;
-    LgSchema *schema;   /* Of the columns that it stores. */
-    GPtrArray *renames; /* The names that it could not hold, each followed by the one it stores. Or NULL. */
-    uint64_t n_rows;    /* Written so far. */
+    LgSchema *schema;    /* Of the columns that it stores. */
+    GPtrArray *renames;  /* The names that it could not hold, each followed by the one it stores. Or NULL. */
+    uint64_t n_rows;     /* Written so far. */
+    bool waits_for_rows; /* Without any, nothing is written. */
 
     /* The file that a row came from, for an error found after the last row. Set by whoever gives it rows. */
     const char *(*origin_path)(const void *plan, LgOrigin origin);

@@ -239,3 +239,11 @@ def test_a_table_lands_only_where_fabric_finds_it(lakegate, lake):
         assert done.returncode and "Fabric would not find" in done.stderr
     lakegate.run_spec({"source": lake.path("in.csv"), "target": f"{tables}/dbo/orders"})
     assert delta.read_folder(lake.folder.parent / "Tables/dbo/orders").to_pylist() == [{"a": 1}]
+
+
+@pytest.mark.parametrize("kind", ["delta", "parquet"])
+def test_a_first_day_of_only_a_header_does_not_make_the_columns_text(lakegate, kind):
+    for text in "n,day\n", "n,day\n1,2026-01-31\n":
+        (lakegate.folder / "in.csv").write_text(text)
+        lakegate.run_spec({"source": "./in.csv", "target": {"path": "./t/", "format": kind, "if_exists": "append"}})
+    assert pq.read_table(lakegate.folder / "t").to_pylist() == [{"n": 1, "day": dt.date(2026, 1, 31)}]
