@@ -247,3 +247,12 @@ def test_a_first_day_of_only_a_header_does_not_make_the_columns_text(lakegate, k
         (lakegate.folder / "in.csv").write_text(text)
         lakegate.run_spec({"source": "./in.csv", "target": {"path": "./t/", "format": kind, "if_exists": "append"}})
     assert pq.read_table(lakegate.folder / "t").to_pylist() == [{"n": 1, "day": dt.date(2026, 1, 31)}]
+
+
+@pytest.mark.parametrize("names", ["preserve", "sanitize"])
+def test_a_renamed_column_is_a_merge_key_by_its_name_in_the_file(lakegate, names):
+    target = {"path": "./t", "format": "delta", "if_exists": "merge", "merge": {"keys": ["Item #"]}}
+    for value in 1, 2:
+        (lakegate.folder / "in.csv").write_text(f"Item #,n\nx,{value}\n")
+        lakegate.run_spec({"field_names": names, "source": "./in.csv", "target": target})
+    assert delta.read_folder(lakegate.folder / "t")["n"].to_pylist() == [2]

@@ -198,6 +198,13 @@ static json_t *make_metadata(const Plan *plan, GError **error) {
                               : json_incref(snapshot->metadata);
 }
 
+/* What else the spec may call a column: the name of the field that feeds it, or else the one that field came with. */
+static const char *other_name(const Plan *plan, const char *column, const LgFeed *feed) {
+    if (!feed || feed->source < 0)
+        return column;
+    return g_str_equal(feed->name, column) ? plan->target->incoming->fields[feed->source].original : feed->name;
+}
+
 gboolean lg_delta_target_plan_columns(LgDeltaTarget *target, const LgSchema *incoming, GError **error) {
     static const LgDeltaSchema no_columns;
     target->incoming = lg_schema_copy(incoming);
@@ -213,7 +220,7 @@ gboolean lg_delta_target_plan_columns(LgDeltaTarget *target, const LgSchema *inc
         return FALSE;
     for (size_t i = 0; i < target->columns->count; i++) {
         const LgDeltaField *field = &target->columns->fields[i];
-        lg_schema_add(columns, field->name, field->name, field->type);
+        lg_schema_add(columns, field->name, other_name(&plan, field->name, feeds->pdata[i]), field->type);
     }
     return lg_shape_recast(target->shape, columns, (const LgFeed *const *)feeds->pdata, error);
 }
