@@ -37,6 +37,7 @@ static void add_links(const LgPlan *plan, LgPlanNode *node) {
 
 LgPlanNode *lg_plan_input(const LgPlanNode *node, size_t input) {
     guint count = node->links->len;
+    g_assert(count > 0);
     return ((LgLink *)node->links->pdata[(input + count - rotation(node->spec)) % count])->from;
 }
 
@@ -287,7 +288,7 @@ gboolean lg_plan_start(LgPlan *plan, GError **error) {
         const LgPlanNode *node = plan->nodes->pdata[i];
         if (!node->source)
             pass_needs_up(node);
-        if (node->reader) {
+        if (node->source && node->reader) {
             g_clear_pointer(&node->source->tests, g_array_unref);
             node->reader->tests = node->source->tests = lg_plan_find_tests(node);
         }

@@ -43,7 +43,7 @@ HOT Rest rest_of(const LgCursor *cursor) {
 }
 
 HOT LgCursor cursor_of(Rest rest) {
-    return (LgCursor){rest.at, rest.left, !rest.at};
+    return (LgCursor){rest.at, rest.at ? rest.left : 0, !rest.at};
 }
 
 HOT void fail(LgAvroDecoder *decoder, LgCursor *cursor, const char *fault) {

@@ -82,7 +82,7 @@ static void read_patched(LgCursor *in, unsigned width, uint64_t *out, size_t cou
     unsigned sizes = lg_cursor_byte(in), list = lg_cursor_byte(in);
     unsigned base_bytes = (sizes >> 5) + 1, patch_width = lg_orc_width(sizes & 31);
     unsigned entry_width = patch_width + (list >> 5) + 1, n_patches = list & 31;
-    uint64_t base = lg_cursor_big(in, base_bytes), sign = (uint64_t)1 << (base_bytes * 8 - 1);
+    uint64_t base = lg_cursor_big(in, base_bytes), sign = (uint64_t)0x80 << (sizes >> 5 & 7) * 8;
     base = base & sign ? 0 - (base ^ sign) : base;
     unpack(in, width, out, count);
     if (entry_width > 64 || width == 64) {

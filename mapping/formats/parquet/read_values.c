@@ -86,6 +86,8 @@ static const void *read_fixed(LgValues *values, size_t count, LgArena *arena) {
 }
 
 static bool read_plain_views(LgCursor *in, size_t count, LgView *views) {
+    if (!in->at) /* A page that was cut short. */
+        return false;
     const char *at = (const char *)in->at;
     size_t left = in->left;
     for (size_t i = 0; i < count; i++) {
