@@ -161,6 +161,16 @@ LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *
     return source->reader ? g_steal_pointer(&source) : NULL;
 }
 
+gboolean lg_source_leave_unread(LgSource *source, GError **error) {
+    source->reader->ops->free(source->reader);
+    g_ptr_array_set_size(source->request.inputs, 0);
+    g_clear_pointer(&source->table, lg_delta_snapshot_free);
+    source->n_bytes = 0;
+    source->reader =
+        lg_source_reader_open(&source->request, source->format, source->listing, NULL, source->session, error);
+    return source->reader != NULL;
+}
+
 void lg_source_describe(const LgSource *source, FILE *out) {
     const LgSourceSpec *spec = source->listing->spec;
     guint n_files = source->request.inputs->len;

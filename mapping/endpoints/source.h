@@ -24,6 +24,9 @@ typedef struct {
 /* Finds the files, sets aside bad ones if it may, and reads a sample. Borrows its arguments. */
 LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *session, GError **error);
 
+/* Makes it a source with no files, for a run that has nothing new. */
+gboolean lg_source_leave_unread(LgSource *source, GError **error);
+
 /* Prints the source's lines of a check, all but its fields. */
 void lg_source_describe(const LgSource *source, FILE *out);
 

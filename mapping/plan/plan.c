@@ -68,6 +68,30 @@ static void add_nodes(LgPlan *plan, const LgNodeSpec *goal) {
     }
 }
 
+/* Whether there is an incremental source, and no source that uses up its files has any. */
+static bool has_nothing_new(const LgPlan *plan) {
+    bool waits = false;
+    for (guint i = 0; i < plan->nodes->len; i++) {
+        const LgPlanNode *node = plan->nodes->pdata[i];
+        const LgSourceSpec *spec = node->spec->source;
+        if (spec && (spec->incremental || spec->after_load.move_to) && node->source->request.inputs->len)
+            return false;
+        waits |= spec && spec->incremental;
+    }
+    return waits;
+}
+
+/* Else the other sources' rows would be appended again, or would replace a whole result. */
+static gboolean rest_if_nothing_is_new(const LgPlan *plan, GError **error) {
+    bool rests = has_nothing_new(plan);
+    for (guint i = 0; rests && i < plan->nodes->len; i++) {
+        LgSource *source = ((LgPlanNode *)plan->nodes->pdata[i])->source;
+        if (source && (source->request.inputs->len || source->table) && !lg_source_leave_unread(source, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean open_sources(LgPlan *plan, GError **error) {
     for (guint i = 0; i < plan->nodes->len; i++) {
         LgPlanNode *node = plan->nodes->pdata[i];
@@ -80,7 +104,7 @@ static gboolean open_sources(LgPlan *plan, GError **error) {
         if (spec)
             plan->n_threads = MAX(plan->n_threads, node->source->request.n_threads);
     }
-    return TRUE;
+    return rest_if_nothing_is_new(plan, error);
 }
 
 static void bind_source(LgPlanNode *node, size_t *n_inputs) {

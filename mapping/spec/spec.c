@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     LgNameMode field_names;
+    int engine;
     uint64_t memory;
     const LgYaml *parameters;
     LgGraphKeys graph;
@@ -16,7 +17,10 @@ typedef struct {
 
 static const char *const name_modes[] = {"sanitize", "preserve", "keep", NULL};
 
+static const char *const engines[] = {"local", NULL};
+
 static const LgKey top_keys[] = {
+    {"engine", LG_KEY_CHOICE, offsetof(Top, engine), "where it runs", .choices = engines},
     {"name", LG_KEY_TEXT, offsetof(Top, name), "what the mapping's lock and saved values go by"},
     {"parameters", LG_KEY_NODE, offsetof(Top, parameters), "defaults for parameters"},
     {"parameter_file", LG_KEY_NODE, offsetof(Top, parameter_file), "a file of values for parameters"},

@@ -78,8 +78,10 @@ def test_a_union_matches_names_and_widens_types(lakegate):
 def test_a_union_goes_on_without_a_source_that_has_nothing_new(lakegate):
     spec = spec_of(lakegate, [{"union": ["b"]}], {"a": "n\n1\n", "b": "n\n2\n"})
     spec["sources"]["a"] = {"path": "./a.csv", "incremental": True}
+    spec["sources"]["b"] = {"path": "./b.csv", "incremental": True}
     assert rows_of(lakegate, spec) == [(1,), (2,)]
-    assert rows_of(lakegate, spec) == [(2,)]
+    (lakegate.folder / "b.csv").write_text("n\n33\n")
+    assert rows_of(lakegate, spec) == [(33,)]
 
 
 def test_a_late_wider_value_redoes_every_pass(lakegate):

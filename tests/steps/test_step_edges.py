@@ -32,16 +32,14 @@ def test_an_empty_file_matches_nothing(lakegate, right, step, kept):
     assert [line.rstrip(",") for line in lines_of(lakegate, csv_spec(lakegate, "k\n1\n", right, step))[1:]] == kept
 
 
-@pytest.mark.parametrize(
-    ("step", "expected"),
-    [(JOIN, ["k,b", "1,x"]), (LEFT_JOIN, ["k", "1"]), (LOOKUP, ["k,b", "1,"]), (RANGE_LOOKUP, ["k,b", "1,"])],
-)
-def test_a_source_with_nothing_new_matches_nothing(lakegate, step, expected):
-    """The inner join is left with no rows, so the target stays as it was."""
+@pytest.mark.parametrize("step", [JOIN, LEFT_JOIN, LOOKUP, RANGE_LOOKUP, {"union": ["r"]}])
+@pytest.mark.parametrize("incremental", ["l", "r"])
+def test_a_run_with_nothing_new_leaves_the_target_whatever_other_sources_it_has(lakegate, step, incremental):
     spec = csv_spec(lakegate, "k\n1\n", "k,b\n1,x\n", step)
-    spec["sources"]["r"] = {"path": "./r.csv", "incremental": True}
-    assert lines_of(lakegate, spec) == ["k,b", "1,x"]
-    assert lines_of(lakegate, spec) == expected
+    spec["sources"][incremental] = {"path": f"./{incremental}.csv", "incremental": True}
+    first = lines_of(lakegate, spec)
+    assert (first[0], first[-1]) == ("k,b", "1,x")
+    assert lines_of(lakegate, spec) == first
 
 
 @pytest.mark.parametrize(

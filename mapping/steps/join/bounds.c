@@ -58,6 +58,7 @@ static inline Extent *node_at(const LgBoundIndex *index, size_t node) {
 }
 
 static inline Value value_of(LgView key, uint32_t place) {
+    g_assert(key.data);
     uint64_t second = key.length > sizeof second ? lg_key_word(key, sizeof second) : 0;
     return (Value){(LgUint128)lg_key_word(key, 0) << 64 | second, key.data, key.length, place};
 }

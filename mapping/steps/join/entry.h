@@ -42,7 +42,7 @@ static inline void lg_entry_note_match(const LgRecord *record) {
 
 /* Declares `record`, and runs over a block: a GBytes of whole records. */
 #define LG_EACH_RECORD(record, block)                                                                                  \
-    for (const LgRecord *record = g_bytes_get_data(block, NULL),                                                       \
+    for (const LgRecord *(record) = g_bytes_get_data(block, NULL),                                                     \
                         *record##_end = (const LgRecord *)((const char *)(record) + g_bytes_get_size(block));          \
          (record) < record##_end; (record) = lg_record_next(record))
 

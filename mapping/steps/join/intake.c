@@ -91,7 +91,7 @@ static void encode(LgEncoder *self, LgContext *context, LgBatch *batch) {
     const LgView *fields = lg_batch_pack(input->passed_on, context, batch);
     for (size_t row = 0; row < batch->n_rows && !context->stop; row++)
         if (!keys.keys[row].null || pairing->keeps[side_of(input)])
-            append_entry(&encoder->entries, &keys, pairing->n_bounds, row, fields[row]);
+            append_entry(&encoder->entries, &keys, input->bounds->len, row, fields[row]);
 }
 
 /* A part is a block. It is a copy, so that a table holds no spare room. */
