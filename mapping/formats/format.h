@@ -9,7 +9,7 @@ typedef struct {
     gboolean is_text;          /* It takes the keys of text files. */
     LgReader *(*open_reader)(const LgReadRequest *request, GError **error);
     LgWriter *(*open_writer)(const LgWriteRequest *request, GError **error);
-    gboolean is_flat; /* A target's column that no field feeds is left out, and not NULL. */
+    gboolean is_flat;  /* A target's column that no field feeds is left out, and not NULL. */
     gboolean is_table; /* Delta: a folder that endpoints/delta/ reads and writes. The calls are its data files'. */
 } LgFormat;
 

@@ -8,4 +8,4 @@
 LgWriter *lg_delta_files_new(LgDeltaTarget *target, GError **error);
 
 /* After `finish`: whether any row went to the partition that `file` is in. */
-gboolean lg_delta_files_wrote_beside(const LgWriter *files, const LgDeltaFile *file, bool *wrote, GError **error);
+gboolean lg_delta_files_wrote_beside(const LgWriter *self, const LgDeltaFile *file, bool *wrote, GError **error);
