@@ -8,7 +8,6 @@ static void node_free(gpointer data) {
     g_clear_pointer(&node->source, lg_source_free);
     g_ptr_array_unref(node->links);
     g_ptr_array_unref(node->feeds);
-    g_clear_pointer(&node->renames, g_ptr_array_unref);
     g_free(node);
 }
 
@@ -184,6 +183,7 @@ static void unbind_nodes(LgPlan *plan) {
         g_free((void *)node->request.inputs);
         g_free((void *)node->request.input_names);
         g_free(node->needs);
+        g_clear_pointer(&node->renames, g_ptr_array_unref);
         *node = (LgPlanNode){node->spec, node->links, node->feeds, .source = node->source};
     }
 }
