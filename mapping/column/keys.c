@@ -11,18 +11,6 @@ enum { TOO_LOW, VALUE, TOO_HIGH, NOTHING };
 enum { END, MORE };
 enum { MICROS_DIGITS = 6, NANOS_DIGITS = 9, SECONDS_IN_A_DAY = 86400, INT64_DIGITS = 19 };
 
-static bool is_exact(LgType type) {
-    return type.id == LG_BOOLEAN || type.id == LG_DECIMAL || lg_type_is_integer(type);
-}
-
-static bool is_real(LgType type) {
-    return lg_type_storage(type) == LG_STORAGE_DOUBLE;
-}
-
-static bool is_moment(LgType type) {
-    return type.id == LG_DATE || type.id == LG_TIMESTAMP;
-}
-
 static unsigned whole_digits(LgType type) {
     return type.id == LG_DECIMAL ? type.precision - type.scale : INT64_DIGITS;
 }
@@ -33,13 +21,13 @@ bool lg_key_common_type(LgType one, LgType other, LgType *common) {
         *common = one;
     else if (one.id == LG_NULL || one.emptiness)
         *common = other;
-    else if (is_exact(one) && is_exact(other) && one.id != LG_DECIMAL && other.id != LG_DECIMAL)
+    else if (lg_type_is_exact(one) && lg_type_is_exact(other) && one.id != LG_DECIMAL && other.id != LG_DECIMAL)
         *common = (LgType){LG_INT64};
-    else if (is_exact(one) && is_exact(other))
+    else if (lg_type_is_exact(one) && lg_type_is_exact(other))
         *common = (LgType){LG_DECIMAL, MIN(digits, LG_MAX_PRECISION), scale};
-    else if ((is_exact(one) || is_real(one)) && (is_exact(other) || is_real(other)))
+    else if ((lg_type_is_exact(one) || lg_type_is_real(one)) && (lg_type_is_exact(other) || lg_type_is_real(other)))
         *common = (LgType){LG_DOUBLE};
-    else if ((is_moment(one) && is_moment(other)) || (one.id == LG_TIME && other.id == LG_TIME))
+    else if ((lg_type_is_moment(one) && lg_type_is_moment(other)) || (one.id == LG_TIME && other.id == LG_TIME))
         *common = (LgType){MAX(one.id, other.id), .nanos = one.nanos || other.nanos};
     else
         return false;
@@ -79,8 +67,8 @@ static char *put_scaled(char *at, const Part *part, size_t row) {
 }
 
 static char *put_real(char *at, const Part *part, size_t row) {
-    double value = is_real(part->column.type) ? ((const double *)part->column.values)[row]
-                                              : (double)exact_at(&part->column, row) / (double)part->factor;
+    double value = lg_type_is_real(part->column.type) ? ((const double *)part->column.values)[row]
+                                                      : (double)exact_at(&part->column, row) / (double)part->factor;
     int64_t bits;
     memcpy(&bits, &value, sizeof bits);
     return put_signed(at, isnan(value) ? INT64_MAX : bits < 0 ? -(bits & INT64_MAX) : bits);
@@ -209,7 +197,7 @@ static Part part_for(LgContext *context, LgColumn column, LgType type, size_t n_
     }
     if (lg_type_storage(type) == LG_STORAGE_VIEW)
         return (Part){AS_TEXT, column};
-    if (is_real(type))
+    if (lg_type_is_real(type))
         return (Part){AS_REAL, column, unit_of(column.type)};
     Part part = {AS_SCALED, column, unit_of(type) / unit_of(column.type), lg_type_width(type) > sizeof(int64_t)};
     if (part.factor == 1 && !part.is_wide)

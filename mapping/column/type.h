@@ -125,6 +125,22 @@ static inline bool lg_type_is_integer(LgType type) {
     return type.id >= LG_INT8 && type.id <= LG_INT64;
 }
 
+static inline bool lg_type_is_exact(LgType type) {
+    return type.id == LG_BOOLEAN || type.id == LG_DECIMAL || lg_type_is_integer(type);
+}
+
+static inline bool lg_type_is_real(LgType type) {
+    return type.id == LG_FLOAT || type.id == LG_DOUBLE;
+}
+
+static inline bool lg_type_is_number(LgType type) {
+    return lg_type_is_exact(type) || lg_type_is_real(type);
+}
+
+static inline bool lg_type_is_moment(LgType type) {
+    return type.id == LG_DATE || type.id == LG_TIMESTAMP;
+}
+
 static inline bool lg_type_equal(LgType a, LgType b) {
     return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.nanos == b.nanos &&
            a.local == b.local && a.members == b.members;

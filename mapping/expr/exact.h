@@ -10,22 +10,6 @@ typedef enum {
     LG_CLAMPED,   /* For comparing: as LG_ROUNDED, but one that is too large goes beyond every other. */
 } LgRounding;
 
-static inline bool lg_type_is_exact(LgType type) {
-    return type.id == LG_BOOLEAN || type.id == LG_DECIMAL || lg_type_is_integer(type);
-}
-
-static inline bool lg_type_is_real(LgType type) {
-    return type.id == LG_FLOAT || type.id == LG_DOUBLE;
-}
-
-static inline bool lg_type_is_number(LgType type) {
-    return lg_type_is_exact(type) || lg_type_is_real(type);
-}
-
-static inline bool lg_type_is_moment(LgType type) {
-    return type.id == LG_DATE || type.id == LG_TIMESTAMP;
-}
-
 /* Past 38 digits in all, it is those before the point that give way. `scale` is at most 38. */
 static inline LgType lg_decimal_type(unsigned whole_digits, unsigned scale) {
     return (LgType){LG_DECIMAL, MIN(MAX(whole_digits + scale, 1), LG_MAX_PRECISION), scale};

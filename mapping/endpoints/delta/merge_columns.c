@@ -3,10 +3,6 @@
 #include "mapping/endpoints/delta/merge.h"
 #include "mapping/expr/expression.h"
 
-static bool is_moment(LgType type) {
-    return type.id == LG_DATE || type.id == LG_TIMESTAMP;
-}
-
 static bool is_fed(const LgDeltaTarget *target, size_t column) {
     return ((const LgFeed *)target->shape->feeds->pdata[column])->source >= 0;
 }
@@ -64,16 +60,17 @@ static gboolean find_kept(const LgMergeColumns *columns, const LgYaml *name, LgT
     if (!lg_type_equal(schema->fields[column].type, type))
         return lg_yaml_fail(name, error, "history needs \"%s\" to be %s, and in the table it is %s%s", name->text,
                             lg_type_name(type).text, lg_type_name(schema->fields[column].type).text,
-                            is_moment(type) ? "\n  a version begins at its newest_by if that is a date or a timestamp, "
-                                              "else at the run's start"
-                                            : "");
+                            lg_type_is_moment(type)
+                                ? "\n  a version begins at its newest_by if that is a date or a timestamp, "
+                                  "else at the run's start"
+                                : "");
     *out = column;
     return TRUE;
 }
 
 static gboolean read_history(LgMergeColumns *columns, const LgHistorySpec *history, GError **error) {
     const LgSchema *schema = columns->target->shape->stored;
-    columns->is_dated = columns->newest_by >= 0 && is_moment(schema->fields[columns->newest_by].type);
+    columns->is_dated = columns->newest_by >= 0 && lg_type_is_moment(schema->fields[columns->newest_by].type);
     LgType type = columns->is_dated ? schema->fields[columns->newest_by].type : (LgType){LG_TIMESTAMP};
     return find_kept(columns, history->from, type, &columns->from, error) &&
            find_kept(columns, history->to, type, &columns->to, error) &&
@@ -130,7 +127,7 @@ void lg_delta_merge_add_history(LgShape *shape) {
     const LgMergeSpec *spec = &shape->spec->merge;
     const LgYaml *names[] = {spec->history.from, spec->history.to, spec->history.current};
     const LgFeed *order = spec->newest_by ? find_feed(shape, spec->newest_by) : NULL;
-    LgType moment = order && is_moment(order->type) ? order->type : (LgType){LG_TIMESTAMP};
+    LgType moment = order && lg_type_is_moment(order->type) ? order->type : (LgType){LG_TIMESTAMP};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (!names[i] || find_feed(shape, names[i]))
             continue;
