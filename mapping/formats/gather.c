@@ -194,8 +194,27 @@ size_t lg_gather_n_batches(const LgGather *gather) {
     return gather->batches->len;
 }
 
+/* One column's pieces lie far apart, so each would begin with a wait for memory. */
+static void fetch_ahead(const LgGather *gather, size_t index, size_t column) {
+    enum { LINE = 64, MOST = 16 * LINE };
+    if (index + 2 < gather->batches->len) {
+        const Kept *later = &batch_at(gather, index + 2)->columns[column];
+        __builtin_prefetch(later);
+        __builtin_prefetch(&later->numbers);
+    }
+    if (index + 1 == gather->batches->len)
+        return;
+    const Kept *next = &batch_at(gather, index + 1)->columns[column];
+    for (size_t at = 0; at < MIN(next->count * next->numbers.width, MOST); at += LINE)
+        __builtin_prefetch((const char *)next->numbers.data + at);
+    __builtin_prefetch(next->column.values);
+    __builtin_prefetch(next->column.valid);
+}
+
 LgBatch lg_gather_batch(const LgGather *gather, size_t index, size_t first_column, size_t n_columns, LgArena *arena) {
     const KeptBatch *kept = batch_at(gather, index);
+    if (n_columns == 1)
+        fetch_ahead(gather, index, first_column);
     n_columns = MIN(n_columns, kept->n_columns - first_column);
     LgBatch batch = {kept->n_rows, n_columns, lg_arena_new(arena, LgColumn, n_columns)};
     for (size_t i = 0; i < n_columns; i++)

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
+#include "mapping/column/cpu.h"
 #include "mapping/formats/parquet/write_values.h"
 
-static void add_wholes(LgBounds *bounds, const int64_t *values, size_t count) {
+LG_VECTORISED(add_wholes, (LgBounds * bounds, const int64_t *values, size_t count), (bounds, values, count)) {
     int64_t least = bounds->known ? bounds->least.whole : *values;
     int64_t greatest = bounds->known ? bounds->greatest.whole : *values;
     for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
 #include "mapping/formats/parquet/leaf.h"
 
+#include "mapping/column/cpu.h"
 #include "mapping/text/print.h"
 
 /* A page's size is a 32-bit number, and holds at least one batch. */
@@ -55,6 +56,14 @@ LgParquetLeaf lg_parquet_leaf(const LgField *field) {
     return leaf;
 }
 
+LG_VECTORISED(find_furthest, (const uint64_t *values, size_t count, uint64_t start, uint64_t *out),
+              (values, count, start, out)) {
+    uint64_t furthest = 0;
+    for (size_t i = 0; i < count; i++)
+        furthest = MAX(furthest, values[i] - start);
+    *out = furthest;
+}
+
 /* The first row whose value is outside least..greatest, or `n_rows`. */
 static size_t find_outside(const LgColumn *column, size_t n_rows, LgInt128 least, LgInt128 greatest) {
     size_t row = 0;
@@ -65,49 +74,75 @@ static size_t find_outside(const LgColumn *column, size_t n_rows, LgInt128 least
         return row;
     }
     const uint64_t *values = column->values;
-    uint64_t start = (uint64_t)least, span = (uint64_t)(greatest - least);
+    uint64_t start = (uint64_t)least, span = (uint64_t)(greatest - least), furthest;
+    find_furthest(values, n_rows, start, &furthest);
+    if (furthest <= span)
+        return n_rows;
     while (row < n_rows && (G_LIKELY(values[row] - start <= span) || !lg_column_is_valid(column, row)))
         row++;
     return row;
 }
 
-static void check_range(const LgParquetLeaf *leaf, LgContext *context, const LgColumn *column, size_t n_rows) {
+static size_t find_misfit(const LgParquetLeaf *leaf, const LgColumn *column, size_t n_rows) {
     bool decimal = leaf->type.id == LG_DECIMAL;
     LgInt128 greatest = decimal ? greatest_decimal(leaf->type.precision) : ((LgInt128)1 << (leaf->bits - 1)) - 1;
-    size_t row = find_outside(column, n_rows, -greatest - !decimal, greatest);
+    return find_outside(column, n_rows, -greatest - !decimal, greatest);
+}
+
+static void check_range(const LgParquetLeaf *leaf, LgContext *context, LgColumn column, size_t n_rows) {
+    /* A dictionary's rows fit if all of its entries do. */
+    if (column.form == LG_DICTIONARY && column.dictionary_id && column.n_entries <= 4 * n_rows) {
+        LgColumn entries = {column.type, LG_FLAT, column.values, column.valid};
+        if (find_misfit(leaf, &entries, column.n_entries) == column.n_entries)
+            return;
+    }
+    lg_column_flatten(context, &column, n_rows);
+    size_t row = find_misfit(leaf, &column, n_rows);
     if (row == n_rows)
         return;
     char text[LG_PRINT_MAX];
-    size_t length = lg_print_value(leaf->type, (char *)column->values + row * lg_type_width(leaf->type), text);
+    size_t length = lg_print_value(leaf->type, (char *)column.values + row * lg_type_width(leaf->type), text);
     lg_context_stop(context, LG_ERROR_DATA,
                     "field \"%s\": %.*s does not fit Parquet's %s\n  cast the field to a wider type, or to text",
                     leaf->name, (int)length, text, lg_type_name(leaf->type).text);
 }
 
-static void check_micros(const LgParquetLeaf *leaf, LgContext *context, const LgColumn *column, size_t n_rows) {
-    const int64_t *values = column->values;
+static void check_micros(const LgParquetLeaf *leaf, LgContext *context, LgColumn column, size_t n_rows) {
+    lg_column_flatten(context, &column, n_rows);
+    const int64_t *values = column.values;
     size_t row = 0;
-    while (row < n_rows && (values[row] % LG_NANOS_PER_MICRO == 0 || !lg_column_is_valid(column, row)))
+    while (row < n_rows && (values[row] % LG_NANOS_PER_MICRO == 0 || !lg_column_is_valid(&column, row)))
         row++;
     if (row == n_rows)
         return;
     char text[LG_PRINT_MAX];
-    size_t length = lg_print_value(column->type, &values[row], text);
+    size_t length = lg_print_value(column.type, &values[row], text);
     lg_context_stop(context, LG_ERROR_DATA,
                     "field \"%s\": %.*s is finer than a microsecond, and Spark and Fabric do not read nanoseconds\n"
                     "  to write them all the same, set nanoseconds: true on the target",
                     leaf->name, (int)length, text);
 }
 
+static size_t sum_lengths(const LgColumn *column, size_t n_rows) {
+    const LgView *views = column->values;
+    size_t sum = 0;
+    if (column->form == LG_DICTIONARY)
+        for (size_t row = 0; row < n_rows; row++)
+            sum += views[column->indexes[row]].length;
+    else
+        for (size_t row = 0; row < n_rows; row++)
+            sum += views[row].length;
+    return sum;
+}
+
 size_t lg_parquet_leaf_admit(const LgParquetLeaf *leaf, LgContext *context, const LgColumn *column, size_t n_rows) {
     size_t size = n_rows * leaf->width;
     if (leaf->physical == LG_PARQUET_BYTE_ARRAY)
-        for (size_t row = 0; row < n_rows; row++)
-            size += ((const LgView *)column->values)[row].length;
+        size += sum_lengths(column, n_rows);
     else if (leaf->to_micros)
-        check_micros(leaf, context, column, n_rows);
+        check_micros(leaf, context, *column, n_rows);
     else if (leaf->type.id == LG_DECIMAL || (leaf->bits && leaf->bits < 64))
-        check_range(leaf, context, column, n_rows);
+        check_range(leaf, context, *column, n_rows);
     if (size > MAX_BATCH_BYTES)
         lg_context_stop(context, LG_ERROR_DATA,
                         "field \"%s\": %zu neighbouring values hold over 1 GiB, which is too much for a Parquet page\n"

@@ -24,5 +24,6 @@ typedef struct {
 /* For a field that is not nested: the form that Spark and Fabric read. */
 LgParquetLeaf lg_parquet_leaf(const LgField *field);
 
-/* About how many bytes a flat column takes unencoded. Stops the context if the leaf cannot hold one of its values. */
+/* About how many bytes a flat or dictionary column takes unencoded. Stops the context if the leaf cannot hold one of
+ * its values. */
 size_t lg_parquet_leaf_admit(const LgParquetLeaf *leaf, LgContext *context, const LgColumn *column, size_t n_rows);

@@ -1,7 +1,7 @@
 mapping_sources += files(
   'bounds.c', 'leaf.c',
   'write_chunk.c', 'write_footer.c', 'write_group.c', 'write_thrift.c',
-  'write_levels.c', 'write_schema.c', 'write_snappy.c', 'write_values.c', 'writer.c',
+  'write_levels.c', 'write_schema.c', 'write_values.c', 'writer.c',
 )
 mapping_sources += files(
   'read_bounds.c', 'read_chunk.c', 'read_convert.c', 'read_footer.c',

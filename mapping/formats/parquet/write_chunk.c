@@ -1,14 +1,14 @@
 #include "mapping/formats/parquet/write_chunk.h"
 
 #include "mapping/formats/dictionary.h"
-#include "mapping/formats/parquet/write_snappy.h"
 #include "mapping/formats/parquet/write_values.h"
 
 enum {
     PAGE_SLOTS = 16384, /* A page ends at this many slots or bytes, so that it is compressed while in the cache. */
     PAGE_BYTES = 256 << 10,
     TRIAL_TEXT_BYTES = 1 << 20, /* A dictionary is on trial for the first page, or until it holds this much text. */
-    EARLY_TRIAL = 4096,
+    TELLING_REPEATS = 24,       /* Numbers are first judged once a dictionary that pays would have shown this many. */
+    LONGEST_HEADER = 40,
     MAX_TEXT_BYTES = 8 << 20,
     PAGES_BETWEEN_TRIES = 7, /* After a page that hardly shrinks, this many are not compressed. */
 };
@@ -27,9 +27,9 @@ struct LgChunkEncoder {
     LgParquetChunk chunk;
     Mode mode;
     LgDictionary dictionary;
-    Tally halfway; /* Through the trial. */
-    LgBuffer pages;
-    size_t last_size; /* Of the chunk before, as a guess at this one's. */
+    Tally halfway;       /* Through the trial. */
+    size_t most_entries; /* More distinct values than this, and a dictionary would not pay. */
+    bool passed_early;
     unsigned pages_to_store;
 
     /* The open page. */
@@ -44,6 +44,8 @@ static void begin_chunk(LgChunkEncoder *encoder) {
     encoder->chunk = (LgParquetChunk){0};
     encoder->mode = encoder->leaf->physical == LG_PARQUET_BOOLEAN ? BOOLEANS : ON_TRIAL;
     encoder->halfway = (Tally){0};
+    encoder->most_entries = LG_DICTIONARY_MAX_ENTRIES;
+    encoder->passed_early = false;
     encoder->pages_to_store = 0;
 }
 
@@ -52,7 +54,7 @@ LgChunkEncoder *lg_chunk_encoder_new(const LgParquetLeaf *leaf, LgCodec codec, L
     encoder->leaf = leaf;
     encoder->codec = codec;
     encoder->scratch = scratch;
-    encoder->pages = encoder->repetition = encoder->definition = encoder->numbers = encoder->plain =
+    encoder->repetition = encoder->definition = encoder->numbers = encoder->plain =
         (LgBuffer){.pool = scratch->texts.pool};
     lg_dictionary_init(&encoder->dictionary, leaf->type, &scratch->texts);
     begin_chunk(encoder);
@@ -61,7 +63,6 @@ LgChunkEncoder *lg_chunk_encoder_new(const LgParquetLeaf *leaf, LgCodec codec, L
 
 static void release_memory(LgChunkEncoder *encoder) {
     lg_dictionary_clear(&encoder->dictionary);
-    lg_buffer_clear(&encoder->pages);
     lg_buffer_clear(&encoder->repetition);
     lg_buffer_clear(&encoder->definition);
     lg_buffer_clear(&encoder->numbers);
@@ -70,8 +71,13 @@ static void release_memory(LgChunkEncoder *encoder) {
 
 void lg_chunk_encoder_free(LgChunkEncoder *encoder) {
     release_memory(encoder);
-    g_clear_pointer(&encoder->chunk.dictionary_page, g_bytes_unref);
+    g_clear_pointer(&encoder->chunk.pages, g_ptr_array_unref);
     g_free(encoder);
+}
+
+void lg_chunk_encoder_expect(LgChunkEncoder *encoder, uint64_t n_values) {
+    /* Drawn evenly from so many, two thirds of the values would be distinct. */
+    encoder->most_entries = MIN(n_values + n_values / 7 + 1, LG_DICTIONARY_MAX_ENTRIES);
 }
 
 static void compress_page(LgChunkEncoder *encoder) {
@@ -82,22 +88,28 @@ static void compress_page(LgChunkEncoder *encoder) {
         lg_codec_store(encoder->codec, page->data, page->length, compressed);
         return;
     }
-    if (encoder->codec == LG_CODEC_SNAPPY && encoder->mode == PLAIN && encoder->leaf->physical == LG_PARQUET_INT64 &&
-        lg_parquet_snappy_numbers(page, encoder->n_values, compressed))
-        return;
     lg_codec_compress(encoder->codec, page->data, page->length, compressed);
     if (page->length > 1024 && compressed->length > page->length - page->length / 20)
         encoder->pages_to_store = PAGES_BETWEEN_TRIES;
 }
 
-/* Moves the scratch page to `out`, compressed and after its header. */
-static void put_page(LgChunkEncoder *encoder, LgParquetPageType type, size_t count, LgParquetEncoding encoding,
-                     LgBuffer *out) {
+static void add_page(LgParquetChunk *chunk, LgParquetPageType type, GBytes *page) {
+    if (!chunk->pages)
+        chunk->pages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_insert(chunk->pages, type == LG_PARQUET_DICTIONARY_PAGE ? 0 : -1, page);
+    chunk->size += g_bytes_get_size(page);
+    if (type == LG_PARQUET_DICTIONARY_PAGE)
+        chunk->dictionary_size = g_bytes_get_size(page);
+}
+
+/* Moves the scratch page to the chunk, compressed and after its header. */
+static void put_page(LgChunkEncoder *encoder, LgParquetPageType type, size_t count, LgParquetEncoding encoding) {
     LgBuffer *page = &encoder->scratch->page, *compressed = &encoder->scratch->compressed;
     compress_page(encoder);
 
-    size_t start = out->length;
-    LgThrift header = {out};
+    LgBuffer out = {.pool = page->pool};
+    lg_buffer_reserve(&out, LONGEST_HEADER + compressed->length);
+    LgThrift header = {&out};
     lg_thrift_i32(&header, 1, type);
     lg_thrift_i32(&header, 2, (int32_t)page->length);
     lg_thrift_i32(&header, 3, (int32_t)compressed->length);
@@ -111,8 +123,9 @@ static void put_page(LgChunkEncoder *encoder, LgParquetPageType type, size_t cou
     lg_thrift_end(&details);
     lg_thrift_end(&header);
 
-    encoder->chunk.uncompressed_size += out->length - start + page->length;
-    lg_buffer_append(out, compressed->data, compressed->length);
+    encoder->chunk.uncompressed_size += out.length + page->length;
+    lg_buffer_append(&out, compressed->data, compressed->length);
+    add_page(&encoder->chunk, type, lg_buffer_steal(&out));
     page->length = 0;
 }
 
@@ -162,10 +175,8 @@ static void end_page(LgChunkEncoder *encoder) {
     } else {
         lg_buffer_append(page, encoder->plain.data, encoder->plain.length);
     }
-    if (!encoder->pages.data)
-        lg_buffer_reserve(&encoder->pages, encoder->last_size + encoder->last_size / 16);
     put_page(encoder, LG_PARQUET_DATA_PAGE, encoder->n_slots,
-             encoder->mode == DICTIONARY ? LG_PARQUET_RLE_DICTIONARY : LG_PARQUET_PLAIN, &encoder->pages);
+             encoder->mode == DICTIONARY ? LG_PARQUET_RLE_DICTIONARY : LG_PARQUET_PLAIN);
 
     encoder->chunk.n_values += encoder->n_slots;
     encoder->chunk.n_nulls += encoder->n_slots - encoder->n_values;
@@ -184,11 +195,9 @@ static void switch_to_plain(LgChunkEncoder *encoder) {
 static void end_dictionary(LgChunkEncoder *encoder) {
     end_page(encoder);
     LgDictionary *dictionary = &encoder->dictionary;
-    LgBuffer out = {.pool = encoder->pages.pool};
     lg_parquet_put_plain(encoder->leaf, dictionary->values.data, dictionary->count, &encoder->scratch->page);
     encoder->pages_to_store = 0;
-    put_page(encoder, LG_PARQUET_DICTIONARY_PAGE, dictionary->count, LG_PARQUET_PLAIN, &out);
-    encoder->chunk.dictionary_page = lg_buffer_steal(&out);
+    put_page(encoder, LG_PARQUET_DICTIONARY_PAGE, dictionary->count, LG_PARQUET_PLAIN);
     switch_to_plain(encoder);
 }
 
@@ -224,11 +233,14 @@ static void end_trial(LgChunkEncoder *encoder, bool keep) {
         drop_dictionary(encoder);
 }
 
-/* Whether numbers repeat less than they would if drawn from a full dictionary. Text has more to gain, so it waits. */
-static bool fails_early(const LgChunkEncoder *encoder) {
-    size_t n = encoder->n_values, n_repeats = n - encoder->dictionary.count;
-    return n >= EARLY_TRIAL && n < 2 * EARLY_TRIAL && encoder->leaf->physical != LG_PARQUET_BYTE_ARRAY &&
-           n_repeats < n * n / LG_DICTIONARY_MAX_ENTRIES * 2 / 5;
+/* Whether numbers repeat less than they would if drawn from the largest dictionary that pays. Asked once for a chunk.
+ * Text has more to gain, so it waits. */
+static bool fails_early(LgChunkEncoder *encoder) {
+    size_t n = encoder->n_values, expected_repeats = n * n / (2 * encoder->most_entries);
+    if (encoder->passed_early || expected_repeats < TELLING_REPEATS || encoder->leaf->physical == LG_PARQUET_BYTE_ARRAY)
+        return false;
+    encoder->passed_early = n - encoder->dictionary.count >= MIN(expected_repeats * 3 / 4, n / 4);
+    return !encoder->passed_early;
 }
 
 static void review_trial(LgChunkEncoder *encoder) {
@@ -326,8 +338,6 @@ LgParquetChunk lg_chunk_encoder_finish(LgChunkEncoder *encoder) {
     end_page(encoder);
 
     LgParquetChunk chunk = encoder->chunk;
-    encoder->last_size = encoder->pages.length;
-    chunk.data_pages = lg_buffer_steal(&encoder->pages);
     release_memory(encoder);
     begin_chunk(encoder);
     return chunk;

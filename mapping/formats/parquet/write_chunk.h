@@ -5,9 +5,9 @@
 #include "mapping/formats/parquet/write_levels.h"
 
 typedef struct {
-    GBytes *dictionary_page; /* Or NULL. */
-    GBytes *data_pages;
-    uint64_t n_values; /* NULLs included. */
+    GPtrArray *pages;               /* GBytes, each with its header. Any dictionary's is first. */
+    uint64_t size, dictionary_size; /* Of them all, and of the dictionary's or 0. */
+    uint64_t n_values;              /* NULLs included. */
     uint64_t n_nulls, uncompressed_size;
     LgBounds bounds;
 } LgParquetChunk;
@@ -23,6 +23,9 @@ typedef struct LgChunkEncoder LgChunkEncoder;
 /* Borrows `leaf` and `scratch`. */
 LgChunkEncoder *lg_chunk_encoder_new(const LgParquetLeaf *leaf, LgCodec codec, LgChunkScratch *scratch);
 void lg_chunk_encoder_free(LgChunkEncoder *encoder);
+
+/* Tells how many values the next chunk will have at most, so that a dictionary that cannot pay is given up sooner. */
+void lg_chunk_encoder_expect(LgChunkEncoder *encoder, uint64_t n_values);
 
 void lg_chunk_encoder_add(LgChunkEncoder *encoder, LgLeafRows rows);
 

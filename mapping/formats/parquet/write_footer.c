@@ -26,14 +26,11 @@ gboolean lg_parquet_check_codec(LgCodec codec, GError **error) {
 
 static void put_column_meta_data(LgParquetFooter *footer, const LgParquetLeaf *leaf, const LgParquetChunk *chunk,
                                  LgThrift meta) {
-    size_t dictionary_size = chunk->dictionary_page ? g_bytes_get_size(chunk->dictionary_page) : 0;
-    size_t size = dictionary_size + g_bytes_get_size(chunk->data_pages);
-
     lg_thrift_i32(&meta, 1, leaf->physical);
-    lg_thrift_list(&meta, 2, LG_THRIFT_I32, chunk->dictionary_page ? 3 : 2);
+    lg_thrift_list(&meta, 2, LG_THRIFT_I32, chunk->dictionary_size ? 3 : 2);
     lg_thrift_i32(&meta, LG_THRIFT_ELEMENT, LG_PARQUET_PLAIN);
     lg_thrift_i32(&meta, LG_THRIFT_ELEMENT, LG_PARQUET_RLE);
-    if (chunk->dictionary_page)
+    if (chunk->dictionary_size)
         lg_thrift_i32(&meta, LG_THRIFT_ELEMENT, LG_PARQUET_RLE_DICTIONARY);
     lg_thrift_list(&meta, 3, LG_THRIFT_BINARY, leaf->path_length);
     for (unsigned i = 0; i < leaf->path_length; i++)
@@ -41,9 +38,9 @@ static void put_column_meta_data(LgParquetFooter *footer, const LgParquetLeaf *l
     lg_thrift_i32(&meta, 4, codecs[footer->layout->codec]);
     lg_thrift_i64(&meta, 5, chunk->n_values);
     lg_thrift_i64(&meta, 6, chunk->uncompressed_size);
-    lg_thrift_i64(&meta, 7, size);
-    lg_thrift_i64(&meta, 9, footer->offset + dictionary_size);
-    if (chunk->dictionary_page)
+    lg_thrift_i64(&meta, 7, chunk->size);
+    lg_thrift_i64(&meta, 9, footer->offset + chunk->dictionary_size);
+    if (chunk->dictionary_size)
         lg_thrift_i64(&meta, 11, footer->offset);
 
     LgThrift statistics = lg_thrift_struct(&meta, 12);
@@ -51,7 +48,7 @@ static void put_column_meta_data(LgParquetFooter *footer, const LgParquetLeaf *l
     lg_bounds_write(&chunk->bounds, leaf, &statistics);
     lg_thrift_end(&statistics);
     lg_thrift_end(&meta);
-    footer->offset += size;
+    footer->offset += chunk->size;
 }
 
 void lg_parquet_footer_add(LgParquetFooter *footer, const LgRowGroup *group) {

@@ -10,18 +10,26 @@ struct LgGroupEncoder {
 };
 
 static LgRowGroup *new_group(const LgParquetLayout *layout, uint64_t n_rows) {
-    LgRowGroup *group = g_malloc(sizeof *group + layout->n_leaves * sizeof *group->chunks);
+    LgRowGroup *group = g_malloc0(sizeof *group + layout->n_leaves * sizeof *group->chunks);
     group->n_rows = n_rows;
     group->n_chunks = layout->n_leaves;
     return group;
 }
 
 void lg_row_group_free(LgRowGroup *group) {
-    for (size_t i = 0; i < group->n_chunks; i++) {
-        g_clear_pointer(&group->chunks[i].dictionary_page, g_bytes_unref);
-        g_bytes_unref(group->chunks[i].data_pages);
-    }
+    for (size_t i = 0; i < group->n_chunks; i++)
+        g_clear_pointer(&group->chunks[i].pages, g_ptr_array_unref);
     g_free(group);
+}
+
+gboolean lg_row_group_send(LgRowGroup *group, size_t end, LgSink *sink, GError **error) {
+    while (group->n_sent < end) {
+        g_autoptr(GPtrArray) pages = g_steal_pointer(&group->chunks[group->n_sent++].pages);
+        for (guint i = 0; i < pages->len; i++)
+            if (!sink->write(sink, pages->pdata[i], error))
+                return FALSE;
+    }
+    return TRUE;
 }
 
 static LgGroupEncoder *new_encoder(const LgParquetLayout *layout, size_t first_field, size_t n_fields,
@@ -80,12 +88,28 @@ LgRowGroup *lg_group_encoder_finish(LgGroupEncoder *encoder) {
 typedef struct {
     const LgParquetLayout *layout;
     LgRowGroup *group;
+    int *is_encoded; /* By field. Atomic. */
+
+    GThread *sender; /* Only this thread touches the rest. */
+    size_t next_field;
+    LgSink *sink;
+    GError *error;
 } Gathered;
 
+static void send_ready(Gathered *gathered) {
+    while (!gathered->error && gathered->next_field < gathered->layout->n_fields &&
+           g_atomic_int_get(&gathered->is_encoded[gathered->next_field])) {
+        const LgParquetBranch *field = &gathered->layout->fields[gathered->next_field++];
+        lg_row_group_send(gathered->group, field->first_leaf + field->n_leaves, gathered->sink, &gathered->error);
+    }
+}
+
 static void encode_field(const LgGather *gather, size_t position, LgContext *context, void *data) {
-    const Gathered *gathered = data;
+    Gathered *gathered = data;
     const LgParquetBranch *field = &gathered->layout->fields[position];
     LgGroupEncoder *encoder = new_encoder(gathered->layout, position, 1, field->first_leaf, field->n_leaves);
+    if (!field->n_members)
+        lg_chunk_encoder_expect(encoder->chunks[0], gather->n_rows);
     for (size_t i = 0; i < lg_gather_n_batches(gather); i++) {
         lg_arena_reset(&context->arena);
         LgBatch batch = lg_gather_batch(gather, i, position, 1, &context->arena);
@@ -93,10 +117,19 @@ static void encode_field(const LgGather *gather, size_t position, LgContext *con
     }
     finish_chunks(encoder, gathered->group);
     lg_group_encoder_free(encoder);
+    g_atomic_int_set(&gathered->is_encoded[position], TRUE);
+    if (g_thread_self() == gathered->sender)
+        send_ready(gathered);
 }
 
-LgRowGroup *lg_row_group_of_gathered(const LgParquetLayout *layout, const LgGather *gather) {
-    Gathered gathered = {layout, new_group(layout, gather->n_rows)};
+LgRowGroup *lg_row_group_of_gathered(const LgParquetLayout *layout, const LgGather *gather, LgSink *sink,
+                                     GError **error) {
+    g_autoptr(LgRowGroup) group = new_group(layout, gather->n_rows);
+    g_autofree int *is_encoded = g_new0(int, layout->n_fields);
+    Gathered gathered = {layout, group, is_encoded, g_thread_self(), .sink = sink};
     lg_gather_each_column(gather, encode_field, &gathered);
-    return gathered.group;
+    if (!gathered.error)
+        return g_steal_pointer(&group);
+    g_propagate_error(error, gathered.error);
+    return NULL;
 }

@@ -3,18 +3,24 @@
 #pragma once
 #include "mapping/formats/gather.h"
 #include "mapping/formats/parquet/write_chunk.h"
+#include "mapping/formats/writer.h"
 
 typedef struct {
     uint64_t n_rows;
-    size_t n_chunks;
+    size_t n_chunks, n_sent;
     LgParquetChunk chunks[];
 } LgRowGroup;
 
 void lg_row_group_free(LgRowGroup *group);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgRowGroup, lg_row_group_free)
 
-/* Encodes admitted rows, of which there are some, with the fields shared out among threads. */
-LgRowGroup *lg_row_group_of_gathered(const LgParquetLayout *layout, const LgGather *gather);
+/* Hands the pages of the chunks before `end` to the sink, unless it has had them, and lets go of them. */
+gboolean lg_row_group_send(LgRowGroup *group, size_t end, LgSink *sink, GError **error);
+
+/* Encodes admitted rows, of which there are some, with the fields shared out among threads. Meanwhile this thread sends
+ * the first chunks, as they become ready. NULL if that fails. */
+LgRowGroup *lg_row_group_of_gathered(const LgParquetLayout *layout, const LgGather *gather, LgSink *sink,
+                                     GError **error);
 
 typedef struct LgGroupEncoder LgGroupEncoder;
 

@@ -1,5 +1,7 @@
 #include "mapping/formats/parquet/write_levels.h"
 
+#include "mapping/column/cpu.h"
+
 /* A larger dictionary would cost more to keep track of than its rows do to hash. */
 enum { MOST_SHARED_ENTRIES = 1 << 17 };
 
@@ -12,7 +14,8 @@ static bool has_null(const LgColumn *column, size_t n_rows) {
 
 size_t lg_parquet_admit(const LgParquetLayout *layout, const LgParquetBranch *field, LgContext *context,
                         LgColumn column, size_t n_rows) {
-    lg_column_flatten(context, &column, n_rows);
+    if (field->n_members || field->is_key || column.form != LG_DICTIONARY)
+        lg_column_flatten(context, &column, n_rows);
     if (field->is_key && has_null(&column, n_rows))
         lg_context_stop(context, LG_ERROR_DATA,
                         "field \"%s\": a map has a NULL key, which Parquet cannot hold\n"
@@ -41,19 +44,29 @@ typedef struct {
     unsigned depth, n_lists;
 } Slots;
 
+LG_VECTORISED(spell_levels, (const uint64_t *valid, size_t count, unsigned depth, uint16_t *levels),
+              (valid, count, depth, levels)) {
+    static const uint16_t bits[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    for (size_t first = 0; first < count; first += G_N_ELEMENTS(bits)) {
+        uint16_t some = valid[first / 64] >> first % 64;
+#pragma GCC unroll 1
+        for (size_t i = 0; i < G_N_ELEMENTS(bits); i++) /* What goes past the end falls in the room left for it. */
+            levels[first + i] = depth + ((some & bits[i]) != 0);
+    }
+}
+
 /* Goes down through an optional element. */
 static Slots pass_nulls(LgContext *context, Slots slots, const LgColumn *column) {
     const unsigned depth = slots.depth++;
     const uint16_t *above = slots.definition;
     if (!above && !column->valid)
         return slots;
-    uint16_t *levels = lg_arena_new(&context->arena, uint16_t, slots.count);
+    uint16_t *levels = lg_arena_new(&context->arena, uint16_t, slots.count + 16);
     if (above)
         for (size_t slot = 0, row = 0; slot < slots.count; slot++)
             levels[slot] = above[slot] + (above[slot] == depth && lg_column_is_valid(column, row++));
     else
-        for (size_t row = 0; row < slots.count; row++)
-            levels[row] = depth + lg_bits_get(column->valid, row);
+        spell_levels(column->valid, slots.count, depth, levels);
     slots.definition = levels;
     return slots;
 }
@@ -88,9 +101,16 @@ static inline const void *drop_nulls(LgContext *context, const void *values, siz
                                      size_t *count) {
     char *dense = lg_arena_take(&context->arena, *count * width);
     size_t n_rows = *count, kept = 0;
-    for (size_t row = 0; row < n_rows; row++) {
-        memcpy(dense + kept * width, (const char *)values + row * width, width);
-        kept += lg_bits_get(valid, row);
+    for (size_t first = 0; first < n_rows; first += 64) {
+        const char *some = (const char *)values + first * width;
+        uint64_t bits = valid[first / 64] & UINT64_MAX >> (64 - MIN(64, n_rows - first));
+        if (bits == UINT64_MAX) {
+            memcpy(dense + kept * width, some, 64 * width);
+            kept += 64;
+            continue;
+        }
+        for (; bits; bits &= bits - 1)
+            memcpy(dense + kept++ * width, some + __builtin_ctzll(bits) * width, width);
     }
     *count = kept;
     return dense;

@@ -100,23 +100,17 @@ static gboolean begin_file(Writer *writer, LgSink *sink, GError **error) {
     return sink->write(sink, magic, error);
 }
 
-static gboolean write_group(Writer *writer, const LgRowGroup *group, LgSink *sink, GError **error) {
+static gboolean write_group(Writer *writer, LgRowGroup *group, LgSink *sink, GError **error) {
     lg_parquet_footer_add(&writer->footer, group);
-    for (size_t i = 0; i < group->n_chunks; i++) {
-        const LgParquetChunk *chunk = &group->chunks[i];
-        if ((chunk->dictionary_page && !sink->write(sink, chunk->dictionary_page, error)) ||
-            !sink->write(sink, chunk->data_pages, error))
-            return FALSE;
-    }
-    return TRUE;
+    return lg_row_group_send(group, group->n_chunks, sink, error);
 }
 
 static gboolean write_gathered(Writer *writer, LgSink *sink, GError **error) {
     if (!writer->gathered.n_rows)
         return TRUE;
-    g_autoptr(LgRowGroup) group = lg_row_group_of_gathered(&writer->layout, &writer->gathered);
+    g_autoptr(LgRowGroup) group = lg_row_group_of_gathered(&writer->layout, &writer->gathered, sink, error);
     lg_gather_reset(&writer->gathered);
-    return write_group(writer, group, sink, error);
+    return group && write_group(writer, group, sink, error);
 }
 
 static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
