@@ -61,6 +61,39 @@ def test_filter_keeps_its_rows_across_stripes(lakegate):
     assert_same(read(rewrite(lakegate, "./in.orc", steps=[{"filter": "id >= 3999"}])), table.slice(3999))
 
 
+@pytest.mark.parametrize("compression", ["uncompressed", "zstd"])
+@pytest.mark.parametrize("slice_bytes", [3000, 200_000])
+def test_one_stripe_is_shared_by_many_workers(lakegate, compression, slice_bytes):
+    noise, rows = random.Random(1), range(9000)
+    table = pa.table(
+        {
+            "word": [None if i % 7 == 0 else f"w{i % 5}" for i in rows],
+            "noise": [None if i % 11 == 0 else noise.randbytes(90) for i in rows],
+            "swells": [f"{i:x>{4000 if i // 1000 == 4 else 1}}" for i in rows],  # Past what a slice decodes ahead.
+            "items": [None if i % 5 == 0 else [{"n": i, "even": i % 2 == 0}] * (i % 3) for i in rows],
+        }
+    )
+    orc.write_table(table, lakegate.folder / "in.orc", compression=compression, dictionary_key_size_threshold=0.5)
+    assert orc.ORCFile(lakegate.folder / "in.orc").nstripes == 1
+    outputs = set()
+    for threads in "14":
+        spec = {"source": "./in.orc", "target": f"./{threads}.parquet"}
+        lakegate.run_spec(spec, env={"LAKEGATE_SLICE_BYTES": str(slice_bytes), "LAKEGATE_THREADS": threads})
+        outputs.add((lakegate.folder / f"{threads}.parquet").read_bytes())
+    assert len(outputs) == 1
+    assert_same(read(lakegate.folder / "4.parquet"), table)
+
+
+def test_damage_in_a_shared_stripe_names_the_first_bad_field(lakegate):
+    words = [b"\xff" if i == 5000 else b"%d" % i for i in range(9000)]
+    orc.write_table(
+        pa.table({"id": range(9000), "word": pa.array(words).view(pa.string())}), lakegate.folder / "in.orc"
+    )
+    spec, env = {"source": "./in.orc", "target": "./out.csv"}, {"LAKEGATE_SLICE_BYTES": "3000", "LAKEGATE_THREADS": "4"}
+    said = lakegate.run_spec(spec, env=env, status=1).stderr
+    assert 'field "word"' in said and "not valid UTF-8" in said
+
+
 def test_file_cut_short_is_named(lakegate):
     sample(lakegate.folder)
     path = lakegate.folder / "in.orc"

@@ -81,7 +81,8 @@ static gboolean accept_postscript(LgOrcFile *file, const LgOrc__PostScript *scri
         return lg_fail(error, LG_ERROR_DATA, "ORC compression number %u is not supported", script->compression);
 
     size_t block_size = script->block_size ? MIN(script->block_size, MOST_BLOCK_SIZE) : LG_ORC_BLOCK_SIZE;
-    file->chunking = (LgOrcChunking){lg_orc_codecs[script->compression], block_size, file->pool};
+    file->chunking =
+        (LgOrcChunking){lg_orc_codecs[script->compression], block_size, file->pool, file->input, file->cancel};
     file->writer_version = script->writer_version;
     file->metadata = (LgRange){before - script->footer_length - script->metadata_length, script->metadata_length};
     return TRUE;

@@ -2,6 +2,9 @@
 
 #include "mapping/formats/decompress.h"
 
+/* A longer stream of a local file is never held whole. */
+enum { MOST_HELD_WHOLE = 256 << 10 };
+
 void lg_orc_stripe_init(LgOrcStripe *stripe, const LgOrcFile *file, size_t index) {
     const LgOrc__Stripe *place = file->footer->stripes[index];
     *stripe = (LgOrcStripe){file, place, g_new0(LgOrcColumn *, file->footer->n_types), .chunking = file->chunking};
@@ -48,12 +51,25 @@ gboolean lg_orc_stripe_fetch(LgOrcStripe *stripe, const bool *needed, GError **e
         LgOrcColumn *column = stripe->columns[stream->column];
         if (!column || stream->kind >= LG_ORC_STREAM_KINDS || !stream->length)
             continue;
+        column->places[stream->kind] = (LgRange){at, stream->length};
+        column->ranges[stream->kind] = 0;
+        if (stream->length > MOST_HELD_WHOLE && !lg_ranges_window(file->input, file->pool))
+            continue;
         g_array_append_vals(ranges, &(LgRange){at, stream->length}, 1);
         column->ranges[stream->kind] = ranges->len;
-        column->lengths[stream->kind] = stream->length;
     }
     stripe->data = lg_ranges_start(file->input, (LgRange *)ranges->data, ranges->len, file->pool, file->cancel);
     return TRUE;
+}
+
+void lg_orc_stripe_open_stream(LgOrcStripe *stripe, uint32_t id, LgOrcStreamKind kind, LgOrcStream *stream) {
+    const LgOrcColumn *column = stripe->columns[id];
+    if (column->ranges[kind])
+        lg_orc_stream_init(stream, &stripe->chunking, lg_ranges_data(stripe->data, column->ranges[kind] - 1),
+                           column->places[kind].length);
+    else
+        lg_orc_stream_init_in_file(stream, &stripe->chunking, column->places[kind]);
+    stream->is_v2 = column->is_v2;
 }
 
 gboolean lg_orc_stripe_open(LgOrcStripe *stripe, GError **error) {
@@ -61,11 +77,8 @@ gboolean lg_orc_stripe_open(LgOrcStripe *stripe, GError **error) {
         return FALSE;
     for (size_t id = 0; id < stripe->file->footer->n_types; id++) {
         LgOrcColumn *column = stripe->columns[id];
-        for (size_t i = 0; column && i < LG_ORC_STREAM_KINDS; i++) {
-            const char *stored = column->ranges[i] ? lg_ranges_data(stripe->data, column->ranges[i] - 1) : NULL;
-            lg_orc_stream_init(&column->streams[i], &stripe->chunking, stored, column->lengths[i]);
-            column->streams[i].is_v2 = column->is_v2;
-        }
+        for (size_t i = 0; column && i < LG_ORC_STREAM_KINDS; i++)
+            lg_orc_stripe_open_stream(stripe, id, i, &column->streams[i]);
     }
     return TRUE;
 }

@@ -4,8 +4,8 @@
 
 enum { SECONDS_PER_DAY = 86400, MOST_DECIMAL_BYTES = 19 };
 
-static void read_small(LgOrcStripe *stripe, LgOrcStream *data, bool is_boolean, int64_t *out, size_t count) {
-    uint8_t *bytes = lg_arena_take(&stripe->context->arena, count);
+static void read_small(LgOrcDecoding *decoding, LgOrcStream *data, bool is_boolean, int64_t *out, size_t count) {
+    uint8_t *bytes = lg_arena_take(decoding->scratch, count);
     (is_boolean ? lg_orc_read_bits : lg_orc_read_bytes)(data, bytes, count);
     for (size_t i = 0; i < count; i++)
         out[i] = (bytes[i] ^ 0x80) - 0x80;
@@ -22,7 +22,7 @@ static void read_reals(LgOrcStream *data, size_t width, double *out, size_t coun
     }
 }
 
-static void check_range(LgOrcStripe *stripe, LgType type, const int64_t *values, size_t count) {
+static void check_range(LgOrcDecoding *decoding, LgType type, const int64_t *values, size_t count) {
     if (type.id == LG_INT64 || type.id == LG_TIMESTAMP)
         return;
     int64_t most = type.id == LG_INT16 ? INT16_MAX : INT32_MAX, least = -most - 1;
@@ -34,16 +34,16 @@ static void check_range(LgOrcStripe *stripe, LgType type, const int64_t *values,
     for (size_t i = 0; i < count; i++)
         is_outside |= (uint64_t)values[i] - least > (uint64_t)(most - least);
     if (is_outside)
-        stripe->problem = "a value is outside the range of its type";
+        decoding->problem = "a value is outside the range of its type";
 }
 
 /* The day that has the same name in the Gregorian calendar as `day` has in the Julian. */
-static int64_t rename_julian(LgOrcStripe *stripe, int64_t day) {
+static int64_t rename_julian(LgOrcDecoding *decoding, int64_t day) {
     enum { MARCH_OF_YEAR_0 = -719470, FOUR_YEARS = 1461 };
     int64_t since = day - MARCH_OF_YEAR_0, year = lg_floor_divide(4 * since + 3, FOUR_YEARS);
     bool is_leap_day = since - lg_floor_divide(year * FOUR_YEARS, 4) == 365;
     if (is_leap_day && (year + 1) % 100 == 0 && (year + 1) % 400 != 0)
-        stripe->problem = "a date is a Julian 29 February that the Gregorian calendar lacks";
+        decoding->problem = "a date is a Julian 29 February that the Gregorian calendar lacks";
     return day + 2 - lg_floor_divide(year, 100) + lg_floor_divide(year, 400);
 }
 
@@ -52,13 +52,13 @@ static int64_t decode_nanos(int64_t coded) {
     return (int64_t)((uint64_t)(coded >> 3) * scales[coded & 7]); /* Arrow writes negative ones. */
 }
 
-static void read_timestamps(LgOrcStripe *stripe, LgOrcStream *streams, LgType type, int64_t *out, size_t count) {
+static void read_timestamps(LgOrcDecoding *decoding, LgOrcStream *streams, LgType type, int64_t *out, size_t count) {
     const int64_t reach = INT64_MAX / LG_MICROS_PER_SECOND;
-    int64_t *coded = lg_arena_new(&stripe->context->arena, int64_t, count);
+    int64_t *coded = lg_arena_new(decoding->scratch, int64_t, count);
     lg_orc_read_integers(&streams[LG_ORC_DATA], true, out, count);
     lg_orc_read_integers(&streams[LG_ORC_SECONDARY], false, coded, count);
-    LgZone *zone = type.local ? stripe->zone : NULL;
-    int64_t epoch, shift = type.local ? stripe->shift : 0;
+    LgZone *zone = type.local ? decoding->stripe->zone : NULL;
+    int64_t epoch, shift = type.local ? decoding->stripe->shift : 0;
     lg_zone_instant(zone, (LG_ORC_EPOCH - shift) * LG_MICROS_PER_SECOND, &epoch);
     epoch /= LG_MICROS_PER_SECOND;
 
@@ -66,24 +66,25 @@ static void read_timestamps(LgOrcStripe *stripe, LgOrcStream *streams, LgType ty
         int64_t nanos = decode_nanos(coded[i]), second;
         if (__builtin_add_overflow(out[i], epoch, &second) || second < -reach - 1 || second > reach + 1 ||
             nanos <= -LG_ORC_NANOS_PER_SECOND || nanos >= LG_ORC_NANOS_PER_SECOND) {
-            stripe->problem = "a timestamp is outside the range of its type";
+            decoding->problem = "a timestamp is outside the range of its type";
             return;
         }
         second -= second < 0 && nanos > 999999; /* Writers divide milliseconds toward zero. */
         if (zone && ABS(second) < reach - SECONDS_PER_DAY)
             second = lg_zone_clock(zone, second * LG_MICROS_PER_SECOND) / LG_MICROS_PER_SECOND;
         second += shift;
-        if (second < (int64_t)LG_ORC_GREGORIAN_START * SECONDS_PER_DAY && stripe->file->is_hybrid) {
+        if (second < (int64_t)LG_ORC_GREGORIAN_START * SECONDS_PER_DAY && decoding->file->is_hybrid) {
             int64_t day = lg_floor_divide(second, SECONDS_PER_DAY);
-            second += (rename_julian(stripe, day) - day) * SECONDS_PER_DAY;
+            second += (rename_julian(decoding, day) - day) * SECONDS_PER_DAY;
         }
         LgInt128 value = type.nanos ? (LgInt128)second * LG_ORC_NANOS_PER_SECOND + nanos
                                     : (LgInt128)second * LG_MICROS_PER_SECOND + nanos / 1000;
         out[i] = (int64_t)value;
         if (out[i] != value)
-            stripe->problem = "a timestamp is outside the years 1677 to 2262, and the file's statistics do not say so";
+            decoding->problem =
+                "a timestamp is outside the years 1677 to 2262, and the file's statistics do not say so";
         if (!type.nanos && nanos % 1000)
-            stripe->problem = "a timestamp has nanoseconds, in a column that can only be held in microseconds";
+            decoding->problem = "a timestamp has nanoseconds, in a column that can only be held in microseconds";
     }
 }
 
@@ -116,15 +117,15 @@ static bool rescale(LgInt128 *value, int64_t from, int64_t to) {
     return rest == 0;
 }
 
-static void read_decimals(LgOrcStripe *stripe, LgOrcStream *streams, LgType type, void *out, size_t count) {
-    int64_t *scales = lg_arena_new(&stripe->context->arena, int64_t, count);
+static void read_decimals(LgOrcDecoding *decoding, LgOrcStream *streams, LgType type, void *out, size_t count) {
+    int64_t *scales = lg_arena_new(decoding->scratch, int64_t, count);
     lg_orc_read_integers(&streams[LG_ORC_SECONDARY], true, scales, count);
     LgInt128 limit = lg_power_of_ten(type.precision);
     bool is_wide = lg_type_storage(type) == LG_STORAGE_INT128;
     for (size_t i = 0; i < count; i++) {
         LgInt128 value = read_digits(&streams[LG_ORC_DATA]);
         if ((scales[i] != type.scale && !rescale(&value, scales[i], type.scale)) || value >= limit || value <= -limit)
-            stripe->problem = "a decimal has more digits than its type holds";
+            decoding->problem = "a decimal has more digits than its type holds";
         if (is_wide)
             ((LgInt128 *)out)[i] = value;
         else
@@ -132,28 +133,28 @@ static void read_decimals(LgOrcStripe *stripe, LgOrcStream *streams, LgType type
     }
 }
 
-static void read_wholes(LgOrcStripe *stripe, LgOrcStream *data, LgType type, int64_t *out, size_t count) {
+static void read_wholes(LgOrcDecoding *decoding, LgOrcStream *data, LgType type, int64_t *out, size_t count) {
     lg_orc_read_integers(data, true, out, count);
-    check_range(stripe, type, out, count);
-    if (type.id != LG_DATE || !stripe->file->is_hybrid || stripe->problem)
+    check_range(decoding, type, out, count);
+    if (type.id != LG_DATE || !decoding->file->is_hybrid || decoding->problem)
         return;
     for (size_t i = 0; i < count; i++)
         if (out[i] < LG_ORC_GREGORIAN_START)
-            out[i] = rename_julian(stripe, out[i]);
+            out[i] = rename_julian(decoding, out[i]);
 }
 
-void lg_orc_read_values(LgOrcStripe *stripe, uint32_t id, void *values, size_t count) {
-    LgOrcStream *streams = stripe->columns[id]->streams, *data = &streams[LG_ORC_DATA];
-    LgType type = stripe->file->columns[id].type;
-    LgOrcKind kind = stripe->file->footer->types[id]->kind;
+void lg_orc_read_values(LgOrcDecoding *decoding, uint32_t id, void *values, size_t count) {
+    LgOrcStream *streams = decoding->stripe->columns[id]->streams, *data = &streams[LG_ORC_DATA];
+    LgType type = decoding->file->columns[id].type;
+    LgOrcKind kind = decoding->file->footer->types[id]->kind;
     if (kind == LG_ORC_BOOLEAN || kind == LG_ORC_BYTE)
-        read_small(stripe, data, kind == LG_ORC_BOOLEAN, values, count);
+        read_small(decoding, data, kind == LG_ORC_BOOLEAN, values, count);
     else if (kind == LG_ORC_FLOAT || kind == LG_ORC_DOUBLE)
         read_reals(data, kind == LG_ORC_FLOAT ? sizeof(float) : sizeof(double), values, count);
     else if (kind == LG_ORC_TIMESTAMP || kind == LG_ORC_INSTANT)
-        read_timestamps(stripe, streams, type, values, count);
+        read_timestamps(decoding, streams, type, values, count);
     else if (kind == LG_ORC_DECIMAL)
-        read_decimals(stripe, streams, type, values, count);
+        read_decimals(decoding, streams, type, values, count);
     else
-        read_wholes(stripe, data, type, values, count);
+        read_wholes(decoding, data, type, values, count);
 }

@@ -1,49 +1,40 @@
-/* Reads one ORC file. Each stripe that may hold a wanted row is a slice. */
-#include <inttypes.h>
-
-#include "common/units.h"
+/* Reads one ORC file. Each stripe that may hold a wanted row is cut into slices. */
 #include "mapping/formats/format.h"
-#include "mapping/formats/orc/read_stripe.h"
+#include "mapping/formats/orc/read_slices.h"
 
-/* Nothing says how large a row is, so batches start short and grow while they stay under this. */
-#define BATCH_BYTES (32 * LG_MIB)
-enum { FIRST_BATCH_ROWS = 8, BATCH_GROWTH = 16, MOST_STRIPES_AHEAD = 32 };
+enum { MOST_STRIPES_AHEAD = 32 };
 
 typedef struct {
-    LgSlice base;
-    LgOrcStripe stripe;
-    uint64_t next_row, end_row;
-    size_t batch_rows; /* 0 until it is open. */
-} Slice;
-
-typedef struct {
-    GMutex lock;
-    GHashTable *by_name;
-} Zones;
+    LgOrcSlices *slices;
+    LgOrcStripe *stripe; /* Theirs. */
+    uint64_t n_bytes;
+} Started;
 
 typedef struct {
     LgReader base;
     LgOrcFile file;
     LgZone *usual_zone;
-    Zones *zones;
+    GHashTable *zones; /* By name. */
+    size_t slice_bytes;
     const LgOrc__List *statistics;
 
     bool *needed; /* By column id. */
     bool needs_zone;
     size_t next_stripe;
     uint64_t next_row, bytes_ahead;
-    GQueue ahead;
+    GQueue ahead; /* Started, with slices yet to be handed out. */
 } Reader;
 
-static void free_slice(LgSlice *slice) {
-    lg_orc_stripe_clear(&((Slice *)slice)->stripe);
-    g_free(slice);
+static void drop_stripe(Reader *reader) {
+    g_autofree Started *started = g_queue_pop_head(&reader->ahead);
+    reader->bytes_ahead -= started->n_bytes;
+    lg_orc_slices_unref(started->slices);
 }
 
 static void drop_ahead(Reader *reader) {
     while (reader->ahead.length)
-        free_slice(g_queue_pop_head(&reader->ahead));
-    reader->next_stripe = reader->next_row = reader->bytes_ahead = 0;
+        drop_stripe(reader);
+    reader->next_stripe = reader->next_row = 0;
 }
 
 static gboolean name_file(const LgInput *input, GError **error) {
@@ -88,29 +79,12 @@ static void queue_stripe(Reader *reader) {
     reader->next_row += place->rows;
     if (!is_wanted(reader, index))
         return;
-    Slice *slice = g_new0(Slice, 1);
-    slice->base.n_bytes = place->index_length + place->data_length + place->footer_length;
-    slice->next_row = reader->next_row - place->rows;
-    slice->end_row = reader->next_row;
-    lg_orc_stripe_init(&slice->stripe, &reader->file, index);
-    reader->bytes_ahead += slice->base.n_bytes;
-    g_queue_push_tail(&reader->ahead, slice);
-}
-
-static gboolean next_slice(LgReader *self, LgSlice **slice, GError **error) {
-    Reader *reader = (Reader *)self;
-    uint64_t window = lg_ranges_window(reader->file.input, reader->file.pool);
-    while (reader->next_stripe < reader->file.footer->n_stripes && reader->ahead.length < MOST_STRIPES_AHEAD &&
-           (!reader->ahead.length || reader->bytes_ahead < window))
-        queue_stripe(reader);
-    for (GList *link = reader->ahead.head; window && link; link = link->next) {
-        LgOrcStripe *stripe = &((Slice *)link->data)->stripe;
-        if (!stripe->data && !lg_orc_stripe_fetch(stripe, reader->needed, error))
-            return name_file(reader->file.input, error);
-    }
-    *slice = g_queue_pop_head(&reader->ahead);
-    reader->bytes_ahead -= *slice ? (*slice)->n_bytes : 0;
-    return TRUE;
+    Started *started = g_new(Started, 1);
+    started->slices = lg_orc_slices_new(&reader->file, index, reader->next_row - place->rows, reader->slice_bytes);
+    started->stripe = lg_orc_slices_stripe(started->slices);
+    started->n_bytes = place->index_length + place->data_length + place->footer_length;
+    reader->bytes_ahead += started->n_bytes;
+    g_queue_push_tail(&reader->ahead, started);
 }
 
 static gboolean find_zone(const Reader *reader, LgOrcStripe *stripe, GError **error) {
@@ -127,8 +101,7 @@ static gboolean find_zone(const Reader *reader, LgOrcStripe *stripe, GError **er
         stripe->shift = minutes * (*sign == '-' ? -60 : 60);
         return TRUE;
     }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->zones->lock);
-    stripe->zone = g_hash_table_lookup(reader->zones->by_name, name);
+    stripe->zone = g_hash_table_lookup(reader->zones, name);
     if (stripe->zone)
         return TRUE;
     stripe->zone = g_str_is_ascii(name) ? lg_zone_new(name, NULL) : NULL;
@@ -139,70 +112,41 @@ static gboolean find_zone(const Reader *reader, LgOrcStripe *stripe, GError **er
                        "  install the tzdata package, and tzdata-legacy for names such as US/Pacific",
                        shown);
     }
-    g_hash_table_insert(reader->zones->by_name, g_strdup(name), stripe->zone);
+    g_hash_table_insert(reader->zones, g_strdup(name), stripe->zone);
     return TRUE;
 }
 
-static gboolean open_slice(const Reader *reader, Slice *slice, LgContext *context) {
-    g_autoptr(GError) error = NULL;
-    LgOrcStripe *stripe = &slice->stripe;
-    if ((stripe->data || lg_orc_stripe_fetch(stripe, reader->needed, &error)) && lg_orc_stripe_open(stripe, &error) &&
-        (!reader->needs_zone || find_zone(reader, stripe, &error))) {
-        slice->batch_rows = FIRST_BATCH_ROWS;
-        return TRUE;
+static gboolean start_stripes(Reader *reader, GError **error) {
+    uint64_t window = lg_ranges_window(reader->file.input, reader->file.pool);
+    while (reader->next_stripe < reader->file.footer->n_stripes && reader->ahead.length < MOST_STRIPES_AHEAD &&
+           (!reader->ahead.length || reader->bytes_ahead < window))
+        queue_stripe(reader);
+    for (GList *link = reader->ahead.head; link; link = link->next) {
+        LgOrcStripe *stripe = ((Started *)link->data)->stripe;
+        if (!stripe->data && (!lg_orc_stripe_fetch(stripe, reader->needed, error) ||
+                              (reader->needs_zone && !find_zone(reader, stripe, error))))
+            return name_file(reader->file.input, error);
     }
-    name_file(reader->file.input, &error);
-    lg_context_stop(context, error->code, "%s", error->message);
+    return TRUE;
+}
+
+static gboolean next_slice(LgReader *self, LgSlice **slice, GError **error) {
+    Reader *reader = (Reader *)self;
+    *slice = NULL;
+    while (start_stripes(reader, error)) {
+        const Started *started = g_queue_peek_head(&reader->ahead);
+        if (!started || (*slice = lg_orc_slices_next(started->slices, self->schema->count)))
+            return TRUE;
+        drop_stripe(reader);
+    }
     return FALSE;
-}
-
-static gboolean read_fields(const Reader *reader, Slice *slice, LgBatch *batch) {
-    LgOrcStripe *stripe = &slice->stripe;
-    size_t n_present;
-    bool has_struct = reader->file.footer->types[0]->kind == LG_ORC_STRUCT;
-    const uint8_t *given = has_struct ? lg_orc_read_present(stripe, 0, batch->n_rows, NULL, &n_present) : NULL;
-    for (size_t i = 0; i < batch->n_columns; i++) {
-        const LgField *field = &reader->base.schema->fields[i];
-        uint32_t id = reader->file.fields[i];
-        batch->columns[i] =
-            reader->needed[id] ? lg_orc_read_column(stripe, id, batch->n_rows, given) : (LgColumn){field->type};
-        if (stripe->problem) {
-            lg_context_stop(stripe->context, LG_ERROR_DATA, "%s: field \"%s\", rows %" PRIu64 " to %" PRIu64 ": %s",
-                            reader->file.input->path, field->name, slice->next_row + 1, slice->next_row + batch->n_rows,
-                            stripe->problem);
-            return FALSE;
-        }
-    }
-    return TRUE;
-}
-
-static gboolean next_batch(const LgReader *self, LgSlice *base, LgContext *context, LgBatch *batch) {
-    const Reader *reader = (const Reader *)self;
-    Slice *slice = (Slice *)base;
-    if (slice->next_row == slice->end_row || (!slice->batch_rows && !open_slice(reader, slice, context)))
-        return FALSE;
-    size_t n_rows = MIN(slice->batch_rows, slice->end_row - slice->next_row), n_fields = self->schema->count;
-    LgOrigin *origins = lg_arena_new(&context->arena, LgOrigin, n_rows);
-    for (size_t row = 0; row < n_rows; row++)
-        origins[row] = lg_origin(0, slice->next_row + row + 1);
-    *batch = (LgBatch){n_rows, n_fields, lg_arena_new(&context->arena, LgColumn, n_fields), origins};
-    slice->stripe.context = context;
-    slice->stripe.spent = 1;
-    if (!read_fields(reader, slice, batch))
-        return FALSE;
-    slice->next_row += n_rows;
-    size_t fitting = n_rows * BATCH_BYTES / slice->stripe.spent;
-    slice->batch_rows = CLAMP(fitting, 1, MIN(n_rows * BATCH_GROWTH, LG_BATCH_ROWS));
-    return TRUE;
 }
 
 static void free_reader(LgReader *self) {
     Reader *reader = (Reader *)self;
     drop_ahead(reader);
     lg_orc_file_clear(&reader->file);
-    g_hash_table_unref(reader->zones->by_name);
-    g_mutex_clear(&reader->zones->lock);
-    g_free(reader->zones);
+    g_hash_table_unref(reader->zones);
     g_free(reader->needed);
     g_clear_pointer(&self->schema, lg_schema_free);
     g_ptr_array_unref(self->notes);
@@ -210,14 +154,13 @@ static void free_reader(LgReader *self) {
 }
 
 LgReader *lg_orc_reader_open(const LgReadRequest *request, GError **error) {
-    static const LgReaderOps ops = {settle_types, start, next_slice, next_batch, free_slice, free_reader};
+    static const LgReaderOps ops = {settle_types, start, next_slice, lg_orc_next_batch, lg_orc_free_slice, free_reader};
     Reader *reader = g_new0(Reader, 1);
     reader->base = (LgReader){.ops = &ops, .notes = g_ptr_array_new_with_free_func(g_free)};
     reader->file = (LgOrcFile){request->inputs->pdata[0], request->pool, request->cancel};
     reader->usual_zone = request->zone;
-    reader->zones = g_new0(Zones, 1);
-    g_mutex_init(&reader->zones->lock);
-    reader->zones->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)lg_zone_free);
+    reader->slice_bytes = request->slice_bytes;
+    reader->zones = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)lg_zone_free);
     reader->base.schema = lg_orc_file_open(&reader->file, request->names, error);
     if (!reader->base.schema) {
         name_file(reader->file.input, error);
