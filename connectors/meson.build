@@ -9,7 +9,7 @@ connectors = declare_dependency(
       'azure/object.c', 'azure/refusal.c', 'azure/rename.c', 'azure/stat.c', 'azure/upload.c', 'azure/xml.c',
       'azure/access.c', 'azure/put.c', 'azure/shortcut.c',
       'http/http.c', 'http/message.c', 'http/route.c', 'http/transfer.c',
-      'local/local.c', 'local/place.c', 'local/upload.c',
+      'local/local.c', 'local/place.c', 'local/direct.c', 'local/upload.c',
     ),
     implicit_include_directories: false, dependencies: connectors_dependencies),
   dependencies: connectors_dependencies,

@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "connectors/local/direct.h"
 #include "connectors/local/place.h"
 
 #define ACL_XATTR "system.posix_acl_access"
@@ -83,8 +84,8 @@ LgUpload *lg_local_upload_begin(LgStore *store, const char *path, const LgObject
 gboolean lg_local_upload_block(LgUpload *upload, unsigned index, uint64_t offset, GPtrArray *content,
                                GCancellable *cancel, GError **error) {
     Upload *self = (Upload *)upload;
-    uint64_t at = offset, end = offset + lg_content_size(content);
-    size_t skip = 0; /* Bytes written, counted from the start of piece `first`. */
+    size_t skip = lg_local_write_direct(self->file, offset, content); /* Written, from the start of piece `first`. */
+    uint64_t at = offset + skip, end = offset + lg_content_size(content);
     for (unsigned first = 0; at < end;) {
         while (skip >= g_bytes_get_size(content->pdata[first]))
             skip -= g_bytes_get_size(content->pdata[first++]);
