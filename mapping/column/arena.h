@@ -38,4 +38,9 @@ static inline void *lg_arena_take(LgArena *arena, size_t size) {
     return memory;
 }
 
+/* Shortens the last taking to end at `end`. */
+static inline void lg_arena_give_back(LgArena *arena, const char *end) {
+    arena->at -= (size_t)(arena->at - end) & ~(size_t)15;
+}
+
 #define lg_arena_new(arena, Type, n) ((Type *)lg_arena_take(arena, sizeof(Type) * (n)))

@@ -37,11 +37,13 @@ int64_t lg_civil_to_days(LgCivil date) {
 LgCivil lg_civil_from_days(int64_t days) {
     int64_t era = lg_floor_divide(days + DAYS_BEFORE_1970, DAYS_PER_ERA);
     uint32_t day = (uint32_t)(days + DAYS_BEFORE_1970 - era * DAYS_PER_ERA);
-    uint32_t year = (day - day / 1460 + day / 36524 - day / 146096) / 365;
-    day -= year * 365 + year / 4 - year / 100;
-    uint32_t month = (5 * day + 2) / 153;
-    return (LgCivil){(int)(era * 400 + year + (month >= 10)), (int)((month + 2) % 12 + 1),
-                     (int)(day - (153 * month + 2) / 5 + 1)};
+    /* Neri and Schneider's method: one product gives the year and its day, and another the month and its day. */
+    uint32_t quarters = 4 * day + 3, century = quarters / DAYS_PER_ERA;
+    uint64_t years = UINT64_C(2939745) * (quarters % DAYS_PER_ERA | 3);
+    uint32_t months = 2141 * ((uint32_t)years / (4 * 2939745)) + 197913, month = months >> 16;
+    uint32_t year = 100 * century + (uint32_t)(years >> 32) + (month > 12);
+    return (LgCivil){(int)(era * 400 + year), (int)(month > 12 ? month - 12 : month),
+                     (int)((months & 0xffff) / 2141 + 1)};
 }
 
 /* -1 unless both are digits. */

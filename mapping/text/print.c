@@ -37,17 +37,18 @@ size_t lg_print_boolean(bool value, char *out) {
 }
 
 size_t lg_print_int64(int64_t value, char *out) {
-    return lg_print_decimal64(value, 0, out);
+    return lg_put_decimal(value, 0, out);
 }
 
 size_t lg_print_decimal64(int64_t value, unsigned scale, char *out) {
-    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    return lg_put_decimal(value, scale, out);
+}
+
+size_t lg_put_long_decimal(uint64_t magnitude, unsigned scale, char *out) {
     unsigned n_digits = lg_count_digits(magnitude), n_whole = n_digits > scale ? n_digits - scale : 1;
-    *out = '-';
-    char *whole = out + (value < 0);
-    whole[n_whole] = '.';
-    lg_put_digits(lg_put_digits(magnitude, scale, whole + n_whole + 1), n_whole, whole);
-    return (value < 0) + n_whole + (scale ? scale + 1 : 0);
+    out[n_whole] = '.';
+    lg_put_digits(lg_put_digits(magnitude, scale, out + n_whole + 1), n_whole, out);
+    return n_whole + (scale ? scale + 1 : 0);
 }
 
 size_t lg_print_decimal128(LgInt128 value, unsigned scale, char *out) {

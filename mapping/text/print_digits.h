@@ -2,7 +2,7 @@
 #pragma once
 #include <string.h>
 
-#include "mapping/column/type.h"
+#include "mapping/text/print.h"
 
 extern const uint64_t lg_print_powers_of_ten[20];
 extern const char lg_print_digit_pairs[201];
@@ -23,4 +23,41 @@ static inline uint64_t lg_put_digits(uint64_t value, unsigned width, char *out) 
         return value;
     *out = (char)('0' + value % 10);
     return value / 10;
+}
+
+enum { LG_WORD_DIGITS = 8, LG_WORD_DIGITS_LIMIT = 100000000 };
+
+/* The eight digits of `value`, as 0 to 9, with the first in the lowest byte. Each step halves all lanes at once. */
+static inline uint64_t lg_spread_digits(uint32_t value) {
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x7f0000007f);
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    return tens | (twos - 10 * tens) << 8;
+}
+
+static inline void lg_put_spread_digits(uint64_t digits, char *out) {
+    digits = GUINT64_TO_LE(digits | UINT64_C(0x3030303030303030));
+    memcpy(out, &digits, sizeof digits);
+}
+
+size_t lg_put_long_decimal(uint64_t magnitude, unsigned scale, char *out);
+
+/* lg_print_decimal64(), for loops. Up to eight digits take no branch that depends on how many there are. */
+static inline size_t lg_put_decimal(int64_t value, unsigned scale, char *out) {
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    *out = '-';
+    out += value < 0;
+    if (magnitude >= LG_WORD_DIGITS_LIMIT || scale >= LG_WORD_DIGITS)
+        return (value < 0) + lg_put_long_decimal(magnitude, scale, out);
+
+    uint64_t digits = lg_spread_digits((uint32_t)magnitude);
+    unsigned point = LG_WORD_DIGITS - scale, n_zeros = __builtin_ctzll(digits | UINT64_C(1) << 8 * (point - 1)) / 8;
+    size_t length = point - n_zeros;
+    lg_put_spread_digits(digits >> 8 * n_zeros, out);
+    if (scale) {
+        out[length++] = '.';
+        lg_put_spread_digits(digits >> 8 * point, out + length);
+    }
+    return (value < 0) + length + scale;
 }

@@ -5,4 +5,4 @@ mapping_sources += files(
 )
 
 # Writing
-mapping_sources += files('write_cells.c', 'write_dictionary.c', 'write_layout.c', 'writer.c')
+mapping_sources += files('write_cells.c', 'write_layout.c', 'writer.c')

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "mapping/formats/json/print.h"
-#include "mapping/text/print.h"
+#include "mapping/formats/text/print_cells.h"
 
 /* GCC's generic vectors: SSE2 or NEON where there is one, and plain code elsewhere. */
 typedef signed char Bytes __attribute__((vector_size(16)));
@@ -67,53 +67,6 @@ static gboolean quote_cells(const LgCsvLayout *layout, LgView *cells, size_t cou
     return TRUE;
 }
 
-typedef size_t (*Printer)(LgType type, const void *value, char *out);
-
-static inline size_t print_whole(LgType type, const void *value, char *out) {
-    return lg_print_int64(*(const int64_t *)value, out);
-}
-
-static inline size_t print_narrow_decimal(LgType type, const void *value, char *out) {
-    return lg_print_decimal64(*(const int64_t *)value, type.scale, out);
-}
-
-static inline size_t print_double(LgType type, const void *value, char *out) {
-    return lg_print_double(*(const double *)value, out);
-}
-
-static inline size_t print_date(LgType type, const void *value, char *out) {
-    return lg_print_date(*(const int64_t *)value, out);
-}
-
-/* Called with a constant `print`, so that each of the commonest types has a loop of its own. */
-G_ALWAYS_INLINE static inline void print_with(Printer print, const LgColumn *column, size_t first, size_t count,
-                                              char *at, LgView *cells) {
-    const LgType type = column->type;
-    const size_t width = lg_type_width(type);
-    const char *values = column->values;
-    const uint64_t *valid = column->valid;
-    for (size_t i = 0, row = first; i < count; i++, row++) {
-        bool is_null = type.id == LG_NULL || (valid && !lg_bits_get(valid, row));
-        size_t length = is_null ? 0 : print(type, values + row * width, at);
-        cells[i] = (LgView){at, length, is_null};
-        at += length;
-    }
-}
-
-static void print_cells(const LgColumn *column, size_t first, size_t count, LgArena *arena, LgView *cells) {
-    char *at = lg_arena_take(arena, count * LG_PRINT_MAX);
-    if (lg_type_is_integer(column->type))
-        print_with(print_whole, column, first, count, at, cells);
-    else if (column->type.id == LG_DECIMAL && lg_type_storage(column->type) == LG_STORAGE_INT64)
-        print_with(print_narrow_decimal, column, first, count, at, cells);
-    else if (column->type.id == LG_DOUBLE)
-        print_with(print_double, column, first, count, at, cells);
-    else if (column->type.id == LG_DATE)
-        print_with(print_date, column, first, count, at, cells);
-    else
-        print_with(lg_print_value, column, first, count, at, cells);
-}
-
 /* Printed values hold only letters, digits and these signs, and are never empty. */
 static bool printed_cells_are_final(const LgCsvLayout *layout) {
     const char *signs = "+-.:", delimiter = layout->delimiter.text[0];
@@ -130,19 +83,21 @@ static gboolean check_binary(const LgView *cells, size_t count, GError **error) 
     return TRUE;
 }
 
-gboolean lg_csv_column_cells(const LgCsvLayout *layout, const LgColumn *column, size_t first, size_t count,
-                             LgArena *arena, LgView *cells, GError **error) {
+gboolean lg_csv_column_cells(const void *data, const LgColumn *column, size_t first, size_t count, LgArena *arena,
+                             LgView *cells, GError **error) {
+    const LgCsvLayout *layout = data;
+    const LgView null = {lg_view_empty.data, 0, true};
     if (column->raw) {
         memcpy(cells, column->raw + first, count * sizeof *cells);
     } else if (lg_type_is_nested(column->type)) {
-        if (!lg_json_print_cells(column, first, count, arena, cells, error))
+        if (!lg_json_print_cells(LG_JSON_EXACT, null, column, first, count, arena, cells, error))
             return FALSE;
     } else if (lg_type_storage(column->type) == LG_STORAGE_VIEW) {
         const LgView *values = (const LgView *)column->values + first;
         for (size_t i = 0; i < count; i++)
             cells[i] = (LgView){values[i].data, values[i].length, !lg_column_is_valid(column, first + i)};
     } else {
-        print_cells(column, first, count, arena, cells);
+        lg_print_cells(column, first, count, null, arena, cells);
         if (printed_cells_are_final(layout))
             return TRUE;
     }

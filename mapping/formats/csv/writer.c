@@ -5,10 +5,9 @@
 #include "common/buffer.h"
 #include "mapping/formats/csv/scan.h"
 #include "mapping/formats/csv/write_cells.h"
-#include "mapping/formats/csv/write_dictionary.h"
 #include "mapping/formats/fixed/pad.h"
-
-enum { STRIP_CELLS = 2048, LEAST_STRIP_ROWS = 16, PIECE_BYTES = 1 << 20 };
+#include "mapping/formats/text/lines.h"
+#include "mapping/formats/text/printer.h"
 
 typedef struct {
     LgWriter base;
@@ -19,36 +18,23 @@ typedef struct {
 
 struct LgEncoder {
     const LgCsvLayout *layout;
-    LgArena arena;
-    LgCsvDictionary *dictionaries; /* By field. */
-    LgBuffer lines;
-    GPtrArray *pieces; /* GBytes: the slice's earlier lines. Pieces of one size are never copied to grow. */
+    LgCellPrinter printer;
+    LgLines lines;
 };
-
-struct LgPart {
-    GPtrArray *pieces;
-};
-
-static GPtrArray *new_pieces(void) {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-}
 
 static LgEncoder *new_encoder(const LgWriter *self) {
     const Writer *writer = (const Writer *)self;
+    const LgCsvLayout *layout = writer->layout;
     LgEncoder *encoder = g_new(LgEncoder, 1);
-    *encoder = (LgEncoder){.layout = writer->layout, .lines = {.pool = writer->pool}, .pieces = new_pieces()};
-    encoder->dictionaries = g_new0(LgCsvDictionary, writer->layout->schema->count);
-    lg_arena_init(&encoder->arena, writer->pool);
+    *encoder = (LgEncoder){.layout = layout, .lines.last.pool = writer->pool};
+    LgCellStyle style = {lg_csv_column_cells, layout, layout->null_value, .takes_raw = true};
+    lg_cell_printer_init(&encoder->printer, style, layout->schema->count, writer->pool);
     return encoder;
 }
 
 static void free_encoder(LgEncoder *encoder) {
-    for (size_t i = 0; i < encoder->layout->schema->count; i++)
-        lg_csv_dictionary_clear(&encoder->dictionaries[i]);
-    g_free(encoder->dictionaries);
-    lg_arena_clear(&encoder->arena);
-    lg_buffer_clear(&encoder->lines);
-    g_ptr_array_unref(encoder->pieces);
+    lg_cell_printer_clear(&encoder->printer);
+    lg_lines_clear(&encoder->lines);
     g_free(encoder);
 }
 
@@ -76,17 +62,12 @@ static void join_lines(const LgCsvLayout *layout, const LgView *cells, size_t n_
     }
 }
 
-static void end_piece(LgEncoder *encoder) {
-    if (encoder->lines.length)
-        g_ptr_array_add(encoder->pieces, lg_buffer_steal(&encoder->lines));
-}
-
 /* With one column a NULL is a blank line, which many readers skip. All take "" for NULL, except in a text column. */
 static void fill_blank_lines(LgEncoder *encoder, LgType type, LgView *cells, size_t n_rows) {
     char quote = encoder->layout->quote;
     if (!quote || lg_type_storage(type) == LG_STORAGE_VIEW || type.id == LG_NULL)
         return;
-    LgView empty = {memset(lg_arena_take(&encoder->arena, 2), quote, 2), 2};
+    LgView empty = {memset(lg_arena_take(&encoder->printer.arena, 2), quote, 2), 2};
     for (size_t row = 0; row < n_rows; row++)
         if (!cells[row].length)
             cells[row] = empty;
@@ -120,86 +101,47 @@ static gboolean mark_blank_rows(LgEncoder *encoder, LgView *cells, size_t n_rows
                            "a row with no values would be skipped when the file is read\n"
                            "  leave quote out of the target, or set null_value");
         LgView *cell = cell_to_quote(layout, cells + row, n_rows);
-        char *quoted = memset(lg_arena_take(&encoder->arena, cell->length + 2), layout->quote, cell->length + 2);
+        char *quoted =
+            memset(lg_arena_take(&encoder->printer.arena, cell->length + 2), layout->quote, cell->length + 2);
         memcpy(quoted + 1, cell->data, cell->length);
         *cell = (LgView){quoted, cell->length + 2};
     }
     return TRUE;
 }
 
-static gboolean column_cells(LgEncoder *encoder, const LgColumn *columns, size_t field, size_t first, size_t n_rows,
-                             LgView *cells, GError **error) {
-    if (columns[field].form != LG_DICTIONARY || columns[field].raw)
-        return lg_csv_column_cells(encoder->layout, &columns[field], first, n_rows, &encoder->arena, cells, error);
-    lg_csv_dictionary_cells(&encoder->dictionaries[field], encoder->layout, &columns[field], first, n_rows, cells);
-    return TRUE;
-}
-
-static gboolean encode_strip(LgEncoder *encoder, const LgColumn *columns, size_t first, size_t n_rows, GError **error) {
+static gboolean encode_strip(LgEncoder *encoder, const LgBatch *batch, size_t first, size_t n_rows, GError **error) {
     const LgCsvLayout *layout = encoder->layout;
     size_t n_columns = layout->schema->count;
-    lg_arena_reset(&encoder->arena);
-    LgView *cells = lg_arena_new(&encoder->arena, LgView, n_columns * n_rows);
+    lg_arena_reset(&encoder->printer.arena);
+    LgView *cells = lg_arena_new(&encoder->printer.arena, LgView, n_columns * n_rows);
     for (size_t i = 0; i < n_columns; i++) {
         size_t field = layout->fields[i];
-        if (!column_cells(encoder, columns, field, first, n_rows, cells + i * n_rows, error) ||
-            (layout->widths && !lg_fixed_pad(layout, i, cells + i * n_rows, n_rows, &encoder->arena, error))) {
+        if (!lg_cell_printer_print(&encoder->printer, batch, field, first, n_rows, cells + i * n_rows, error) ||
+            (layout->widths && !lg_fixed_pad(layout, i, cells + i * n_rows, n_rows, &encoder->printer.arena, error))) {
             g_prefix_error(error, "field \"%s\": ", layout->schema->fields[field].name);
             return FALSE;
         }
     }
     if (n_columns == 1)
-        fill_blank_lines(encoder, columns->type, cells, n_rows);
+        fill_blank_lines(encoder, batch->columns->type, cells, n_rows);
     else if (!layout->widths && !mark_blank_rows(encoder, cells, n_rows, error))
         return FALSE;
 
-    size_t size = measure_lines(layout, cells, n_rows);
-    if (size > encoder->lines.capacity - encoder->lines.length) {
-        end_piece(encoder);
-        lg_buffer_reserve(&encoder->lines, MAX(size, PIECE_BYTES));
-    }
-    join_lines(layout, cells, n_rows, lg_buffer_extend(&encoder->lines, size));
+    join_lines(layout, cells, n_rows, lg_lines_extend(&encoder->lines, measure_lines(layout, cells, n_rows)));
     return TRUE;
 }
 
 static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
-    size_t n_columns = encoder->layout->schema->count;
-    size_t strip = MAX(STRIP_CELLS / n_columns, LEAST_STRIP_ROWS);
-    for (size_t i = 0; i < n_columns; i++)
-        if (!batch->columns[i].raw && !lg_csv_dictionary_prepare(&encoder->dictionaries[i], encoder->layout,
-                                                                 &batch->columns[i], batch->n_rows, &encoder->arena))
-            lg_batch_values(context, batch, i);
-
+    size_t strip = lg_lines_strip_rows(encoder->layout->schema->count);
+    lg_cell_printer_prepare(&encoder->printer, context, batch);
     g_autoptr(GError) error = NULL;
     for (size_t first = 0; first < batch->n_rows && !context->stop; first += strip)
-        if (!encode_strip(encoder, batch->columns, first, MIN(strip, batch->n_rows - first), &error))
+        if (!encode_strip(encoder, batch, first, MIN(strip, batch->n_rows - first), &error))
             lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
 }
 
 static LgPart *finish_part(LgEncoder *encoder) {
-    LgBuffer *lines = &encoder->lines;
-    if (lines->length < lines->capacity / 2) { /* A few lines must not hold a whole piece while they wait to go up. */
-        LgBuffer fitted = {.pool = lines->pool};
-        lg_buffer_append(&fitted, lines->data, lines->length);
-        g_ptr_array_add(encoder->pieces, lg_buffer_steal(&fitted));
-        lines->length = 0;
-    }
-    end_piece(encoder);
-    LgPart *part = g_new(LgPart, 1);
-    part->pieces = encoder->pieces;
-    encoder->pieces = new_pieces();
-    return part;
-}
-
-static GPtrArray *take_text(LgPart *part) {
-    GPtrArray *pieces = part->pieces;
-    part->pieces = new_pieces();
-    return pieces;
-}
-
-static void free_part(LgPart *part) {
-    g_ptr_array_unref(part->pieces);
-    g_free(part);
+    return lg_lines_finish_part(&encoder->lines);
 }
 
 static gboolean write_preamble(Writer *writer, LgSink *sink, GError **error) {
@@ -208,12 +150,7 @@ static gboolean write_preamble(Writer *writer, LgSink *sink, GError **error) {
 }
 
 static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
-    if (!write_preamble((Writer *)self, sink, error))
-        return FALSE;
-    for (size_t i = 0; i < part->pieces->len; i++)
-        if (!sink->write(sink, part->pieces->pdata[i], error))
-            return FALSE;
-    return TRUE;
+    return write_preamble((Writer *)self, sink, error) && lg_lines_write_part(part, sink, error);
 }
 
 static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
@@ -264,8 +201,8 @@ static gboolean make_preamble(Writer *writer, GError **error) {
 }
 
 static LgWriter *open_writer(const LgWriteRequest *request, bool is_fixed, GError **error) {
-    static const LgWriterOps ops = {new_encoder, encode,       finish_part, write_part, finish,
-                                    free_part,   free_encoder, free_writer, take_text};
+    static const LgWriterOps ops = {new_encoder,        encode,       finish_part, write_part,        finish,
+                                    lg_lines_free_part, free_encoder, free_writer, lg_lines_take_text};
     LgCsvLayout *layout = lg_csv_layout_new(request, is_fixed, error);
     if (!layout)
         return NULL;

@@ -2,8 +2,8 @@
 #include "mapping/formats/writer.h"
 
 #include "mapping/formats/json/print.h"
-
-enum { PIECE_BYTES = 1 << 20, ROOM_FOR_ROW = 1 << 16 };
+#include "mapping/formats/text/lines.h"
+#include "mapping/formats/text/printer.h"
 
 typedef struct {
     LgWriter base;
@@ -20,86 +20,94 @@ typedef struct {
 
 struct LgEncoder {
     const Writer *writer;
-    LgBuffer lines;
-    GPtrArray *pieces; /* GBytes: the slice's earlier lines. */
+    LgCellPrinter printer;
+    LgLines lines;
+    bool has_rows; /* In this part. */
 };
 
-struct LgPart {
-    GPtrArray *pieces;
-};
+static const char null_text[sizeof "null" + LG_PADDING] = "null";
+static const LgView null_cell = {null_text, sizeof "null" - 1};
+
+static gboolean print_cells(const void *data, const LgColumn *column, size_t first, size_t count, LgArena *arena,
+                            LgView *cells, GError **error) {
+    return lg_json_print_cells(((const Writer *)data)->use, null_cell, column, first, count, arena, cells, error);
+}
 
 static LgEncoder *new_encoder(const LgWriter *self) {
     const Writer *writer = (const Writer *)self;
     LgEncoder *encoder = g_new(LgEncoder, 1);
-    *encoder = (LgEncoder){writer, {.pool = writer->pool}};
+    *encoder = (LgEncoder){writer, .lines.last.pool = writer->pool};
+    lg_cell_printer_init(&encoder->printer, (LgCellStyle){print_cells, writer, null_cell}, writer->schema->count,
+                         writer->pool);
     return encoder;
 }
 
 static void free_encoder(LgEncoder *encoder) {
-    g_clear_pointer(&encoder->pieces, g_ptr_array_unref);
-    lg_buffer_clear(&encoder->lines);
+    lg_cell_printer_clear(&encoder->printer);
+    lg_lines_clear(&encoder->lines);
     g_free(encoder);
 }
 
-static gboolean print_row(const Writer *writer, const LgBatch *batch, size_t row, LgBuffer *out, GError **error) {
-    lg_buffer_append_byte(out, '{');
-    for (size_t i = 0; i < batch->n_columns; i++) {
-        size_t length = writer->key_starts[i + 1] - writer->key_starts[i];
-        lg_copy_padded(lg_buffer_extend(out, length), writer->keys.data + writer->key_starts[i], length);
-        if (!lg_json_print(out, &batch->columns[i], row, writer->use, error)) {
-            g_prefix_error(error, "field \"%s\": ", writer->schema->fields[i].name);
+/* `cells` holds one column after another. In an array, a line's end waits until another row is known to follow. */
+static void join_lines(LgEncoder *encoder, const LgView *cells, size_t n_rows) {
+    const Writer *writer = encoder->writer;
+    const size_t n_columns = writer->schema->count, end_length = strlen(writer->line_end);
+    const size_t *starts = writer->key_starts;
+    const char *keys = writer->keys.data;
+    char line_end[sizeof ",\r\n"] = "";
+    memcpy(line_end, writer->line_end, end_length);
+
+    size_t before = writer->is_array && encoder->has_rows ? end_length : 0;
+    size_t size =
+        before + n_rows * (strlen("{}") + writer->keys.length + end_length) - (writer->is_array ? end_length : 0);
+    for (size_t i = 0; i < n_rows * n_columns; i++)
+        size += cells[i].length;
+    char *at = mempcpy(lg_lines_extend(&encoder->lines, size), line_end, before);
+    for (size_t row = 0; row < n_rows; row++) {
+        *at++ = '{';
+        for (size_t i = 0, cell = row; i < n_columns; i++, cell += n_rows) {
+            at = lg_copy_padded(at, keys + starts[i], starts[i + 1] - starts[i]);
+            at = lg_copy_padded(at, cells[cell].data, cells[cell].length);
+        }
+        *at++ = '}';
+        memcpy(at, line_end, sizeof line_end);
+        at += end_length;
+    }
+    encoder->has_rows = true;
+}
+
+static gboolean encode_strip(LgEncoder *encoder, const LgBatch *batch, size_t first, size_t n_rows, GError **error) {
+    const LgSchema *schema = encoder->writer->schema;
+    lg_arena_reset(&encoder->printer.arena);
+    LgView *cells = lg_arena_new(&encoder->printer.arena, LgView, schema->count * n_rows);
+    for (size_t i = 0; i < schema->count; i++)
+        if (!lg_cell_printer_print(&encoder->printer, batch, i, first, n_rows, cells + i * n_rows, error)) {
+            g_prefix_error(error, "field \"%s\": ", schema->fields[i].name);
             return FALSE;
         }
-    }
-    lg_buffer_append_byte(out, '}');
+    join_lines(encoder, cells, n_rows);
     return TRUE;
 }
 
-static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
-    const Writer *writer = encoder->writer;
-    LgBuffer *lines = &encoder->lines;
-    size_t end_length = strlen(writer->line_end);
-    for (size_t i = 0; i < batch->n_columns; i++)
-        lg_batch_values(context, batch, i);
-
+static void stop_at_first_bad_row(LgEncoder *encoder, LgContext *context, const LgBatch *batch, size_t row) {
     g_autoptr(GError) error = NULL;
-    for (size_t row = 0; row < batch->n_rows && !context->stop; row++) {
-        if (lines->length > PIECE_BYTES - ROOM_FOR_ROW) {
-            g_ptr_array_add(encoder->pieces, lg_buffer_steal(lines));
-            lg_buffer_reserve(lines, PIECE_BYTES);
-        }
-        if (!encoder->pieces)
-            encoder->pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-        else if (writer->is_array)
-            lg_buffer_append(lines, writer->line_end, end_length);
-        if (!print_row(writer, batch, row, lines, &error)) {
-            lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
-            context->stop_origin = batch->origins ? batch->origins[row] : 0;
-        }
-        if (!writer->is_array)
-            lg_buffer_append(lines, writer->line_end, end_length);
-    }
+    while (encode_strip(encoder, batch, row, 1, &error))
+        row++;
+    lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
+    context->stop_origin = batch->origins ? batch->origins[row] : 0;
 }
 
-/* The last lines are copied, so that a few of them do not hold a whole piece while they wait to go up. */
+static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
+    size_t strip = lg_lines_strip_rows(encoder->writer->schema->count);
+    lg_cell_printer_prepare(&encoder->printer, context, batch);
+    for (size_t first = 0; first < batch->n_rows && !context->stop; first += strip)
+        if (!encode_strip(encoder, batch, first, MIN(strip, batch->n_rows - first), NULL))
+            stop_at_first_bad_row(encoder, context, batch, first);
+}
+
 static LgPart *finish_part(LgEncoder *encoder) {
-    LgBuffer fitted = {.pool = encoder->lines.pool};
-    lg_buffer_append(&fitted, encoder->lines.data, encoder->lines.length);
-    encoder->lines.length = 0;
-    LgPart *part = g_new(LgPart, 1);
-    part->pieces = g_steal_pointer(&encoder->pieces);
-    if (part->pieces)
-        g_ptr_array_add(part->pieces, lg_buffer_steal(&fitted));
-    return part;
-}
-
-static GPtrArray *take_text(LgPart *part) {
-    return part->pieces ? g_steal_pointer(&part->pieces) : g_ptr_array_new();
-}
-
-static void free_part(LgPart *part) {
-    g_clear_pointer(&part->pieces, g_ptr_array_unref);
-    g_free(part);
+    encoder->has_rows = false;
+    return lg_lines_finish_part(&encoder->lines);
 }
 
 static gboolean write_text(const char *text, LgSink *sink, GError **error) {
@@ -113,10 +121,7 @@ static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **
         return FALSE;
     writer->lead = writer->is_array ? writer->line_end : "";
     writer->has_rows = true;
-    for (guint i = 0; part->pieces && i < part->pieces->len; i++)
-        if (!sink->write(sink, part->pieces->pdata[i], error))
-            return FALSE;
-    return TRUE;
+    return lg_lines_write_part(part, sink, error);
 }
 
 static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
@@ -136,8 +141,8 @@ static void free_writer(LgWriter *self) {
 }
 
 static Writer *writer_new(const LgWriteRequest *request, LgJsonUse use) {
-    static const LgWriterOps ops = {new_encoder, encode,       finish_part, write_part, finish,
-                                    free_part,   free_encoder, free_writer, take_text};
+    static const LgWriterOps ops = {new_encoder,        encode,       finish_part, write_part,        finish,
+                                    lg_lines_free_part, free_encoder, free_writer, lg_lines_take_text};
     const LgSchema *schema = request->schema;
     Writer *writer = g_new(Writer, 1);
     *writer = (Writer){{&ops, LG_NEED_VALUES},
@@ -149,9 +154,7 @@ static Writer *writer_new(const LgWriteRequest *request, LgJsonUse use) {
                        .keys = {.pool = request->pool},
                        .key_starts = g_new0(size_t, schema->count + 1)};
     for (size_t i = 0; i < schema->count; i++) {
-        lg_buffer_append(&writer->keys, ",", i > 0);
-        lg_json_print_name(&writer->keys, schema->fields[i].name);
-        lg_buffer_append_byte(&writer->keys, ':');
+        lg_json_print_lead(&writer->keys, i, schema->fields[i].name);
         writer->key_starts[i + 1] = writer->keys.length;
     }
     return writer;

@@ -1,0 +1,88 @@
+#include "mapping/formats/text/printer.h"
+
+#include "common/buffer.h"
+
+/* Of all columns together. Past this they leave the cache, and looking up costs more than printing. */
+enum { MOST_ENTRIES = 1 << 19 };
+
+struct LgPrintedDictionary {
+    uint64_t id;
+    uint64_t n_rows; /* Seen with this dictionary. */
+    bool is_ready;
+    LgView *cells;
+    LgBuffer text;
+};
+
+static void clear_dictionary(LgPrintedDictionary *dictionary) {
+    g_free(dictionary->cells);
+    lg_buffer_clear(&dictionary->text);
+    *dictionary = (LgPrintedDictionary){0};
+}
+
+void lg_cell_printer_init(LgCellPrinter *printer, LgCellStyle style, size_t n_columns, LgPool *pool) {
+    *printer = (LgCellPrinter){style, .n_columns = n_columns, .dictionaries = g_new0(LgPrintedDictionary, n_columns)};
+    lg_arena_init(&printer->arena, pool);
+}
+
+void lg_cell_printer_clear(LgCellPrinter *printer) {
+    for (size_t i = 0; i < printer->n_columns; i++)
+        clear_dictionary(&printer->dictionaries[i]);
+    g_free(printer->dictionaries);
+    lg_arena_clear(&printer->arena);
+}
+
+/* Fails on an entry that cannot be written, which is no error unless a row has it. */
+static bool print_entries(LgCellPrinter *printer, LgPrintedDictionary *dictionary, const LgColumn *column) {
+    const LgColumn entries = {column->type, LG_FLAT, column->values};
+    LgView *cells = dictionary->cells = g_new(LgView, column->n_entries);
+    dictionary->text.pool = printer->arena.pool;
+    for (size_t first = 0; first < column->n_entries; first += LG_BATCH_ROWS) {
+        size_t count = MIN(column->n_entries - first, LG_BATCH_ROWS);
+        lg_arena_reset(&printer->arena);
+        if (!printer->style.print(printer->style.data, &entries, first, count, &printer->arena, cells + first, NULL))
+            return false;
+        for (size_t i = first; i < first + count; i++)
+            lg_copy_padded(lg_buffer_extend(&dictionary->text, cells[i].length), cells[i].data, cells[i].length);
+    }
+    const char *at = dictionary->text.data;
+    for (size_t i = 0; i < column->n_entries; at += cells[i++].length)
+        cells[i].data = at;
+    return true;
+}
+
+static bool prepare_dictionary(LgCellPrinter *printer, LgPrintedDictionary *dictionary, const LgColumn *column,
+                               size_t n_rows) {
+    if (column->form != LG_DICTIONARY || !column->dictionary_id || column->raw || lg_type_is_nested(column->type) ||
+        column->n_entries > MOST_ENTRIES / printer->n_columns)
+        return false;
+    if (dictionary->id != column->dictionary_id) {
+        clear_dictionary(dictionary);
+        dictionary->id = column->dictionary_id;
+    }
+    /* Not before as many rows have passed as there are entries, so at worst the work is doubled. */
+    dictionary->n_rows += n_rows;
+    if (!dictionary->cells && dictionary->n_rows >= column->n_entries)
+        dictionary->is_ready = print_entries(printer, dictionary, column);
+    return dictionary->is_ready;
+}
+
+void lg_cell_printer_prepare(LgCellPrinter *printer, LgContext *context, LgBatch *batch) {
+    for (size_t i = 0; i < printer->n_columns; i++)
+        if (!(batch->columns[i].raw && printer->style.takes_raw) &&
+            !prepare_dictionary(printer, &printer->dictionaries[i], &batch->columns[i], batch->n_rows))
+            lg_batch_values(context, batch, i);
+}
+
+gboolean lg_cell_printer_print(LgCellPrinter *printer, const LgBatch *batch, size_t column, size_t first, size_t count,
+                               LgView *cells, GError **error) {
+    const LgColumn *from = &batch->columns[column];
+    if (from->form != LG_DICTIONARY || from->raw)
+        return printer->style.print(printer->style.data, from, first, count, &printer->arena, cells, error);
+
+    const uint32_t *indexes = from->indexes + first;
+    const LgView *entries = printer->dictionaries[column].cells;
+    const uint64_t *valid = from->valid;
+    for (size_t i = 0; i < count; i++)
+        cells[i] = *(!valid || lg_bits_get(valid, indexes[i]) ? &entries[indexes[i]] : &printer->style.null);
+    return TRUE;
+}
