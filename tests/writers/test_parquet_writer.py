@@ -88,6 +88,15 @@ def test_a_dictionary_is_kept_only_where_it_pays(convert):
     assert [chunks(path, column)[0].has_dictionary_page for column in (0, 1)] == [True, False]
 
 
+@pytest.mark.parametrize(("n_rows", "few", "many"), [(8000, 4000, 40000), (200000, 30000, 500000)])
+def test_numbers_keep_a_dictionary_only_where_it_pays(convert, n_rows, few, many):
+    dice = random.Random(1)
+    table = pa.table({f"of_{n}": [dice.randrange(n) for _ in range(n_rows)] for n in (few, many)})
+    path = convert(as_csv(table), "out.parquet")
+    assert pq.read_table(path).equals(table)
+    assert [chunks(path, column)[0].has_dictionary_page for column in (0, 1)] == [True, False]
+
+
 @pytest.mark.parametrize("declared", ["int64", "text"])
 def test_values_after_a_dictionary_fills_up_are_kept(convert, declared):
     numbers = [i % 3 if i < 20000 else None if i % 7 == 0 else i for i in range(120000)]

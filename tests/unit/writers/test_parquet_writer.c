@@ -120,6 +120,38 @@ static void test_the_form_of_a_column_does_not_change_the_file(void) {
     close_file(&flat);
 }
 
+static void test_a_dictionary_entry_must_fit_only_if_a_row_has_it(void) {
+    File file;
+    open_file(&file, (LgType){LG_INT8}, NULL);
+    int64_t entries[] = {127, 128};
+    uint32_t indexes[] = {0, 0, 1};
+    LgColumn column = {{LG_INT8}, LG_DICTIONARY, entries, .indexes = indexes, .dictionary_id = 1, .n_entries = 2};
+    add(&file, column, 2);
+    g_assert_no_error(file.context.stop);
+    add(&file, column, 3);
+    g_assert_true(g_str_has_prefix(file.context.stop->message, "field \"v\": 128 does not fit"));
+    close_file(&file);
+}
+
+/* Only the first write fails, so a writer that lost the error would go on to succeed. */
+static gboolean refuse_once(LgSink *sink, GBytes *bytes, GError **error) {
+    (void)bytes;
+    sink->write = collect;
+    return lg_fail(error, LG_ERROR_FAILED, "no room");
+}
+
+static void test_a_failed_write_of_gathered_rows_fails_the_file(void) {
+    g_autoptr(GError) error = NULL;
+    File file;
+    open_file(&file, (LgType){LG_INT64}, NULL);
+    add(&file, numbers(&file, 0, 10), 10);
+    end_slice(&file);
+    file.sink.write = refuse_once;
+    g_assert_false(file.writer->ops->finish(file.writer, &file.sink, &error));
+    g_assert_cmpstr(error->message, ==, "no room");
+    close_file(&file);
+}
+
 static void test_a_null_key_names_its_field(void) {
     LgType type = lg_type_map((LgType){LG_INT64}, (LgType){LG_INT64});
     File file;
@@ -144,6 +176,8 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/parquet/the summary covers every row group", test_the_summary_covers_every_row_group);
     g_test_add_func("/parquet/form does not change the file", test_the_form_of_a_column_does_not_change_the_file);
+    g_test_add_func("/parquet/only used entries must fit", test_a_dictionary_entry_must_fit_only_if_a_row_has_it);
+    g_test_add_func("/parquet/a failed write fails the file", test_a_failed_write_of_gathered_rows_fails_the_file);
     g_test_add_func("/parquet/a NULL key names its field", test_a_null_key_names_its_field);
     g_test_add_func("/parquet/an empty struct names its field", test_an_empty_struct_names_its_field);
     return g_test_run();
