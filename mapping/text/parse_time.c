@@ -2,9 +2,6 @@
 
 #include "mapping/text/parse.h"
 
-#define DAYS_PER_ERA 146097     /* The calendar repeats every 400 years. */
-#define DAYS_BEFORE_1970 719468 /* From 0000-03-01: a year that starts in March ends with its leap day. */
-
 static const uint8_t month_lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
 
 int lg_days_in_month(int year, int month) {
@@ -26,24 +23,12 @@ static inline int64_t to_days(LgCivil date) {
     static const uint16_t since_march[] = {306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
     uint32_t year = (uint32_t)date.year - (date.month <= 2), century = year / 100;
     return (int64_t)(year * 365 + year / 4 - century + century / 4 + since_march[date.month - 1]) + date.day - 1 -
-           DAYS_BEFORE_1970;
+           LG_DAYS_BEFORE_1970;
 }
 
 int64_t lg_civil_to_days(LgCivil date) {
     int64_t era = lg_floor_divide(date.year, 400) - 1;
-    return era * DAYS_PER_ERA + to_days((LgCivil){(int)(date.year - era * 400), date.month, date.day});
-}
-
-LgCivil lg_civil_from_days(int64_t days) {
-    int64_t era = lg_floor_divide(days + DAYS_BEFORE_1970, DAYS_PER_ERA);
-    uint32_t day = (uint32_t)(days + DAYS_BEFORE_1970 - era * DAYS_PER_ERA);
-    /* Neri and Schneider's method: one product gives the year and its day, and another the month and its day. */
-    uint32_t quarters = 4 * day + 3, century = quarters / DAYS_PER_ERA;
-    uint64_t years = UINT64_C(2939745) * (quarters % DAYS_PER_ERA | 3);
-    uint32_t months = 2141 * ((uint32_t)years / (4 * 2939745)) + 197913, month = months >> 16;
-    uint32_t year = 100 * century + (uint32_t)(years >> 32) + (month > 12);
-    return (LgCivil){(int)(era * 400 + year), (int)(month > 12 ? month - 12 : month),
-                     (int)((months & 0xffff) / 2141 + 1)};
+    return era * LG_DAYS_PER_ERA + to_days((LgCivil){(int)(date.year - era * 400), date.month, date.day});
 }
 
 /* -1 unless both are digits. */

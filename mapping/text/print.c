@@ -76,7 +76,10 @@ static int64_t floor_divide(int64_t value, int64_t divisor) {
     return value / divisor - (value % divisor < 0);
 }
 
-/* Years are counted from 1 March, so that a leap day comes last, in eras of 400 years. */
+static inline void put_pair(size_t value, char *out) {
+    memcpy(out, lg_print_digit_pairs + 2 * value, 2);
+}
+
 static char *put_part(char separator, uint64_t value, unsigned width, char *out) {
     *out = separator;
     lg_put_digits(value, width, out + 1);
@@ -85,12 +88,16 @@ static char *put_part(char separator, uint64_t value, unsigned width, char *out)
 
 size_t lg_print_date(int64_t days, char *out) {
     LgCivil date = lg_civil_from_days(days);
-    char *at = out + 4;
-    if (G_LIKELY(date.year >= 0 && date.year <= 9999))
-        lg_put_digits(date.year, 4, out);
-    else
-        at = put_part(date.year < 0 ? '-' : '+', ABS(date.year), MAX(lg_count_digits(ABS(date.year)), 4), out);
-    return put_part('-', date.day, 2, put_part('-', date.month, 2, at)) - out;
+    if (G_UNLIKELY(date.year < 0 || date.year > 9999)) {
+        char *at = put_part(date.year < 0 ? '-' : '+', ABS(date.year), MAX(lg_count_digits(ABS(date.year)), 4), out);
+        return put_part('-', date.day, 2, put_part('-', date.month, 2, at)) - out;
+    }
+    out[4] = out[7] = '-';
+    put_pair((unsigned)date.year / 100, out);
+    put_pair((unsigned)date.year % 100, out + 2);
+    put_pair(date.month, out + 5);
+    put_pair(date.day, out + 8);
+    return 10;
 }
 
 enum { NANOS_PER_MICRO = 1000, NANOS_PER_MILLI = 1000000, NANOS_PER_SECOND = 1000000000 };

@@ -2,39 +2,41 @@
 
 #include <string.h>
 
+#include "mapping/formats/json/bytes.h"
 #include "mapping/formats/json/print.h"
 #include "mapping/formats/text/print_cells.h"
 
-/* GCC's generic vectors: SSE2 or NEON where there is one, and plain code elsewhere. */
-typedef signed char Bytes __attribute__((vector_size(16)));
-
 /* Whether a cell holds the quote, a line end, or what may begin a delimiter. */
 static inline bool has_special(LgView cell, signed char delimiter, signed char quote) {
-    const Bytes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    Bytes found = {0};
-    size_t at = 0;
-    do {
-        Bytes bytes, inside = positions < (signed char)MIN(cell.length - at, sizeof bytes);
-        memcpy(&bytes, cell.data + at, sizeof bytes);
-        found |= ((bytes == delimiter) | (bytes == quote) | (bytes == '\n') | (bytes == '\r')) & inside;
-        at += sizeof bytes;
-    } while (at < cell.length);
-    uint64_t halves[2];
-    memcpy(halves, &found, sizeof halves);
-    return halves[0] | halves[1];
+    for (size_t at = 0; at < cell.length; at += sizeof(LgJsonBytes)) {
+        LgJsonBytes bytes = lg_json_load(cell.data + at);
+        uint32_t found = lg_json_bits((bytes == delimiter) | (bytes == quote) | (bytes == '\n') | (bytes == '\r'));
+        if (found & ((1U << MIN(cell.length - at, sizeof bytes)) - 1))
+            return true;
+    }
+    return false;
 }
 
+/* Each quote is doubled by copying the rest of its chunk once more, a byte further on. */
 static LgView in_quotes(LgView cell, char quote, LgArena *arena) {
-    char *start = lg_arena_take(arena, 2 * (size_t)cell.length + 2), *at = start;
-    const char *from = cell.data, *end = from + cell.length;
-    *at++ = quote;
-    for (const char *inner; (inner = memchr(from, quote, end - from)); from = inner + 1) {
-        at = mempcpy(at, from, inner + 1 - from);
-        *at++ = quote;
+    enum { HALF = sizeof(LgJsonBytes), CHUNK = 2 * HALF };
+    char *start = lg_arena_take(arena, 2 * (size_t)cell.length + 2), *to = start + 1;
+    *start = quote;
+    for (size_t at = 0; at < cell.length; at += CHUNK) {
+        const char *from = cell.data + at;
+        size_t length = MIN(cell.length - at, CHUNK);
+        uint64_t quotes = lg_json_bits(lg_json_load(from) == (signed char)quote) |
+                          lg_json_bits(lg_json_load(from + HALF) == (signed char)quote) << HALF;
+        lg_copy_padded(to, from, CHUNK);
+        for (quotes &= (UINT64_C(1) << length) - 1; quotes; quotes &= quotes - 1) {
+            unsigned inner = __builtin_ctzll(quotes);
+            lg_copy_padded(++to + inner, from + inner, CHUNK);
+        }
+        to += length;
     }
-    at = mempcpy(at, from, end - from);
-    *at++ = quote;
-    return (LgView){start, at - start};
+    *to++ = quote;
+    lg_arena_give_back(arena, to);
+    return (LgView){start, to - start};
 }
 
 static gboolean fail_unquoted(LgView cell, GError **error) {
