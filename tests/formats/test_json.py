@@ -177,3 +177,21 @@ def test_a_row_may_leave_out_only_so_many_keys(convert):
     assert "in.json:2" in failure and "limit of 2097152 keys" in failure
     assert [(row["id"], len(row["l"])) for row in rows_of(convert(None, spec={"max_errors": 1}))] == [(1, 2), (3, 1)]
     assert len(rows_of(convert(None, columns={"l": "text"}))) == 3
+
+
+@pytest.mark.parametrize("name", ["in.json", "in.jsonl"])
+@pytest.mark.parametrize("vectors", ["none", "avx2"])
+def test_the_portable_and_vector_scanners_agree(lakegate, name, vectors):
+    """Each special byte comes at every place in a block, and keys differ at every place."""
+    rows = [
+        {"text": "x" * n + special + "y" * (n % 19), "keys": {"k" * (n % 20) + "j" + "k" * (19 - n % 20): n}}
+        for n in range(70)
+        for special in ['"', "\\", '\\"', "\n", "é", "}]", "{["]
+    ]
+    lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+    (lakegate.folder / name).write_text("\n".join(lines) if name == "in.jsonl" else f"[{','.join(lines)}]")
+    env = {"LAKEGATE_VECTORS": vectors, "LAKEGATE_SLICE_BYTES": "997"}
+    lakegate.run_spec({"source": f"./{name}", "target": "./out.jsonl"}, env=env)
+
+    found = [json.loads(line) for line in (lakegate.folder / "out.jsonl").read_text().splitlines()]
+    assert [row | {"keys": {k: v for k, v in row["keys"].items() if v is not None}} for row in found] == rows

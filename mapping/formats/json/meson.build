@@ -1,6 +1,6 @@
 # Reading
 mapping_sources += files(
-  'cut.c', 'frame.c', 'reader.c', 'record.c', 'rows.c',
+  'bytes.c', 'cut.c', 'frame.c', 'reader.c', 'record.c', 'rows.c',
   'shape.c', 'source.c', 'split.c', 'syntax.c',
 )
 
