@@ -71,3 +71,88 @@ def test_a_row_of_units_is_not_taken_for_data(reader):
     assert reader.columns(content, first_data_row=2)["mass"] == ["kg", "1", "3"]
     assert "looks like units" in reader.error("part,price\n,$\nbolt,1\nnut,2\n")
     assert "first_data_row: 3" in reader.run("part,mass\n,kg\nbolt,1\n", {}, "check").stdout
+
+
+def test_a_row_of_null_texts_is_never_written_as_empty_text(lakegate, reader):
+    (lakegate.folder / "first.csv").write_text("k,a,b\n1,x,y\n2,,\n")
+    written = lakegate.folder / "out.csv"
+
+    def write(status=0, **keys):
+        target = {"path": "./out.csv", "if_exists": "overwrite", **keys}
+        spec = {"source": "./first.csv", "steps": [{"fields": {"include": ["a", "b"]}}], "target": target}
+        return lakegate.run_spec(spec, status=status)
+
+    assert "set null_value" in write(status=1).stderr
+    assert not written.exists()
+    write(null_value="\\N")
+    assert reader.columns(written.read_bytes(), null_values=["\\N"]) == {"a": ["x", None], "b": ["y", None]}
+    write(null_value="")
+    assert written.read_text() == "a,b\nx,y\n,\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ann,Oslo\nBo,Paris\nCy,Oslo\n",
+        "Ann,ann@x.no\nBo,bo.ek@y.com\n",
+        "AB-1001,bolt\nXYZ-27834,nut\n",
+        "P1,bolt\nP2,nut\nP10,pin\n",
+        "https://x.no/a\nhttp://y.com\n",
+        "Ann,25-Apr-2024\nBo,3-May-2024\n",
+        "Ann,Y\nBo,Y\nCy,N\nDi,Y\n",
+        "9f1c2b3a-77de-4c1b-a2f0-0d5e6f7a8b9c,Ann\nc0ffee00-1234-4abc-9def-a1b2c3d4e5f6,Bo\n",
+    ],
+)
+def test_a_first_row_of_text_that_is_like_the_rest_is_not_taken_for_names(reader, content):
+    assert "set header: 0" in reader.error(content)
+    assert reader.table(content, header=0).num_rows == content.count("\n")
+    assert reader.table(content, header=1).num_rows == content.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "who,where\nAnn,Oslo\nBo,Oslo\n",
+        "col1,col2\nval1,val2\nval3,val4\n",
+        "name,kind\nid,number\nname,words\n",
+        "ISO3166,Address1\nNO,1 High St\nSE,2 Low Rd\n",
+        "Team,Mail\nTeam,a@x.no\nSales,b@x.no\n",
+        "a,b\na,x\nc,y\n",
+    ],
+)
+def test_names_above_text_need_no_key(reader, content):
+    assert reader.table(content).column_names == content.partition("\n")[0].split(",")
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_the_header_of_a_joined_file_is_not_taken_for_data(reader, mark):
+    content = f"{mark}who,where\r\nAnn,Oslo\r\n{mark}who,where\r\nBo,Paris\r\n"
+    assert "in.csv:3: the row repeats the header" in reader.error(content)
+    assert reader.table(content, header=1).num_rows == 3
+
+
+def test_dashes_under_the_names_are_not_taken_for_data(reader):
+    content = "id,name\n--,----\n1,Ann\n"
+    assert "first_data_row: 3" in reader.error(content)
+    assert reader.columns(content, first_data_row=3) == {"id": [1], "name": ["Ann"]}
+
+
+@pytest.mark.parametrize("last", ["Gesamtergebnis;3;4", "Total général;3,5;", "合計;3;4", "Total;3,00 €;100%"])
+def test_totals_are_noticed_in_other_languages_and_with_signs(reader, last):
+    assert "looks like totals" in reader.error(f"a;b;c\nx;1;2\n{last}\n")
+
+
+def test_a_firm_named_total_is_data(reader):
+    assert reader.table("firm,since\nShell,1907-04-23\nTotal,1924-03-28\n").num_rows == 2
+
+
+def test_one_column_with_commas_is_not_taken_for_a_title_and_a_table(reader):
+    content = "Name\nLee, Ann\nEk, Bo\n"
+    assert "or set delimiter" in reader.error(content)
+    assert reader.columns(content, delimiter=";") == {"Name": ["Lee, Ann", "Ek, Bo"]}
+
+
+@pytest.mark.parametrize("slice_bytes", ["1", "99999"])
+@pytest.mark.parametrize("content", ["a,b\r\n1,x\r\n\x1a", "# ---\n# Views\n# ---\n\na,b\n1,x\n"])
+def test_comments_above_and_a_ctrl_z_below_are_ignored(reader, content, slice_bytes):
+    assert reader.columns(content, {"LAKEGATE_SLICE_BYTES": slice_bytes}) == {"a": [1], "b": ["x"]}

@@ -4,8 +4,7 @@
 
 enum { MOST_TITLES = 20 };
 
-/* Empty if the record has no such cell, or it stands for NULL. */
-static LgView content(const LgCsvSettings *settings, const LgCsvTrial *trial, size_t record, size_t column) {
+LgView lg_csv_content(const LgCsvSettings *settings, const LgCsvTrial *trial, size_t record, size_t column) {
     LgView cell = {""};
     if (column < trial->shapes[record].used)
         cell = lg_csv_trim(lg_csv_trial_cell(trial, record, column));
@@ -47,9 +46,9 @@ static unsigned pattern_of(LgView cell) {
 
 /* pandas and others name columns 0, 1, 2. */
 static bool counts_from_zero(const LgCsvSettings *settings, const LgCsvTrial *trial, size_t record) {
-    size_t first = !content(settings, trial, record, 0).length, used = trial->shapes[record].used;
+    size_t first = !lg_csv_content(settings, trial, record, 0).length, used = trial->shapes[record].used;
     for (size_t i = first; i < used; i++) {
-        LgView cell = content(settings, trial, record, i);
+        LgView cell = lg_csv_content(settings, trial, record, i);
         if (!cell.length || count_digits(cell) != cell.length || g_ascii_strtoull(cell.data, NULL, 10) != i - first)
             return false;
     }
@@ -60,11 +59,11 @@ LgCsvLikeness lg_csv_compare_with_rows(const LgCsvSettings *settings, const LgCs
     LgCsvLikeness likeness = {0};
     LgView word = {""};
     for (size_t column = 0; column < trial->shapes[record].used; column++) {
-        LgView cell = content(settings, trial, record, column);
+        LgView cell = lg_csv_content(settings, trial, record, column);
         unsigned pattern = pattern_of(cell);
         size_t n_filled = 0, n_values = 0, n_alike = 0;
         for (size_t row = record + 1; row < trial->n_records && cell.length && !n_alike; row++) {
-            LgView below = content(settings, trial, row, column);
+            LgView below = lg_csv_content(settings, trial, row, column);
             unsigned pattern_below = pattern_of(below);
             n_filled += pattern_below || lg_csv_is_wordy(below);
             n_values += pattern_below != 0;
@@ -118,7 +117,7 @@ static bool spells_names(const LgCsvSettings *settings, const LgCsvTrial *trial,
     const LgWidths *widths = trial->dialect.widths;
     size_t count = 0;
     for (size_t i = 0; i < widths->count; i++)
-        count += spells(content(settings, trial, record, i), widths->names[i]->text, widths->of[i]);
+        count += spells(lg_csv_content(settings, trial, record, i), widths->names[i]->text, widths->of[i]);
     return count * 2 > widths->count;
 }
 

@@ -2,6 +2,9 @@
 #pragma once
 #include "mapping/formats/csv/trial.h"
 
+/* A cell without its quotes and spaces. Empty if the record has no such cell, or it stands for NULL. */
+LgView lg_csv_content(const LgCsvSettings *settings, const LgCsvTrial *trial, size_t record, size_t column);
+
 typedef struct {
     size_t n_values;   /* Its cells that are numbers or dates. */
     size_t n_alike;    /* Those of them that are spelt like one below. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "mapping/formats/csv/header.h"
+#include "mapping/formats/csv/header_text.h"
 #include "mapping/formats/text/decode.h"
 
 /* Moves on to `line`, or to the end of a whole file that is shorter. */
@@ -151,7 +152,7 @@ static gboolean check_header(const LgCsvSettings *settings, const LgCsvTrial *tr
                              const LgCsvLayout *layout, GError **error) {
     LgCsvLikeness likeness = lg_csv_compare_with_rows(settings, trial, trial->header);
     bool is_alone = trial->header + 1 == trial->n_records && likeness.n_values == trial->shapes[trial->header].used;
-    if (has_header && (likeness.n_alike || is_alone) && !likeness.n_words)
+    if (has_header && !likeness.n_words && (likeness.n_alike || is_alone || lg_csv_text_is_data(settings, trial)))
         return fail_at(layout, line, "looks like data, not the names of the fields", "header", 0,
                        "if the file has no header", line, error);
     return has_header || !likeness.n_words || likeness.n_alike ||
@@ -164,8 +165,11 @@ static gboolean check_units(const LgCsvSettings *settings, const LgCsvTrial *tri
                             const LgCsvLayout *layout, GPtrArray *notes, GError **error) {
     if (record + 1 >= trial->n_records || settings->first_data_row || !settings->infer_types)
         return TRUE;
-    LgCsvLikeness likeness = lg_csv_compare_with_rows(settings, trial, record);
     uint64_t line = layout->first_line;
+    if (layout->n_fields > 1 && trial->shapes[record].n_filled == layout->n_fields && lg_csv_is_rule(trial, record))
+        return fail_at(layout, line, "looks like a rule under the names", "first_data_row", line + 1, "to skip it",
+                       line, error);
+    LgCsvLikeness likeness = lg_csv_compare_with_rows(settings, trial, record);
     size_t n_units = likeness.n_words + likeness.n_signs;
     if (likeness.n_values || !n_units)
         return TRUE;
@@ -215,9 +219,18 @@ gboolean lg_csv_layout_find(const LgCsvSettings *settings, LgCsvHead head, LgAre
     if (!read_names(&trial, has_header, arena, out, error) ||
         (!settings->knows_header && !check_header(settings, &trial, has_header, header_line, out, error)))
         return FALSE;
+    if (has_header && !settings->knows_header && trial.shapes[trial.header].n_filled > 1) {
+        LgView names = lg_csv_record(&trial.index, trial.header);
+        out->header = (LgView){g_memdup2(names.data, names.length), names.length};
+    }
     add_notes(settings, &trial, out, has_header ? header_line : 0, notes);
     out->data_offset += above.length;
     out->first_line += above.n_lines;
     return (!has_header || check_units(settings, &trial, first_row, out, notes, error)) &&
            skip_to_line(head, settings->first_data_row, out, error);
+}
+
+void lg_csv_layout_clear(LgCsvLayout *layout) {
+    g_strfreev(layout->names);
+    g_free((char *)layout->header.data);
 }

@@ -1,6 +1,6 @@
 # Reading
 mapping_sources += files(
-  'header.c', 'layout.c', 'reader.c', 'rows.c', 'scan.c', 'settings.c', 'source_fields.c', 'source_types.c', 'split.c',
+  'header.c', 'header_text.c', 'layout.c', 'reader.c', 'rows.c', 'scan.c', 'settings.c', 'source_fields.c', 'source_types.c', 'split.c',
   'trial.c',
 )
 

@@ -79,7 +79,7 @@ static void free_reader(LgReader *self) {
     LgCsvSource *source = (LgCsvSource *)self;
     g_clear_pointer(&source->splitter, lg_csv_splitter_free);
     for (guint i = 0; i < source->request.inputs->len; i++) {
-        g_strfreev(source->layouts[i].names);
+        lg_csv_layout_clear(&source->layouts[i]);
         g_free(source->places[i]);
     }
     g_free(source->layouts);

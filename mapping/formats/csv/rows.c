@@ -19,17 +19,13 @@ static bool has_right_width(const LgCsvRows *rows, size_t first, size_t width) {
     return width == layout->n_fields && !are_blank(&rows->index, first + width - 1, first + width);
 }
 
-static LgView record_of(const LgCsvIndex *index, size_t first, size_t width) {
-    const char *start = lg_csv_cell(index, first).data;
-    return (LgView){start, index->text + index->ends[first + width] - start};
-}
-
-static void check_fixed_row(const LgCsvRows *rows, size_t first, size_t width, LgContext *context) {
-    bool overflows = !are_blank(&rows->index, first + width - 1, first + width);
+static void check_fixed_row(const LgCsvRows *rows, size_t record, LgContext *context) {
+    size_t end = rows->index.records[record + 1];
+    bool overflows = !are_blank(&rows->index, end - 1, end);
     if (!overflows && !rows->layout->is_unbroken)
         return;
-    LgView record = record_of(&rows->index, first, width);
-    size_t length = lg_count_characters(record.data, record.length), total = rows->layout->dialect.widths->total;
+    LgView text = lg_csv_record(&rows->index, record);
+    size_t length = lg_count_characters(text.data, text.length), total = rows->layout->dialect.widths->total;
     if (length != total)
         lg_row_error(context, rows->count,
                      "the row has %zu characters, and the widths add up to %zu\n  check widths on the source", length,
@@ -37,16 +33,18 @@ static void check_fixed_row(const LgCsvRows *rows, size_t first, size_t width, L
 }
 
 /* In a file of one field a blank line is how a NULL is written, and so is a whole record of padding. */
-static bool is_skipped(const LgCsvRows *rows, size_t first, size_t width) {
+static bool is_skipped(const LgCsvRows *rows, size_t record) {
     const LgWidths *widths = rows->layout->dialect.widths;
-    return rows->layout->width != 1 && are_blank(&rows->index, first, first + width) &&
-           !(widths && record_of(&rows->index, first, width).length == widths->total);
+    return rows->layout->width != 1 &&
+           are_blank(&rows->index, rows->index.records[record], rows->index.records[record + 1]) &&
+           !(widths && lg_csv_record(&rows->index, record).length == widths->total);
 }
 
-static void check_row(const LgCsvRows *rows, size_t first, size_t width, LgContext *context) {
+static void check_row(const LgCsvRows *rows, size_t record, LgContext *context) {
+    size_t first = rows->index.records[record], width = lg_csv_record_width(&rows->index, record);
     const LgCsvLayout *layout = rows->layout;
     if (layout->dialect.widths) {
-        check_fixed_row(rows, first, width, context);
+        check_fixed_row(rows, record, context);
         return;
     }
     for (size_t i = 0; rows->index.loose_quotes && i < width; i++) {
@@ -77,13 +75,17 @@ static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
     for (size_t record = 0; record < index->n_records; record++) {
         size_t first = index->records[record], width = lg_csv_record_width(index, record);
         LgView start = lg_csv_cell(index, first);
-        if ((!start.length || *start.data == ' ') && is_skipped(rows, first, width)) {
+        if ((!start.length || *start.data == ' ') && is_skipped(rows, record)) {
             slice->base.n_skipped++;
         } else {
             if (G_UNLIKELY(width != plain_width))
-                check_row(rows, first, width, context);
+                check_row(rows, record, context);
+            if (layout->header.data && lg_csv_repeats_header(layout->header, lg_csv_record(index, record)))
+                lg_row_error(context, rows->count,
+                             "the row repeats the header, as where files were joined\n"
+                             "  to read it as data, set header on the source to the number of the first such line");
             if (G_UNLIKELY(records != NULL))
-                records[rows->count] = record_of(index, first, width);
+                records[rows->count] = lg_csv_record(index, record);
             rows->first_cells[rows->count] = first;
             rows->origins[rows->count++] = origin;
         }
@@ -97,7 +99,34 @@ static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
 }
 
 static bool is_totals_label(LgView cell) {
-    static const char *const labels[] = {"total", "totals", "grand total", "sum"};
+    /* As spreadsheets write them in their commonest languages. */
+    static const char *const labels[] = {"total",
+                                         "totals",
+                                         "grand total",
+                                         "sum",
+                                         "summe",
+                                         "gesamt",
+                                         "gesamtsumme",
+                                         "gesamtergebnis",
+                                         "total général",
+                                         "total general",
+                                         "total geral",
+                                         "totale",
+                                         "totale complessivo",
+                                         "totaal",
+                                         "eindtotaal",
+                                         "totalt",
+                                         "summa",
+                                         "totalsumma",
+                                         "suma",
+                                         "razem",
+                                         "Итого",
+                                         "Общий итог",
+                                         "合計",
+                                         "総計",
+                                         "合计",
+                                         "总计",
+                                         "합계"};
     cell.length -= cell.data[cell.length - 1] == ':';
     for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
         if (cell.length == strlen(labels[i]) && g_ascii_strncasecmp(cell.data, labels[i], cell.length) == 0)
@@ -105,19 +134,28 @@ static bool is_totals_label(LgView cell) {
     return false;
 }
 
+/* A number, with or without a sign such as $, € or %. */
+static bool is_amount(const LgSpellings *spellings, LgView cell) {
+    bool has_digit = false, has_other = false;
+    for (const char *at = cell.data; at < cell.data + cell.length; at = g_utf8_next_char(at)) {
+        has_digit |= g_ascii_isdigit(*at);
+        has_other |= g_unichar_isalpha(g_utf8_get_char(at)) || *at == '/' || (*at == '-' && has_digit);
+    }
+    LgNumeral numeral;
+    return (has_digit && !has_other) || lg_spelt_number(spellings, '.', cell, &numeral) ||
+           lg_spelt_number(spellings, ',', cell, &numeral);
+}
+
 /* A label and then only numbers. Read as data it would double every sum, but to drop it unasked might lose a row. */
 static void check_for_totals(const LgCsvRows *rows, size_t row, LgContext *context) {
     size_t n_filled = 0;
     for (size_t i = 0; i < rows->layout->n_fields && !lg_bits_get(context->failed, row); i++) {
         LgView cell = lg_csv_cell(&rows->index, rows->first_cells[row] + i);
-        LgNumeral numeral;
         lg_csv_unquote(rows->layout->dialect, &cell, &context->arena);
         cell = lg_csv_trim(cell);
         if (!cell.length)
             continue;
-        if (n_filled++ ? !lg_spelt_number(&rows->settings->spellings, '.', cell, &numeral) &&
-                             !lg_spelt_number(&rows->settings->spellings, ',', cell, &numeral)
-                       : !is_totals_label(cell))
+        if (n_filled++ ? !is_amount(&rows->settings->spellings, cell) : !is_totals_label(cell))
             return;
     }
     if (n_filled > 1)
@@ -152,15 +190,18 @@ gboolean lg_csv_rows_next(const LgCsvSettings *settings, const LgCsvLayout *layo
     return TRUE;
 }
 
-/* Cells that are bare or simply quoted, with no branch. Only a row's first cell can follow a CRLF. */
-static inline void take_simple_cells(const LgCsvRows *rows, size_t field, bool is_first, LgView *restrict cells) {
+/* Cells that are bare or simply quoted, with no branch. Only a row's first cell can follow a CRLF. With
+ * neither, the text is not touched, which spares wide rows a cache miss for each cell. */
+static inline void take_simple_cells(const LgCsvRows *rows, size_t field, bool is_first, bool has_quotes,
+                                     LgView *restrict cells) {
     const char *text = rows->index.text, quote = rows->layout->dialect.quote;
     const uint32_t *ends = rows->index.ends + field, *first_cells = rows->first_cells;
     for (size_t row = 0, count = rows->count; row < count; row++) {
         const uint32_t *cell = ends + first_cells[row];
+        __builtin_prefetch(cell + 16);
         uint32_t start = cell[0] + 1, end = cell[1];
         start += is_first & (start < end) & (text[start] == '\n');
-        uint32_t quoted = text[start] == quote;
+        uint32_t quoted = has_quotes && text[start] == quote;
         cells[row] = (LgView){text + start + quoted, end - start - 2 * quoted, end == start};
     }
 }
@@ -198,9 +239,11 @@ const LgView *lg_csv_rows_cells(const LgCsvRows *rows, size_t field, LgContext *
         take_any_cells(rows, field, context, cells);
     } else {
         if (field == 0)
-            take_simple_cells(rows, 0, true, cells);
+            take_simple_cells(rows, 0, true, true, cells);
+        else if (rows->index.quotes)
+            take_simple_cells(rows, field, false, true, cells);
         else
-            take_simple_cells(rows, field, false, cells);
+            take_simple_cells(rows, field, false, false, cells);
         if (rows->index.escapes)
             undouble_quotes(rows, field, context, cells);
     }

@@ -29,7 +29,7 @@ typedef struct {
 
 /* One bit for each byte. */
 typedef struct {
-    uint64_t breaks, record_ends, cell_ends, escapes, loose_quotes;
+    uint64_t breaks, record_ends, cell_ends, quotes, escapes, loose_quotes;
 } Block;
 
 static uint64_t find_escaped(uint64_t escapes, Carry *carry) {
@@ -99,7 +99,11 @@ INLINE Block read_block(Instructions with, LgCsvDialect dialect, const char *at,
     carry->inside = 0 - (inside >> 63);
 
     uint64_t record_ends = breaks & plain & ~inside;
-    return (Block){breaks, record_ends, record_ends | (delimiters & ~inside), escaped | (after_closing & quotes),
+    return (Block){breaks,
+                   record_ends,
+                   record_ends | (delimiters & ~inside),
+                   quotes,
+                   escaped | (after_closing & quotes),
                    after_closing & ~(quotes | separators)};
 }
 
@@ -132,13 +136,14 @@ INLINE void fill_index(Instructions with, LgCsvDialect dialect, size_t length, L
     const char *text = index->text;
     uint32_t *ends = index->ends + 1, *records = index->records + 1;
     Carry carry = {.may_open = 1};
-    uint64_t high = 0, inner_breaks = 0, escapes = 0, loose_quotes = 0;
+    uint64_t high = 0, inner_breaks = 0, quotes = 0, escapes = 0, loose_quotes = 0;
     size_t n_cells = 0, n_records = 0;
     for (size_t at = 0; at < length && n_records < LG_BATCH_ROWS && n_cells < BATCH_CELLS; at += 64) {
         __builtin_prefetch(text + at + 2048);
         Block block = read_block(with, dialect, text + at, length - at, &carry);
         high |= with.high(text + at);
         inner_breaks |= block.breaks ^ block.record_ends;
+        quotes |= block.quotes;
         escapes |= block.escapes;
         loose_quotes |= block.loose_quotes;
 
@@ -155,6 +160,7 @@ INLINE void fill_index(Instructions with, LgCsvDialect dialect, size_t length, L
     index->n_records = MIN(n_records, LG_BATCH_ROWS);
     index->non_ascii = high;
     index->inner_breaks = inner_breaks;
+    index->quotes = quotes;
     index->escapes = escapes;
     index->loose_quotes = loose_quotes;
 }

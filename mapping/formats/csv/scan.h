@@ -35,6 +35,7 @@ typedef struct {
     /* What the records may hold. Each spares a slower look when it is false. */
     bool non_ascii;
     bool inner_breaks; /* A line end inside a cell. */
+    bool quotes;       /* A cell in quotes. */
     bool escapes;      /* A doubled quote or an escape. */
     bool loose_quotes; /* Something between a closing quote and the end of its cell. */
 } LgCsvIndex;
@@ -53,6 +54,12 @@ static inline LgView lg_csv_cell(const LgCsvIndex *index, size_t cell) {
 
 static inline size_t lg_csv_record_width(const LgCsvIndex *index, size_t record) {
     return index->records[record + 1] - index->records[record];
+}
+
+/* A record without its line end. */
+static inline LgView lg_csv_record(const LgCsvIndex *index, size_t record) {
+    const char *start = lg_csv_cell(index, index->records[record]).data;
+    return (LgView){start, index->text + index->ends[index->records[record + 1]] - start};
 }
 
 /* Takes off a cell's quotes and escapes, and marks it NULL if it is empty and has none. False if text follows its

@@ -51,6 +51,8 @@ size_t lg_csv_without_last_breaks(const char *text, size_t length) {
 }
 
 size_t lg_csv_end_last_line(const LgCsvSettings *settings, char *text, size_t length) {
+    if (length && text[length - 1] == '\x1a' && (length == 1 || is_break(text[length - 2])))
+        length--; /* The Ctrl-Z with which DOS programs end a file. */
     if (settings->footer_rows)
         length = lg_csv_without_last_breaks(text, length);
     if (length && !is_break(text[length - 1]))

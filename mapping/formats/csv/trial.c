@@ -74,11 +74,23 @@ static bool could_be_title(const LgCsvTrial *trial, size_t record) {
            (shape.width < trial->width && record + 1 < trial->n_records && !trial->shapes[record + 1].n_filled);
 }
 
+/* One word above lines such as `Lee, Ann` may name a single column, whose commas a spreadsheet with another delimiter
+ * leaves unquoted. */
+static bool may_be_one_column(const LgCsvTrial *trial, size_t table) {
+    if (trial->dialect.delimiter != ',' || table != trial->header + 1 || trial->shapes[trial->header].width > 1)
+        return false;
+    for (size_t record = table; record < trial->n_records; record++)
+        if (has_number(trial, record) ||
+            (trial->shapes[record].width > 1 && *lg_csv_trial_cell(trial, record, 1).data != ' '))
+            return false;
+    return true;
+}
+
 /* Moves the header down past titles: short records above a table that starts with names or after a gap. */
 static void skip_titles(LgCsvTrial *trial) {
     size_t first = trial->header, table = first, n_titles = 0, n_below = 0, n_fitting = 0;
     for (; table < trial->n_records && could_be_title(trial, table); table++)
-        n_titles += trial->shapes[table].n_filled > 0;
+        n_titles += trial->shapes[table].n_filled && *lg_csv_trial_cell(trial, table, 0).data != '#';
     for (size_t i = table; i < trial->n_records; i++) {
         n_below += trial->shapes[i].n_filled > 0;
         n_fitting += i == table || fits(trial, i);
@@ -89,7 +101,7 @@ static void skip_titles(LgCsvTrial *trial) {
     if (fits(trial, first) && trial->shapes[first].used > 1 && trial->shapes[table - 1].n_filled &&
         !is_caption(trial, table - 1))
         return;
-    if (looks_like_names(trial, table) || !trial->shapes[table - 1].n_filled)
+    if ((looks_like_names(trial, table) && !may_be_one_column(trial, table)) || !trial->shapes[table - 1].n_filled)
         trial->header = table;
     else
         trial->unsure = !fits(trial, first);

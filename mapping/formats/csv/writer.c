@@ -62,10 +62,15 @@ static void join_lines(const LgCsvLayout *layout, const LgView *cells, size_t n_
     }
 }
 
-/* With one column a NULL is a blank line, which many readers skip. All take "" for NULL, except in a text column. */
+/* Whether "" reads back as NULL, and not as empty text. */
+static bool may_quote_null(LgType type) {
+    return lg_type_storage(type) != LG_STORAGE_VIEW && !lg_type_is_nested(type) && type.id != LG_NULL;
+}
+
+/* With one column a NULL is a blank line, which many readers skip. */
 static void fill_blank_lines(LgEncoder *encoder, LgType type, LgView *cells, size_t n_rows) {
     char quote = encoder->layout->quote;
-    if (!quote || lg_type_storage(type) == LG_STORAGE_VIEW || type.id == LG_NULL)
+    if (!quote || !may_quote_null(type))
         return;
     LgView empty = {memset(lg_arena_take(&encoder->printer.arena, 2), quote, 2), 2};
     for (size_t row = 0; row < n_rows; row++)
@@ -73,14 +78,14 @@ static void fill_blank_lines(LgEncoder *encoder, LgType type, LgView *cells, siz
             cells[row] = empty;
 }
 
-/* The cell of a blank row that quotes change least: one of spaces, else a NULL that is not text, else the first. */
+/* The cell of a blank row that quotes do not change: one of spaces, else a NULL that is not text; or none. */
 static LgView *cell_to_quote(const LgCsvLayout *layout, LgView *row, size_t n_rows) {
-    LgView *best = row;
+    LgView *best = NULL;
     for (size_t i = layout->schema->count; i-- > 0;) {
         LgType type = layout->schema->fields[layout->fields[i]].type;
         if (row[i * n_rows].length)
             return &row[i * n_rows];
-        if (lg_type_storage(type) != LG_STORAGE_VIEW && type.id != LG_NULL)
+        if (may_quote_null(type))
             best = &row[i * n_rows];
     }
     return best;
@@ -96,11 +101,18 @@ static gboolean mark_blank_rows(LgEncoder *encoder, LgView *cells, size_t n_rows
             at += n_rows;
         if (at < n_cells)
             continue;
+        LgView *cell = cell_to_quote(layout, cells + row, n_rows);
+        if (!cell && layout->knows_null)
+            continue;
+        if (!cell)
+            return lg_fail(error, LG_ERROR_DATA,
+                           "a row of text fields that are all NULL would be skipped as blank when the file is read\n"
+                           "  set null_value on the target: to a mark such as \\N, or to \"\" to write only the "
+                           "delimiters; or filter such rows out");
         if (!layout->quote)
             return lg_fail(error, LG_ERROR_DATA,
                            "a row with no values would be skipped when the file is read\n"
                            "  leave quote out of the target, or set null_value");
-        LgView *cell = cell_to_quote(layout, cells + row, n_rows);
         char *quoted =
             memset(lg_arena_take(&encoder->printer.arena, cell->length + 2), layout->quote, cell->length + 2);
         memcpy(quoted + 1, cell->data, cell->length);

@@ -146,6 +146,13 @@ static void read_cell(const LgFieldReading *reading, LgContext *context, LgColum
         miss(reading, context, row, cell);
 }
 
+/* The cells of a column of wide rows lie too far apart for the processor to foresee. This fetches one further down, and
+ * the text of the columns to come. */
+static inline void fetch_ahead(const LgView *cells, size_t row, size_t n_rows) {
+    __builtin_prefetch(cells[MIN(row + 8, n_rows - 1)].data);
+    __builtin_prefetch(cells[row].data + 64, 0, 2);
+}
+
 static inline void read_exact_cells(const LgFieldReading *reading, LgContext *context, LgColumn *column, size_t n_rows,
                                     bool wide) {
     const LgType type = reading->type;
@@ -162,6 +169,7 @@ static inline void read_exact_cells(const LgFieldReading *reading, LgContext *co
     void *values = column->values;
     for (size_t row = 0; row < n_rows; row++) {
         LgShortNumber number;
+        fetch_ahead(cells, row, n_rows);
         if (G_UNLIKELY(!lg_short_number(cells[row], point, &number) || number.n_places > type.scale ||
                        number.n_whole > most_whole))
             read_cell(reading, context, column, row);
@@ -175,9 +183,11 @@ static inline void read_exact_cells(const LgFieldReading *reading, LgContext *co
 static void read_iso_dates(const LgFieldReading *reading, LgContext *context, LgColumn *column, size_t n_rows) {
     const LgView *cells = column->raw;
     int64_t *values = column->values;
-    for (size_t row = 0; row < n_rows; row++)
+    for (size_t row = 0; row < n_rows; row++) {
+        fetch_ahead(cells, row, n_rows);
         if (G_UNLIKELY(!lg_parse_date(cells[row].data, cells[row].length, &values[row])))
             read_cell(reading, context, column, row);
+    }
 }
 
 static void read_text(const LgFieldReading *reading, LgContext *context, LgColumn *column, size_t n_rows) {
