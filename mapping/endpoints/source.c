@@ -45,6 +45,13 @@ static void share_out(LgSource *source) {
     request->n_threads = CLAMP(MIN(n_slices, affordable), 1, n_threads);
 }
 
+/* Text has no row groups to fill, and is many times the size of typed values. A slice's is held until the slice ends.
+ */
+void lg_source_expect_text_targets(LgSource *source) {
+    if (source->format && !source->format->is_text)
+        source->request.slice_bytes = MIN(source->request.slice_bytes, LEAST_SLICE);
+}
+
 /* Once its files have been moved away, an incremental source may be left without even its folder. */
 static gboolean check_found(const LgListing *listing, LgSession *session, GError **error) {
     const LgSourceSpec *spec = listing->spec;

@@ -24,6 +24,9 @@ typedef struct {
 /* Finds the files, sets aside bad ones if it may, and reads a sample. Borrows its arguments. */
 LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *session, GError **error);
 
+/* Call before the reader starts, if all its rows stream into text files. */
+void lg_source_expect_text_targets(LgSource *source);
+
 /* Makes it a source with no files, for a run that has nothing new. */
 gboolean lg_source_leave_unread(LgSource *source, GError **error);
 

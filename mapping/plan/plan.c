@@ -298,6 +298,15 @@ static void pass_needs_up(const LgPlanNode *node) {
         lg_plan_input(node, 0)->needs[i] |= node->needs[i];
 }
 
+static bool streams_into_text(const LgPlanNode *node) {
+    for (guint i = 0; i < node->feeds->len; i++) {
+        const LgLink *link = node->feeds->pdata[i];
+        if (link->intake || !streams_into_text(link->to))
+            return false;
+    }
+    return !node->target || node->spec->target->place.format->is_text;
+}
+
 gboolean lg_plan_start(LgPlan *plan, GError **error) {
     for (guint i = 0; i < plan->nodes->len; i++) {
         LgPlanNode *node = plan->nodes->pdata[i];
@@ -315,6 +324,8 @@ gboolean lg_plan_start(LgPlan *plan, GError **error) {
         if (node->source && node->reader) {
             g_clear_pointer(&node->source->tests, g_array_unref);
             node->reader->tests = node->source->tests = lg_plan_find_tests(node);
+            if (streams_into_text(node))
+                lg_source_expect_text_targets(node->source);
         }
         if (node->reader && !node->reader->ops->start(node->reader, node->needs, error)) {
             plan->blamed = node;

@@ -1,8 +1,10 @@
 """JSON and JSON Lines, judged by Python's json module and pyarrow."""
 
+import csv
 import datetime
 import gzip
 import json
+import random
 from decimal import Decimal
 
 import pyarrow as pa
@@ -154,6 +156,32 @@ def test_every_kind_of_value_is_written(convert, tmp_path):
 
 def test_nan_names_its_field(convert):
     assert 'field "v": JSON has no way to write NaN' in convert('{"v":[NaN]}', to="out.jsonl", status=1)
+
+
+def test_the_first_row_that_json_cannot_hold_is_named(convert, tmp_path):
+    table = {"a": [1.0] * 9 + [float("nan")], "b": [1.0] * 6 + [float("inf")] * 4}
+    pq.write_table(pa.table(table), tmp_path / "in.parquet")
+    message = convert(None, "in.parquet", "out.jsonl", status=1)
+    assert "in.parquet:7" in message and 'field "b": JSON has no way to write infinity' in message
+
+
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_megabytes_of_awkward_cells_are_written_exactly(convert, tmp_path, use_dictionary):
+    dice = random.Random(1)
+    texts = [None] + ["".join(dice.choices('abcdefgø"\\,\n\x01', [9] * 8 + [1] * 5, k=n)) for n in range(1, 300)]
+    numbers = [None] + [sign * (10**n + step) for n in range(19) for step in (-1, 0) for sign in (1, -1)]
+    rows = [{"s": dice.choice(texts), "n": dice.choice(numbers), "l": dice.choices(texts, k=2)} for _ in range(20000)]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "in.parquet", use_dictionary=use_dictionary)
+
+    def spell(value):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    lines = [spell(row) for row in rows]
+    assert convert(None, "in.parquet", "out.jsonl").read_text().splitlines() == lines
+    assert convert(None, "in.parquet", "out.json").read_bytes() == ("[\n" + ",\n".join(lines) + "\n]\n").encode()
+    with convert(None, "in.parquet", "out.csv").open(newline="") as file:
+        cells = list(csv.reader(file))[1:]
+    assert cells == [[row["s"] or "", "" if row["n"] is None else str(row["n"]), spell(row["l"])] for row in rows]
 
 
 def test_nested_values_are_json_text_in_csv_and_previews(convert, lakegate):
