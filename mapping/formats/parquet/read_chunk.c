@@ -201,6 +201,10 @@ static gboolean pass_page(LgPages *pages, GError **error) {
     lg_page_clear(&page);
     if (passed)
         pages->unread = rest;
+    if (passed && pages->n_values >= pages->source.chunk->n_values) {
+        g_clear_pointer(&pages->window, g_bytes_unref); /* So that its memory can serve the next column. */
+        return TRUE;
+    }
     if (passed && page.kind == LG_PAGE_DICTIONARY && pages->step && rest.left < page.stored_length)
         return move_window(pages, 0, error); /* Lets go of the dictionary's stored bytes. */
     return passed;
@@ -243,7 +247,8 @@ gboolean lg_pages_get(LgPages *pages, size_t index, LgPage *page, GError **error
     if (is_shared && !lg_page_expand(&found->page, source->chunk->codec, source->pool, error))
         return FALSE;
     *page = found->page;
-    g_bytes_ref(page->stored);
+    if (page->stored)
+        g_bytes_ref(page->stored);
     if (page->expanded)
         g_bytes_ref(page->expanded);
     g_clear_pointer(&locker, g_mutex_locker_free);

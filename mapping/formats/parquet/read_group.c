@@ -102,6 +102,7 @@ static void cut_and_fetch(LgGroupReading *group, uint64_t weight) {
     /* Values that hardly shrink weigh more, since their pages and the target's are held beside them. */
     uint64_t load = MAX(MAX(weight, n_rows), SLICE_WEIGHT * group->n_bytes);
     uint64_t n_slices = divide_up(load, SLICE_WEIGHT * request->slice_bytes);
+    n_slices += n_slices > 1 && n_slices % 2; /* Cores come in pairs. */
     group->slice_rows = divide_up(n_rows, n_slices);
     group->batch_rows = CLAMP(BATCH_BYTES / (weight / n_rows + 1), 1, LG_BATCH_ROWS);
 
@@ -195,20 +196,37 @@ static gboolean await_chunks(LgGroupReading *group, GError **error) {
     return TRUE;
 }
 
+/* Where among `count` chunks a slice starts to open them: at 0, 1/2, 1/4, 3/4 and so on. Neighbouring slices often
+ * share pages, and in the same order one would only wait while the other expands them. */
+static size_t first_to_open(const Slice *slice, size_t count) {
+    size_t first = 0;
+    for (uint64_t number = slice->first_row / slice->group->slice_rows; number; number /= 2) {
+        count /= 2;
+        first += number % 2 * count;
+    }
+    return first;
+}
+
+static size_t field_of(const LgGroupPass *pass, size_t leaf) {
+    const LgStoredField *fields = pass->footer->schema.root.members;
+    size_t field = 0;
+    while (leaf >= fields[field].first_leaf + fields[field].n_leaves)
+        field++;
+    return field;
+}
+
 static gboolean open_slice(Slice *slice, LgArena *arena, GError **error) {
     LgGroupReading *group = slice->group;
     const LgGroupPass *pass = group->pass;
     if (!await_chunks(group, error))
         return FALSE;
-    for (size_t i = 0; i < pass->schema->count; i++) {
-        const LgStoredField *field = &pass->footer->schema.root.members[i];
-        for (size_t leaf = 0; pass->needs[i] && leaf < field->n_leaves; leaf++) {
-            LgLeafReader *reader = lg_leaf_reader_new(lg_footer_leaf(pass->footer, field->first_leaf + leaf),
-                                                      group->pages->pdata[slice->readers->len], pass->request->pool);
-            g_ptr_array_add(slice->readers, reader);
-            if (!lg_leaf_reader_seek(reader, slice->first_row, arena, error))
-                return fail_in_field(pass, i, error);
-        }
+    const size_t *leaves = (const size_t *)group->leaves->data, count = group->leaves->len;
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(slice->readers, lg_leaf_reader_new(lg_footer_leaf(pass->footer, leaves[i]), group->pages->pdata[i], pass->request->pool));
+    for (size_t n = 0, first = first_to_open(slice, count); n < count; n++) {
+        size_t i = (first + n) % count;
+        if (!lg_leaf_reader_seek(slice->readers->pdata[i], slice->first_row, arena, error))
+            return fail_in_field(pass, field_of(pass, leaves[i]), error);
     }
     return TRUE;
 }

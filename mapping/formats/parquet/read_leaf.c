@@ -110,6 +110,10 @@ static gboolean take_values(LgLeafReader *reader, Making *making, size_t count, 
         making->n_flat = rows->n_values += count;
         return lg_values_read(&reader->values, count, out, making->arena, error);
     }
+    if (making->is_skipped) {
+        lg_runs_read(&reader->indexes, NULL, count); /* Failure sticks, for the next read to find. */
+        return TRUE;
+    }
     uint32_t *indexes = making->indexes + rows->n_values;
     size_t n_entries = lg_pages_dictionary(reader->pages)->n_entries;
     lg_runs_read(&reader->indexes, indexes, count);
@@ -213,7 +217,7 @@ static gboolean take_rows(LgLeafReader *reader, Making *making, size_t n_rows, G
 
 gboolean lg_leaf_reader_seek(LgLeafReader *reader, uint64_t row, LgArena *arena, GError **error) {
     uint64_t left = 0;
-    if (!lg_pages_find(reader->pages, row, &reader->next_page, &left, error))
+    if (!lg_pages_find(reader->pages, row, &reader->next_page, &left, error) || !turn_page(reader, error))
         return FALSE;
     for (bool more = row > 0; more; more = left > 0) { /* Even with no rows to skip, the end of one may come first. */
         size_t n_rows = MIN(left, LG_BATCH_ROWS);

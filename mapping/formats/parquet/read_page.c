@@ -86,6 +86,8 @@ gboolean lg_page_expand(LgPage *page, int64_t codec, LgPool *pool, GError **erro
     if (!expand(codec, in, page->expanded_length - n_levels, &out, error))
         return FALSE;
     page->expanded = lg_buffer_steal(&out);
+    if (page->kind != LG_PAGE_V2)
+        g_clear_pointer(&page->stored, g_bytes_unref);
     return TRUE;
 }
 

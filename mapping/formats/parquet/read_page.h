@@ -26,7 +26,7 @@ typedef struct {
 /* Leaves the bodies NULL. Fails `in` if the header is not all there. */
 LgPage lg_page_read_header(LgCursor *in);
 
-/* Checks `stored` and sets `expanded`, unless that has been done. */
+/* Checks `stored` and sets `expanded`, unless that has been done. Lets go of `stored` if no more is needed of it. */
 gboolean lg_page_expand(LgPage *page, int64_t codec, LgPool *pool, GError **error);
 
 /* Of a data page, which must be expanded but for v2's levels. Damage shows when the parts are read. */

@@ -95,14 +95,14 @@ static bool open_run(LgRuns *runs) {
 void lg_runs_read(LgRuns *runs, uint32_t *out, size_t count) {
     while (count && open_run(runs)) {
         size_t n = MIN(count, runs->left);
-        if (runs->packed)
+        if (out && runs->packed)
             unpack(runs, out, n);
-        else
+        else if (out)
             for (uint32_t value = runs->value, *at = out; at < out + n; at++)
                 *at = value;
         runs->bit += n * runs->width;
         runs->left -= n;
-        out += n;
+        out = out ? out + n : NULL;
         count -= n;
     }
 }

@@ -19,6 +19,7 @@ LgRuns lg_runs(LgCursor in, unsigned width);
 /* One run with no header: PLAIN booleans or, `high_first`, the obsolete BIT_PACKED levels. `width` is 1 to 32. */
 LgRuns lg_runs_bare(LgCursor in, unsigned width, bool high_first);
 
+/* Skips them if `out` is NULL. */
 void lg_runs_read(LgRuns *runs, uint32_t *out, size_t count);
 
 /* Passes the next `count` numbers if they are one repeat of `value`. */
