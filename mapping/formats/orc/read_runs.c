@@ -1,4 +1,5 @@
 /* Decodes runs of bytes, bits and integers. Integers are unsigned here, so that sums wrap as the writer's did. */
+#include "mapping/column/cpu.h"
 #include "mapping/formats/orc/read_stream.h"
 
 enum { MOST_RUN_BYTES = LG_ORC_LONGEST_RUN * 8 + 512, MOST_PATCHES = 31 };
@@ -44,17 +45,37 @@ void lg_orc_read_bits(LgOrcStream *stream, uint8_t *out, size_t count) {
     }
 }
 
+/* Called with a constant `size`, so that the loop is vectorised. */
+static inline void widen(const uint8_t *restrict bytes, size_t size, uint64_t *restrict out, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = 0;
+        for (size_t byte = 0; byte < size; byte++)
+            value = value << 8 | bytes[i * size + byte];
+        out[i] = value;
+    }
+}
+
+LG_VECTORISED(unpack_bytes, (const uint8_t *restrict bytes, unsigned width, uint64_t *restrict out, size_t count),
+              (bytes, width, out, count)) {
+    if (width == 8) {
+        widen(bytes, 1, out, count);
+    } else if (width == 16) {
+        widen(bytes, 2, out, count);
+    } else {
+        for (size_t i = 0, bit = 0; i < count; i++, bit += width) {
+            uint64_t word;
+            memcpy(&word, bytes + bit / 8, sizeof word);
+            out[i] = GUINT64_FROM_BE(word) << bit % 8 >> (64 - width);
+        }
+    }
+}
+
 static void unpack(LgCursor *in, unsigned width, uint64_t *restrict out, size_t count) {
     const uint8_t *bytes = lg_cursor_take(in, (count * width + 7) / 8);
-    if (!bytes) {
+    if (bytes)
+        unpack_bytes(bytes, width, out, count);
+    else
         memset(out, 0, count * sizeof *out);
-        return;
-    }
-    for (size_t i = 0, bit = 0; i < count; i++, bit += width) {
-        uint64_t word;
-        memcpy(&word, bytes + bit / 8, sizeof word);
-        out[i] = GUINT64_FROM_BE(word) << bit % 8 >> (64 - width);
-    }
 }
 
 static uint64_t read_varint(LgCursor *in, bool is_signed) {

@@ -51,6 +51,8 @@ static bool append_chunk(LgOrcStream *stream) {
     if (!chunk)
         return false;
     size_t before = stream->buffer.capacity;
+    if (!before && lg_orc_stream_has_chunks(stream)) /* With room for what is left of one chunk when the next comes. */
+        lg_buffer_reserve(&stream->buffer, MIN(chunking->block_size, LG_ORC_BLOCK_SIZE) / 4 * 5);
     bool is_sound = true;
     if (header & 1)
         lg_buffer_append(&stream->buffer, chunk, header >> 1);

@@ -117,12 +117,38 @@ static bool rescale(LgInt128 *value, int64_t from, int64_t to) {
     return rest == 0;
 }
 
+/* Reads values for as long as they have the type's scale and take at most eight bytes. Gives how many. */
+static size_t read_short_decimals(LgOrcStream *data, const int64_t *scales, LgType type, int64_t *out, size_t count) {
+    LgCursor *in = lg_orc_stream_fill(data, MOST_DECIMAL_BYTES);
+    const uint8_t *bytes = in->at;
+    const int64_t limit = (int64_t)lg_power_of_ten(type.precision);
+    size_t at = 0, n = 0;
+    for (const size_t left = in->left; n < count && at + 8 <= left && scales[n] == type.scale; n++) {
+        uint64_t word;
+        memcpy(&word, bytes + at, sizeof word);
+        uint64_t ends = ~word & 0x8080808080808080U;
+        word &= (ends ^ (ends - 1)) & 0x7f7f7f7f7f7f7f7fU;
+        word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
+        word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
+        out[n] = lg_unzigzag((word & 0x0fffffffU) | (word >> 32) << 28);
+        if (!ends || out[n] >= limit || out[n] <= -limit)
+            break;
+        at += __builtin_ctzll(ends) / 8 + 1;
+    }
+    lg_cursor_take(in, at);
+    return n;
+}
+
 static void read_decimals(LgOrcDecoding *decoding, LgOrcStream *streams, LgType type, void *out, size_t count) {
     int64_t *scales = lg_arena_new(decoding->scratch, int64_t, count);
     lg_orc_read_integers(&streams[LG_ORC_SECONDARY], true, scales, count);
     LgInt128 limit = lg_power_of_ten(type.precision);
     bool is_wide = lg_type_storage(type) == LG_STORAGE_INT128;
     for (size_t i = 0; i < count; i++) {
+        if (!is_wide)
+            i += read_short_decimals(&streams[LG_ORC_DATA], scales + i, type, (int64_t *)out + i, count - i);
+        if (i == count)
+            break;
         LgInt128 value = read_digits(&streams[LG_ORC_DATA]);
         if ((scales[i] != type.scale && !rescale(&value, scales[i], type.scale)) || value >= limit || value <= -limit)
             decoding->problem = "a decimal has more digits than its type holds";

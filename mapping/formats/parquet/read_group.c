@@ -222,7 +222,8 @@ static gboolean open_slice(Slice *slice, LgArena *arena, GError **error) {
         return FALSE;
     const size_t *leaves = (const size_t *)group->leaves->data, count = group->leaves->len;
     for (size_t i = 0; i < count; i++)
-        g_ptr_array_add(slice->readers, lg_leaf_reader_new(lg_footer_leaf(pass->footer, leaves[i]), group->pages->pdata[i], pass->request->pool));
+        g_ptr_array_add(slice->readers, lg_leaf_reader_new(lg_footer_leaf(pass->footer, leaves[i]),
+                                                           group->pages->pdata[i], pass->request->pool));
     for (size_t n = 0, first = first_to_open(slice, count); n < count; n++) {
         size_t i = (first + n) % count;
         if (!lg_leaf_reader_seek(slice->readers->pdata[i], slice->first_row, arena, error))

@@ -1,5 +1,6 @@
 #include "mapping/formats/parquet/read_leaf.h"
 
+#include "mapping/column/cpu.h"
 #include "mapping/formats/parquet/read_values.h"
 
 enum { PLAIN_DICTIONARY = 2, LOOKAHEAD = 1024, MOST_LEVELS = 1 << 24 };
@@ -91,11 +92,18 @@ static void look_up_indexes(const LgLeafReader *reader, Making *making) {
             memcpy((char *)values + 16 * i, (const char *)entries + 16 * (size_t)indexes[i], 16);
 }
 
-static size_t count_from(const uint32_t *numbers, size_t count, uint32_t least) {
+LG_VECTORISED(tally, (const uint32_t *numbers, size_t count, uint32_t least, size_t *total),
+              (numbers, count, least, total)) {
     uint32_t found = 0;
     for (size_t i = 0; i < count; i++)
         found += numbers[i] >= least;
-    return found;
+    *total = found;
+}
+
+static size_t count_from(const uint32_t *numbers, size_t count, uint32_t least) {
+    size_t total;
+    tally(numbers, count, least, &total);
+    return total;
 }
 
 static gboolean take_values(LgLeafReader *reader, Making *making, size_t count, GError **error) {

@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "mapping/column/cpu.h"
 #include "mapping/formats/parquet/read_leaf.h"
 
 /* The level entries that begin a value of some field: those that reach its parent, and repeat nothing inside it. */
@@ -27,15 +28,20 @@ static inline void spread(char *values, size_t width, const void *null, const ui
     }
 }
 
+LG_VECTORISED(mark_present, (const uint32_t *definitions, uint32_t present, size_t count, uint64_t *restrict valid),
+              (definitions, present, count, valid)) {
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t word = 0;
+        for (uint64_t i = 0, n = MIN(count - first, 64); i < n; i++)
+            word |= (uint64_t)(definitions[first + i] == present) << i;
+        valid[first / 64] = word;
+    }
+}
+
 static uint64_t *valid_bits(LgContext *context, const uint32_t *definitions, uint32_t present, size_t count) {
     uint64_t *valid = lg_arena_new(&context->arena, uint64_t, lg_bits_words(MAX(count, LG_BATCH_ROWS)));
     memset(valid, 0xff, LG_BATCH_ROWS / 8);
-    for (size_t first = 0; first < count; first += 64) {
-        uint64_t word = 0;
-        for (size_t i = MIN(count - first, 64); i--;)
-            word = word << 1 | (definitions[first + i] == present);
-        valid[first / 64] = word;
-    }
+    mark_present(definitions, present, count, valid);
     return valid;
 }
 
