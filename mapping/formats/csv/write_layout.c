@@ -37,7 +37,6 @@ static gboolean read_keys(LgCsvLayout *layout, const LgTextWriteOptions *options
     const char *null_value = options->null_value ? options->null_value : "";
     char *padded = g_malloc0(strlen(null_value) + LG_PADDING);
     layout->null_value = (LgView){padded, g_stpcpy(padded, null_value) - padded};
-    layout->knows_null = options->null_value != NULL;
     layout->quote = *quote;
     layout->delimiter = mark_of(delimiter);
     layout->line_end = mark_of(options->line_end == LG_LINE_END_CRLF   ? "\r\n"

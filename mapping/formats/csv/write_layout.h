@@ -19,7 +19,6 @@ typedef struct {
     char quote;       /* Or 0, for none. */
     LgWidths *widths; /* NULL unless the file has fixed widths. */
     LgView null_value;
-    bool knows_null;                   /* The spec sets null_value, even if to nothing. */
     bool needs_header, needs_line_end; /* Before the first row. */
 } LgCsvLayout;
 

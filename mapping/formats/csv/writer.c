@@ -102,13 +102,8 @@ static gboolean mark_blank_rows(LgEncoder *encoder, LgView *cells, size_t n_rows
         if (at < n_cells)
             continue;
         LgView *cell = cell_to_quote(layout, cells + row, n_rows);
-        if (!cell && layout->knows_null)
+        if (!cell) /* Quotes would turn a NULL into empty text. */
             continue;
-        if (!cell)
-            return lg_fail(error, LG_ERROR_DATA,
-                           "a row of text fields that are all NULL would be skipped as blank when the file is read\n"
-                           "  set null_value on the target: to a mark such as \\N, or to \"\" to write only the "
-                           "delimiters; or filter such rows out");
         if (!layout->quote)
             return lg_fail(error, LG_ERROR_DATA,
                            "a row with no values would be skipped when the file is read\n"
