@@ -46,10 +46,12 @@ static void share_out(LgSource *source) {
 }
 
 /* Text has no row groups to fill, and is many times the size of typed values. A slice's is held until the slice ends.
- */
+ * Remote files keep their slices, since shorter ones would take more requests. */
 void lg_source_expect_text_targets(LgSource *source) {
-    if (source->format && !source->format->is_text)
-        source->request.slice_bytes = MIN(source->request.slice_bytes, LEAST_SLICE);
+    LgReadRequest *request = &source->request;
+    const LgInput *first = request->inputs->len ? request->inputs->pdata[0] : NULL;
+    if (first && source->format && !source->format->is_text && !lg_store_is_remote(first->store))
+        request->slice_bytes = MIN(request->slice_bytes, LG_MIB);
 }
 
 /* Once its files have been moved away, an incremental source may be left without even its folder. */
