@@ -1,7 +1,7 @@
 #include "mapping/steps/grouped.h"
 
-#include "common/keys.h"
 #include "mapping/column/keys.h"
+#include "mapping/steps/key_fields.h"
 
 void lg_grouped_init(LgGrouped *self, const LgStepOps *ops, LgSchema *schema, const LgStepRequest *request) {
     *self = (LgGrouped){{ops, schema}, request, g_array_new(FALSE, FALSE, sizeof(LgKeyField))};
@@ -12,24 +12,7 @@ void lg_grouped_add_key(LgGrouped *self, size_t field) {
 }
 
 gboolean lg_grouped_read_keys(LgGrouped *self, const LgYaml *by, GError **error) {
-    const LgSchema *input = self->request->inputs[0];
-    g_autoptr(GPtrArray) items = lg_keys_scalars(by, "by", error);
-    if (!items)
-        return FALSE;
-    g_autofree bool *is_key = g_new0(bool, input->count);
-    for (guint i = 0; i < items->len; i++) {
-        const LgYaml *item = items->pdata[i];
-        gssize field = lg_schema_resolve(input, item->text, error);
-        if (field < 0) {
-            lg_yaml_prefix_error(item, error);
-            return FALSE;
-        }
-        if (is_key[field])
-            return lg_yaml_fail(item, error, "by names \"%s\" twice", input->fields[field].name);
-        is_key[field] = true;
-        lg_grouped_add_key(self, field);
-    }
-    return TRUE;
+    return lg_key_fields_read(by, "by", LG_KEYS_UNIQUE, self->request->inputs[0], self->keys, error);
 }
 
 LgWriter *lg_grouped_intake(LgStep *step, size_t input) {

@@ -1,4 +1,4 @@
-mapping_sources += files('assign.c', 'fields.c', 'filter.c', 'step.c')
+mapping_sources += files('assign.c', 'fields.c', 'filter.c', 'key_fields.c', 'step.c')
 mapping_sources += files('aggregate.c', 'distinct.c', 'grouped.c')
 subdir('join')
 mapping_sources += files('rank.c', 'sort.c', 'sorting.c')

@@ -1,6 +1,6 @@
 #include "mapping/steps/sorting.h"
 
-#include "common/keys.h"
+#include "mapping/steps/key_fields.h"
 
 struct LgEncoder {
     const LgSorting *sorting;
@@ -121,35 +121,8 @@ LgSorting *lg_sorting_new(size_t size, const LgSortingOps *ops, const LgStepRequ
     return sorting;
 }
 
-/* `text` without a last word of asc or desc. */
-static char *strip_direction(const char *text, bool *descending) {
-    const char *space = strrchr(text, ' ');
-    *descending = space && g_ascii_strcasecmp(space, " desc") == 0;
-    bool has_direction = *descending || (space && g_ascii_strcasecmp(space, " asc") == 0);
-    return has_direction ? g_strchomp(g_strndup(text, space - text)) : g_strdup(text);
-}
-
 gboolean lg_sorting_add_keys(LgSorting *self, const LgYaml *node, const char *what, bool has_directions,
                              GError **error) {
-    const LgSchema *input = self->request->inputs[0];
-    g_autoptr(GPtrArray) items = lg_keys_scalars(node, what, error);
-    if (!items)
-        return FALSE;
-    if (has_directions && (!items->len || !*((const LgYaml *)items->pdata[0])->text))
-        return lg_yaml_fail(node, error, "%s needs a field or a list of them, such as [Region, Revenue desc]", what);
-    for (guint i = 0; i < items->len; i++) {
-        const LgYaml *item = items->pdata[i];
-        LgKeyField key = {0};
-        bool is_name = !has_directions || lg_schema_resolve(input, item->text, NULL) >= 0;
-        g_autofree char *name = is_name ? g_strdup(item->text) : strip_direction(item->text, &key.descending);
-        gssize column = lg_schema_resolve(input, name, error);
-        if (column < 0) {
-            lg_yaml_prefix_error(item, error);
-            return FALSE;
-        }
-        key.column = column;
-        key.type = input->fields[column].type;
-        g_array_append_val(self->keys, key);
-    }
-    return TRUE;
+    return lg_key_fields_read(node, what, has_directions ? LG_KEYS_DIRECTED : LG_KEYS_PLAIN, self->request->inputs[0],
+                              self->keys, error);
 }
