@@ -3,6 +3,7 @@
 #pragma once
 #include "mapping/column/batch.h"
 #include "mapping/expr/exact.h"
+#include "mapping/expr/growing.h"
 #include "mapping/expr/rows.h"
 #include "mapping/expr/tree.h"
 #include "mapping/text/zone.h"
@@ -12,6 +13,7 @@ typedef struct {
     LgBatch *batch;
     const char *label; /* Begins each row error. */
     LgZone *zone;
+    LgGrowing *growing; /* Set only for a batch of one row. */
 } LgFrame;
 
 /* A selected row that is in neither set is NULL. */

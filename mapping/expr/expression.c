@@ -137,7 +137,13 @@ static LgFrame begin(const LgExpression *expression, LgContext *context, LgBatch
 }
 
 LgColumn lg_expression_evaluate(const LgExpression *expression, LgContext *context, LgBatch *batch) {
+    return lg_expression_evaluate_row(expression, context, batch, NULL);
+}
+
+LgColumn lg_expression_evaluate_row(const LgExpression *expression, LgContext *context, LgBatch *batch,
+                                    LgGrowing *growing) {
     LgFrame frame = begin(expression, context, batch);
+    frame.growing = growing;
     LgRows all = lg_rows_all(batch->n_rows);
     LgColumn column = lg_evaluate(&frame, expression->root, &all);
     return (LgColumn){column.type, column.form, column.values, column.valid, .children = column.children};

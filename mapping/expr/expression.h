@@ -3,6 +3,7 @@
  * LG_ERROR_USAGE. An expression borrows its node and scope. */
 #pragma once
 #include "mapping/column/batch.h"
+#include "mapping/expr/growing.h"
 #include "mapping/expr/scope.h"
 #include "mapping/expr/tree.h"
 
@@ -44,6 +45,10 @@ void lg_expression_read_fields(const LgExpression *expression, LgContext *contex
 
 /* A flat or constant column, with no `raw`. Rows that fail go to the context. */
 LgColumn lg_expression_evaluate(const LgExpression *expression, LgContext *context, LgBatch *batch);
+
+/* The same for a batch of one row, whose text may be made by adding to `growing`. With NULL for that, any batch. */
+LgColumn lg_expression_evaluate_row(const LgExpression *expression, LgContext *context, LgBatch *batch,
+                                    LgGrowing *growing);
 
 /* Writes the rows where a condition is true to `rows`, rising, and gives their number. */
 size_t lg_expression_select(const LgExpression *condition, LgContext *context, LgBatch *batch, uint32_t *rows);

@@ -19,6 +19,7 @@ mapping_sources += files(
   'exact.c',
   'expression.c',
   'functions.c',
+  'growing.c',
   'lexer.c',
   'logic.c',
   'matcher.c',

@@ -42,10 +42,13 @@ void lg_concat(LgCall *call) {
         LG_EACH_ROW (row, present)
             size += lg_view_at(&part, row).length;
     }
+    memcpy(call->out.valid, &any, sizeof any);
+    if (call->frame->growing && size <= LG_MOST_BYTES_A_BATCH &&
+        lg_growing_join(call->frame->growing, parts, n_parts, call->out.values))
+        return;
     char *at = lg_texts_reserve(call, size);
     if (!at)
         return;
-    memcpy(call->out.valid, &any, sizeof any);
     LG_EACH_ROW (row, any) {
         char *start = at;
         for (size_t i = 0; i < n_parts; i++)

@@ -1,17 +1,16 @@
 #include "mapping/expr/texts.h"
 
 #define MOST_BYTES_A_VALUE (64 << 20)
-#define MOST_BYTES_A_BATCH (512 << 20)
 #define LEAST_ROOM (32 << 10)
 
 static void stop_for_size(LgCall *call) {
     lg_context_stop(call->context, LG_ERROR_DATA, "%s: %s makes more than %d MiB of text for %zu rows",
-                    call->frame->label, lg_expr_excerpt(call->expr).text, MOST_BYTES_A_BATCH >> 20, call->n_rows);
+                    call->frame->label, lg_expr_excerpt(call->expr).text, LG_MOST_BYTES_A_BATCH >> 20, call->n_rows);
     call->rows = (LgRows){0};
 }
 
 char *lg_texts_reserve(LgCall *call, size_t size) {
-    if (size <= MOST_BYTES_A_BATCH)
+    if (size <= LG_MOST_BYTES_A_BATCH)
         return lg_arena_take(&call->context->arena, size + 32); /* For lg_view_copy(). */
     stop_for_size(call);
     return NULL;
@@ -19,7 +18,7 @@ char *lg_texts_reserve(LgCall *call, size_t size) {
 
 bool lg_texts_grow(LgTexts *texts, size_t more) {
     size_t kept = texts->length - texts->start;
-    texts->is_too_long |= kept + more > MOST_BYTES_A_VALUE || texts->total > MOST_BYTES_A_BATCH;
+    texts->is_too_long |= kept + more > MOST_BYTES_A_VALUE || texts->total > LG_MOST_BYTES_A_BATCH;
     if (texts->is_too_long)
         return false;
     texts->size = CLAMP((kept + more) * 2, LEAST_ROOM, MOST_BYTES_A_VALUE);
@@ -36,7 +35,7 @@ void lg_texts_end_row(LgTexts *texts, size_t row) {
     size_t length = texts->length - texts->start;
     texts->total += length;
     if (texts->is_too_long) {
-        if (texts->total > MOST_BYTES_A_BATCH)
+        if (texts->total > LG_MOST_BYTES_A_BATCH)
             stop_for_size(texts->call);
         else
             lg_call_fail(texts->call, row, "the result is longer than %d MiB", MOST_BYTES_A_VALUE >> 20);

@@ -3,15 +3,17 @@
 #include "mapping/steps/variables.h"
 
 #include "mapping/expr/eval.h"
+#include "mapping/expr/texts.h"
 #include "mapping/steps/variable_types.h"
 #include "mapping/text/parse.h"
 
 typedef struct {
     size_t field;
+    const char *name;
     LgType type;
     const LgExpression *value;
     GArray *uses;     /* size_t: the fields that it names, each once. */
-    GByteArray *last; /* Held: its latest value. */
+    GByteArray *last; /* Held: its value as the last batch ended. */
     size_t group;     /* From 1. Those that need each other share one, and lower ones go first. */
 } Variable;
 
@@ -104,7 +106,11 @@ LgVariables *lg_variables_new(const LgYaml *body, LgSchema *schema, const LgScop
     *variables = (LgVariables){values, first, values->len, g_new(Variable, values->len)};
     for (size_t i = 0; i < values->len; i++) {
         LgType type = schema->fields[first + i].type;
-        variables->items[i] = (Variable){first + i, type, values->pdata[i], find_uses(values->pdata[i], schema->count),
+        variables->items[i] = (Variable){first + i,
+                                         body->keys[i]->text,
+                                         type,
+                                         values->pdata[i],
+                                         find_uses(values->pdata[i], schema->count),
                                          hold_start(type, scope)};
     }
     put_in_order(variables);
@@ -125,13 +131,21 @@ void lg_variables_need(const LgVariables *variables, LgNeed *needs) {
         lg_expression_need(variables->items[i].value, needs);
 }
 
+/* A variable of a ring, as the rows go by. */
+typedef struct {
+    LgColumn latest; /* One row. */
+    LgGrowing text;
+    size_t n_copied; /* Bytes of text. */
+} Running;
+
 typedef struct {
     const LgVariables *variables;
     LgContext *context;
     LgBatch *batch;
     LgColumn *previous; /* By variable: a row that holds its value before this batch, until it has been moved down. */
     bool *is_moved;
-    LgColumn *seen; /* By field: what the variable in hand sees, for the fields that it names. */
+    LgColumn *seen;   /* By field: what the variable in hand sees, for the fields that it names. */
+    Running *running; /* By variable. */
 } Pass;
 
 static bool has_failed(const LgContext *context) {
@@ -181,41 +195,87 @@ static void run_by_column(const Pass *pass, const Variable *variable) {
         lg_held_set(variable->last, column, lg_entry(column, batch->n_rows - 1));
 }
 
+static Running *running_of(const Pass *pass, const Variable *variable) {
+    return &pass->running[variable - pass->variables->items];
+}
+
+/* Whether some text outlives its row's scratch memory, as part of the variable's own or as the value of one it names.
+ */
+static bool is_lasting(const Pass *pass, const Variable *variable, LgView text) {
+    for (guint i = 0; i < variable->uses->len; i++) {
+        const LgColumn *seen = &pass->seen[g_array_index(variable->uses, size_t, i)];
+        if (lg_type_storage(seen->type) == LG_STORAGE_VIEW && used(pass->variables, variable, i) &&
+            lg_view_or_empty(seen, 0).data == text.data && lg_view_or_empty(seen, 0).length >= text.length)
+            return true;
+    }
+    return lg_growing_holds(&running_of(pass, variable)->text, text);
+}
+
+/* Frees the scratch memory since `mark`, and gives a copy of some text that may lie in it. */
+static LgView rescue(const Pass *pass, const Variable *variable, LgView text, LgArenaMark mark) {
+    Running *running = running_of(pass, variable);
+    g_autofree char *copy = g_memdup2(text.data, text.length);
+    lg_arena_rewind(&pass->context->arena, mark);
+    running->n_copied += text.length;
+    if (running->n_copied > LG_MOST_BYTES_A_BATCH)
+        lg_context_stop(
+            pass->context, LG_ERROR_DATA,
+            "variable \"%s\" makes more than %d MiB of text for %zu rows; only add to it, as in list || x, and change it in a later step",
+            variable->name, LG_MOST_BYTES_A_BATCH >> 20, pass->batch->n_rows);
+    return text.length ? lg_growing_set(&running->text, &pass->context->arena, (LgView){copy, text.length})
+                       : lg_view_empty;
+}
+
 static bool run_on_row(const Pass *pass, const Variable *variable, uint32_t row) {
     LgContext *context = pass->context;
+    Running *running = running_of(pass, variable);
     LgArenaMark mark = lg_arena_mark(&context->arena);
     for (guint i = 0; i < variable->uses->len; i++) {
         const Variable *other = used(pass->variables, variable, i);
         pass->seen[g_array_index(variable->uses, size_t, i)] =
-            other && other->group == variable->group ? lg_held_get(other->last, context, other->type)
+            other && other->group == variable->group ? running_of(pass, other)->latest
                                                      : lg_column_take(context, column_seen(pass, variable, i), &row, 1);
     }
     LgBatch view = {1, pass->batch->n_columns, pass->seen, pass->batch->origins + row};
-    LgColumn value = lg_expression_evaluate(variable->value, context, &view);
+    LgColumn value = lg_expression_evaluate_row(variable->value, context, &view, &running->text);
     if (context->row_errors->len)
         g_array_index(context->row_errors, LgRowError, 0).row = row;
     if (has_failed(context))
         return false;
-    lg_held_set(variable->last, &value, 0);
-    lg_arena_rewind(&context->arena, mark);
-    value = lg_held_get(variable->last, context, variable->type);
-    copy_row(context, &pass->batch->columns[variable->field], row, &value);
-    return true;
+
+    static uint64_t no_value;
+    LgColumn *column = &pass->batch->columns[variable->field];
+    bool is_valid = lg_column_is_valid(&value, 0);
+    copy_row(context, column, row, &value);
+    void *entry = (char *)column->values + row * lg_type_width(column->type);
+    if (is_valid && lg_type_storage(column->type) == LG_STORAGE_VIEW && !is_lasting(pass, variable, *(LgView *)entry))
+        *(LgView *)entry = rescue(pass, variable, *(LgView *)entry, mark);
+    else
+        lg_arena_rewind(&context->arena, mark);
+    running->latest = (LgColumn){column->type, LG_FLAT, entry, is_valid ? NULL : &no_value};
+    return !context->stop;
+}
+
+/* Takes now all that must outlive the first row's scratch memory. */
+static void start_running(const Pass *pass, const Variable *variable) {
+    pass->batch->columns[variable->field] = lg_column_new_nullable(pass->context, variable->type, pass->batch->n_rows);
+    *running_of(pass, variable) = (Running){pass->previous[variable - pass->variables->items]};
+    for (guint use = 0; use < variable->uses->len; use++) {
+        const Variable *other = used(pass->variables, variable, use);
+        if (other && other->group != variable->group)
+            column_seen(pass, variable, use);
+    }
 }
 
 static void run_by_row(const Pass *pass, Variable *const *ring, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        pass->batch->columns[ring[i]->field] = lg_column_new(pass->context, ring[i]->type, pass->batch->n_rows);
-        for (guint use = 0; use < ring[i]->uses->len; use++) {
-            const Variable *other = used(pass->variables, ring[i], use);
-            if (other && other->group != ring[i]->group)
-                column_seen(pass, ring[i], use); /* Now, so that it outlives the first row's scratch memory. */
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        start_running(pass, ring[i]);
     for (uint32_t row = 0; row < pass->batch->n_rows; row++)
         for (size_t i = 0; i < count; i++)
             if (!run_on_row(pass, ring[i], row))
                 return;
+    for (size_t i = 0; i < count; i++)
+        lg_held_set(ring[i]->last, &running_of(pass, ring[i])->latest, 0);
 }
 
 static bool names_itself(const LgVariables *variables, const Variable *variable) {
@@ -232,7 +292,8 @@ bool lg_variables_evaluate(const LgVariables *variables, LgContext *context, LgB
                  batch,
                  lg_arena_new(&context->arena, LgColumn, count),
                  lg_arena_new(&context->arena, bool, count),
-                 lg_arena_new(&context->arena, LgColumn, batch->n_columns)};
+                 lg_arena_new(&context->arena, LgColumn, batch->n_columns),
+                 lg_arena_new(&context->arena, Running, count)};
     for (size_t i = 0; i < count; i++) {
         pass.previous[i] = lg_held_get(variables->items[i].last, context, variables->items[i].type);
         pass.is_moved[i] = false;

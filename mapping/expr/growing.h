@@ -1,0 +1,18 @@
+/* The text of a variable that is worked out row by row. Each row's value stays readable until the batch ends, and one
+ * that only adds to the last shares its bytes, so that gathering a list takes time in step with its length. */
+#pragma once
+#include "mapping/column/batch.h"
+
+/* Starts zeroed, for each batch. */
+typedef struct {
+    char *start, *end;    /* The bytes that rows show, which never change. */
+    size_t before, after; /* The room around them. */
+} LgGrowing;
+
+/* Starts anew with a copy of `text`, and gives that. */
+LgView lg_growing_set(LgGrowing *growing, LgArena *arena, LgView text);
+
+bool lg_growing_holds(const LgGrowing *growing, LgView text);
+
+/* Joins the first row of some columns in place, if one of them is the growing text and there is room for the rest. */
+bool lg_growing_join(LgGrowing *growing, const LgColumn *parts, size_t n_parts, LgView *joined);
