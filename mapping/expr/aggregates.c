@@ -143,9 +143,10 @@ gboolean lg_bind_aggregate(LgChecker *checker, LgExpr *call) {
     const LgExpr *inner = find_inner(call);
     if (inner)
         return lg_check_fail(checker, inner, LG_ERROR_USAGE,
-                             "nested aggregates are not supported; work out %s in this step, and take its %s in a "
-                             "second aggregate step without by",
-                             lg_expr_excerpt(inner).text, name);
+                             "nested aggregates take two steps: give this one the field\n    Inner: %s\n"
+                             "  and add a second aggregate step, without by, with the field\n    %s: %.*sInner%.*s",
+                             lg_expr_excerpt(inner).text, checker->scope->aggregates->field,
+                             (int)(inner->start - call->start), call->start, (int)(call->end - inner->end), inner->end);
 
     LgAggregateKind kind = call->setting;
     LgAggregate aggregate = {kind, .type = result_type(kind, call->args[0]->type), .percent = 50};

@@ -102,7 +102,7 @@ static void *draw(LgCall *call, size_t size) {
 void lg_rand(LgCall *call) {
     const uint64_t *bits = draw(call, sizeof *bits);
     LG_EACH_ROW (row, call->rows)
-        ((double *)call->out.values)[row] = (double)(bits[row] >> 11) * 0x1p-53;
+        ((double *)call->out.values)[row] = lg_unit_fraction(bits[row]);
 }
 
 void lg_uuid4(LgCall *call) {

@@ -12,6 +12,10 @@ typedef struct {
 struct LgCarry {
     GPtrArray *rooms;
     GArray *parameters;
+
+    uint64_t n_earlier;      /* The rows of earlier batches. */
+    const uint32_t *rows;    /* Those of this batch that are being worked on, */
+    const LgOrigin *origins; /* and the origins that they were given for it. */
 };
 
 LgCarry *lg_carry_new(void) {
@@ -73,6 +77,8 @@ static bool attempt(const Job *job, const LgBatch *batch, const uint32_t *rows, 
     part->columns = lg_arena_new(&context->arena, LgColumn, batch->n_columns);
     memcpy(part->columns, batch->columns, batch->n_columns * sizeof(LgColumn));
     lg_batch_keep(context, part, rows, n_rows);
+    job->carry->rows = rows;
+    job->carry->origins = part->origins;
     job->work(job->data, context, part);
     if (!context->row_errors->len && !context->stop)
         return true;
@@ -145,7 +151,12 @@ void lg_carry_apply(LgCarry *carry, LgCarriedWork *work, const void *data, LgCon
             result.n_rows = 0;
         }
     }
+    carry->n_earlier += batch->n_rows;
     *batch = result;
+}
+
+uint64_t lg_carry_position(const LgCarry *carry, const LgBatch *batch, size_t row) {
+    return carry->n_earlier + carry->rows[batch->origins + row - carry->origins];
 }
 
 /* Any text follows it. */

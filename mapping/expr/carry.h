@@ -20,6 +20,9 @@ typedef void LgCarriedWork(const void *data, LgContext *context, LgBatch *batch)
 /* Does the work so that a row that it rejects leaves no trace in what is carried. */
 void lg_carry_apply(LgCarry *carry, LgCarriedWork *work, const void *data, LgContext *context, LgBatch *batch);
 
+/* How many rows came into the step before this one, rejected ones too. `batch` is the work's, or a run of its rows. */
+uint64_t lg_carry_position(const LgCarry *carry, const LgBatch *batch, size_t row);
+
 /* One value that is not nested, or NULL, held in some room of a carry. */
 void lg_held_set(GByteArray *held, const LgColumn *column, size_t entry);
 

@@ -44,18 +44,39 @@ void lg_check_drop_blank(LgExpr *expr) {
     lg_expr_set_null(expr, (LgType){LG_NULL});
 }
 
+/* Makes a bare name that no field has into the built-in value of that name, if there is one. */
+static bool set_built_in(const LgChecker *checker, LgExpr *name) {
+    const struct {
+        const char *name;
+        LgTypeId type;
+        int64_t value;
+    } values[] = {
+        {"SYSDATE", LG_TIMESTAMP, checker->scope->started},
+        {"SESSSTARTTIME", LG_TIMESTAMP, checker->scope->started},
+        {"DD_INSERT", LG_INT64, 0},
+        {"DD_UPDATE", LG_INT64, 1},
+        {"DD_DELETE", LG_INT64, 2},
+        {"DD_REJECT", LG_INT64, 3},
+    };
+    for (size_t i = 0; *name->start != '"' && i < G_N_ELEMENTS(values); i++) {
+        if (g_ascii_strcasecmp(name->name, values[i].name) == 0) {
+            name->kind = LG_EXPR_LITERAL;
+            lg_expr_set_value(name, (LgType){values[i].type}, &values[i].value);
+            return true;
+        }
+    }
+    return false;
+}
+
 static gboolean check_field(LgChecker *checker, LgExpr *field) {
     g_autoptr(GError) unknown = NULL;
     gssize position = lg_schema_resolve(checker->schema, field->name, &unknown);
-    bool is_now = !g_ascii_strcasecmp(field->name, "SESSSTARTTIME") || !g_ascii_strcasecmp(field->name, "SYSDATE");
-    if (position < 0 && *field->start != '"' && is_now) {
-        field->kind = LG_EXPR_LITERAL;
-        lg_expr_set_value(field, (LgType){LG_TIMESTAMP}, &checker->scope->started);
-        return TRUE;
-    }
     if (position < 0)
-        return lg_check_fail(checker, field, LG_ERROR_USAGE, "%s%s", unknown->message,
-                             *field->start == '"' ? "\n  double quotes name a field; text goes in single ones" : "");
+        return set_built_in(checker, field) ||
+               lg_check_fail(checker, field, LG_ERROR_USAGE, "%s%s", unknown->message,
+                             *field->start == '"'   ? "\n  double quotes name a field; text goes in single ones"
+                             : *field->start == '$' ? "\n  a parameter is written $$name or $name$"
+                                                    : "");
     field->field = position;
     field->type = checker->schema->fields[position].type;
     field->is_blank = field->type.emptiness != LG_NOT_EMPTY;

@@ -75,7 +75,9 @@ static gboolean check_number(LgChecker *checker, LgExpr **slot, bool is_conditio
 
     const char *hint = is_condition               ? "; compare it with something, and bracket a comparison after NOT"
                        : expr->type.id == LG_TEXT ? "; convert it with TO_DECIMAL or TO_INTEGER, or join texts with ||"
-                                                  : "";
+                       : expr->type.id == LG_DATE || expr->type.id == LG_TIMESTAMP
+                           ? "; for sums with dates, use ADD_TO_DATE or DATE_DIFF"
+                           : "";
     return lg_check_fail(checker, expr, LG_ERROR_TYPE, "%s is %s, not %s%s", lg_expr_excerpt(expr).text,
                          lg_type_name(expr->type).text, is_condition ? "a condition" : "a number", hint);
 }

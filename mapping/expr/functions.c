@@ -142,9 +142,9 @@ static const LgFunction functions[] = {
     {"PERCENTILE", "nn|c",  "PERCENTILE(number, percent [, filter]) gives the value so far through a sorted group",
                             .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_PERCENTILE},
     {"POWER",      "rr",    "POWER(base, exponent) gives a double", LG_DOUBLE, lg_real_function, .setting = LG_POWER},
-    {"RAND",       "",      "RAND() gives a random double, at least 0 and below 1",
-                            LG_DOUBLE, lg_rand, .style = LG_VOLATILE,
-                            .notes = "Each call, row and run gets another."},
+    {"RAND",       "|r",    "RAND([seed]) gives a random double, at least 0 and below 1",
+                            LG_DOUBLE, lg_rand, lg_bind_rand, LG_VOLATILE,
+                            .notes = "Each call, row and run gets another, unless it has a [seed](expressions.md#random-numbers)."},
     {"REG_EXTRACT", "tt|if", "REG_EXTRACT(text, pattern [, group [, whole]]) gives a group of the match, or NULL",
                             LG_TEXT, lg_reg_extract, lg_bind_reg_extract, LG_COSTLY,
                             .notes = "The group is 1 by default, and 0 is the match itself. The pattern must match "
@@ -185,7 +185,7 @@ static const LgFunction functions[] = {
     {"SETMINVARIABLE", "aa",    "SETMINVARIABLE($$name, value) lowers a parameter to the value, and saves it for the next run",
                             .kernel = lg_set_variable, .bind = lg_bind_set_variable, .style = LG_LAZY | LG_VOLATILE, .setting = LG_LESS,
                             .notes = "See [watermarks](parameters.md#setting-a-parameter-for-the-next-run)."},
-    {"SETVARIABLE", "aa",    "SETVARIABLE($$name, value) sets a parameter, and saves the larger of its first and last values for the next run",
+    {"SETVARIABLE", "aa|t",  "SETVARIABLE($$name, value [, aggregation]) sets a parameter, and saves the larger ('max', the default), the smaller ('min') or the 'last' of its first and last values for the next run",
                             .kernel = lg_set_variable, .bind = lg_bind_set_variable, .style = LG_LAZY | LG_VOLATILE, .setting = LG_ANY_ORDER,
                             .notes = "See [watermarks](parameters.md#setting-a-parameter-for-the-next-run)."},
     {"SHA256",     "b",     "SHA256(value) gives the hash as 64 hex digits", LG_TEXT, lg_digest, lg_bind_digest, LG_COSTLY,
@@ -240,6 +240,28 @@ const LgFunction *lg_functions(size_t *count) {
     return functions;
 }
 
+/* What to write for a function that SQL has. */
+static char *hint_for_sql(const char *name) {
+    static const char *const instead[][2] = {
+        {"NVL", "IIF(ISNULL(a), b, a)"},
+        {"IFNULL", "IIF(ISNULL(a), b, a)"},
+        {"COALESCE", "IIF(ISNULL(a), b, a)"},
+        {"NULLIF", "IIF(a = b, NULL, a)"},
+        {"TRIM", "LTRIM(RTRIM(text))"},
+        {"LEFT", "SUBSTR(text, 1, n)"},
+        {"RIGHT", "SUBSTR(text, -n)"},
+        {"REPLACE", "REPLACESTR(1, text, old, new)"},
+        {"TO_NUMBER", "TO_DECIMAL(text, scale)"},
+        {"NOW", "SYSDATE"},
+        {"GETDATE", "SYSDATE"},
+        {"SYSDATE", "it without brackets"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(instead); i++)
+        if (g_ascii_strcasecmp(name, instead[i][0]) == 0)
+            return g_strconcat("; write ", instead[i][1], NULL);
+    return NULL;
+}
+
 const LgFunction *lg_function_find(const char *name, GError **error) {
     const char *known[G_N_ELEMENTS(functions) + 1] = {NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
@@ -247,7 +269,9 @@ const LgFunction *lg_function_find(const char *name, GError **error) {
             return &functions[i];
         known[i] = functions[i].name;
     }
-    g_autofree char *hint = lg_suggest(name, known);
+    g_autofree char *hint = hint_for_sql(name);
+    if (!hint)
+        hint = lg_suggest(name, known);
     g_set_error(error, LG_ERROR, LG_ERROR_USAGE, "no function named %s%s", name, hint);
     return NULL;
 }

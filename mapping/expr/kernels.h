@@ -26,6 +26,12 @@ LgRows lg_rows_in_order(const LgCall *call, LgColumn left, LgColumn right, unsig
 
 /* bytes.c */
 LgKernel lg_digest, lg_crc32, lg_enc_base64, lg_dec_base64, lg_rand, lg_uuid4, lg_uuid_string;
+
+/* Random bits as a double, at least 0 and below 1. */
+static inline double lg_unit_fraction(uint64_t bits) {
+    return (double)(bits >> 11) * 0x1p-53;
+}
+
 LgBinder lg_bind_digest;
 
 /* characters.c */
@@ -89,7 +95,7 @@ LgBinder lg_bind_date_change, lg_bind_date_part, lg_bind_date_diff, lg_bind_date
 /* running.c */
 typedef enum { LG_MOVING_SUM, LG_MOVING_AVERAGE } LgMoving;
 LgKernel lg_cume, lg_moving, lg_set_variable, lg_count_variable;
-LgBinder lg_bind_running_sum, lg_bind_set_variable;
+LgBinder lg_bind_running_sum, lg_bind_rand, lg_bind_set_variable;
 
 /* members.c */
 LgKernel lg_size;

@@ -67,6 +67,19 @@ static gboolean read_quoted(LgToken *token, GError **error) {
     return TRUE;
 }
 
+static gboolean refuse_foreign(const char *at, GError **error) {
+    static const char *const foreign[][2] = {
+        {":LKP.", "an expression cannot call a lookup; put a lookup step above this one, and name the field it adds"},
+        {"/*", "a comment starts with -- or //, and runs to the end of the line"},
+        {"&", "& has no meaning here; write AND, or || to join text"},
+        {";", "an expression has no ; in it or after it"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++)
+        if (g_ascii_strncasecmp(at, foreign[i][0], strlen(foreign[i][0])) == 0)
+            return lg_fail(error, LG_ERROR_USAGE, "%s", foreign[i][1]);
+    return TRUE;
+}
+
 static gboolean read_sign(LgToken *token, GError **error) {
     static const char *const signs[] = {"||", "<=", ">=", "<>", "!=", "^=", "==", "<", ">", "=", "+",
                                         "-",  "*",  "/",  "%",  "(",  ")",  ",",  ".", "[", "]"};
@@ -98,7 +111,7 @@ gboolean lg_lexer_next(LgLexer *lexer, GError **error) {
     else if (is_name_character(at))
         *token = (LgToken){LG_TOKEN_NAME, at, skip_name(at)};
     else if (*at)
-        return read_sign(token, error);
+        return refuse_foreign(at, error) && read_sign(token, error);
     return TRUE;
 }
 

@@ -24,7 +24,7 @@ static bool is_at(const Parser *parser, const char *text) {
 static const char *hint_for(LgToken token) {
     static const char *const hints[][2] = {
         {"==", "; equality is a single ="}, {"IS", "; write ISNULL(x) or NOT ISNULL(x)"},
-        {"IN", "; write IN(x, a, b)"},      {"NOT", "; write NOT (condition)"},
+        {"IN", "; write IN(x, a, b)"},      {"NOT", "; write NOT (condition), or NOT IN(x, a, b)"},
         {"LIKE", "; use INSTR or SUBSTR"},  {"BETWEEN", "; write x >= a AND x <= b"},
         {"WHEN", "; use IIF or DECODE"},
     };

@@ -129,9 +129,39 @@ gboolean lg_bind_running_sum(LgChecker *checker, LgExpr *call) {
     return TRUE;
 }
 
+/* SplitMix64, whose every output can be had without those before it. */
+static uint64_t split_mix(uint64_t seed, uint64_t position) {
+    uint64_t bits = seed + (position + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+/* `state` is the carry. */
+static void seeded_rand(LgCall *call) {
+    uint64_t seed;
+    memcpy(&seed, call->args[0].values, sizeof seed);
+    LG_EACH_ROW (row, call->rows)
+        ((double *)call->out.values)[row] =
+            lg_unit_fraction(split_mix(seed, lg_carry_position(call->expr->state, call->frame->batch, row)));
+}
+
+gboolean lg_bind_rand(LgChecker *checker, LgExpr *call) {
+    if (!call->n_args)
+        return TRUE;
+    if (!checker->scope->carry)
+        return lg_check_fail(checker, call, LG_ERROR_USAGE,
+                             "RAND with a seed can stand only in an expression or filter step");
+    lg_carry_add(checker->scope->carry, 0); /* So that the step takes its rows in order. */
+    call->state = checker->scope->carry;
+    call->kernel = seeded_rand;
+    return lg_check_constant(checker, call->args[0], "the seed");
+}
+
 /* The state of a call that sets a parameter. Both are held values, and empty until a row gives one. */
 typedef struct {
     GByteArray *current, *to_save;
+    int start_wins; /* The start value is saved in place of one that stands to it in one of these LgOrders. */
 } Setter;
 
 static inline LgOrder order_of(LgType type, const LgScalar *a, const LgScalar *b) {
@@ -184,8 +214,7 @@ static void hold(LgCall *call, LgScalar value) {
     const LgExpr *start = call->expr->args[0];
     LgColumn column = {call->out.type, LG_CONSTANT, &value};
     lg_held_set(setter->current, &column, 0);
-    if (call->expr->setting == LG_ANY_ORDER && !start->is_null &&
-        order_of(column.type, &value, &start->value) == LG_LESS)
+    if (!start->is_null && order_of(column.type, &value, &start->value) & setter->start_wins)
         value = start->value;
     lg_held_set(setter->to_save, &column, 0);
 }
@@ -238,6 +267,26 @@ static gboolean check_start(LgChecker *checker, LgExpr *call) {
                          lg_type_name(call->type).text);
 }
 
+/* Takes off SETVARIABLE's third argument, which is what Informatica calls a variable's aggregation type. */
+static gboolean take_aggregation(LgChecker *checker, LgExpr *call, int *start_wins) {
+    static const struct {
+        const char *name;
+        int start_wins;
+    } kinds[] = {{"max", LG_LESS}, {"min", LG_GREATER}, {"last", 0}};
+    LgExpr *word = call->args[2];
+    if (!lg_check_constant(checker, word, "the aggregation"))
+        return FALSE;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (g_ascii_strcasecmp(word->bytes, kinds[i].name) == 0) {
+            *start_wins = kinds[i].start_wins;
+            lg_expr_free(call->args[--call->n_args]);
+            return TRUE;
+        }
+    }
+    return lg_check_fail(checker, word, LG_ERROR_USAGE, "the aggregation must be 'max', 'min' or 'last', not '%s'",
+                         lg_excerpt(word->value.view.data, word->value.view.length).text);
+}
+
 gboolean lg_bind_set_variable(LgChecker *checker, LgExpr *call) {
     const LgExpr *parameter = call->args[0];
     if (!check_place(checker, call))
@@ -249,10 +298,11 @@ gboolean lg_bind_set_variable(LgChecker *checker, LgExpr *call) {
         return lg_check_fail(checker, parameter, LG_ERROR_USAGE,
                              "$$%s is also set elsewhere; set it in one call, and choose the value with IIF or DECODE",
                              parameter->name);
-    if (!check_start(checker, call))
+    int start_wins = call->setting == LG_ANY_ORDER ? LG_LESS : 0;
+    if ((call->n_args == 3 && !take_aggregation(checker, call, &start_wins)) || !check_start(checker, call))
         return FALSE;
     LgCarry *carry = checker->scope->carry;
-    Setter setter = {lg_carry_add(carry, 0), lg_carry_add_parameter(carry, parameter->name, call->type)};
+    Setter setter = {lg_carry_add(carry, 0), lg_carry_add_parameter(carry, parameter->name, call->type), start_wins};
     call->state = g_memdup2(&setter, sizeof setter);
     call->free_state = g_free;
     return TRUE;

@@ -24,7 +24,7 @@ LgExpr *lg_expr_new_call(const LgFunction *function, const char *start, const ch
 void lg_expr_free(LgExpr *expr) {
     for (size_t i = 0; i < expr->n_args; i++)
         lg_expr_free(expr->args[i]);
-    if (expr->state)
+    if (expr->state && expr->free_state)
         expr->free_state(expr->state);
     g_free(expr->args);
     g_free(expr->name);

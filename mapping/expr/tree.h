@@ -42,7 +42,7 @@ struct LgExpr {
     LgKernelStyle style;
     int64_t setting; /* For the kernel, as is `state`. */
     void *state;
-    GDestroyNotify free_state;
+    GDestroyNotify free_state; /* NULL if `state` is borrowed. */
 };
 
 LgExpr *lg_expr_new(LgExprKind kind, const char *start, const char *end);

@@ -108,10 +108,20 @@ LgDateUnit lg_date_unit(const char *token) {
     return found && strlen(found->name) == strlen(token) ? found->unit : LG_UNIT_NONE;
 }
 
+/* As in HH:mm, which other languages read as minutes. */
+static bool is_month_after_hour(const LgDateFormat *format, const Token *token) {
+    if (token->part != MONTH || token->spelling != DIGITS || format->count < 2)
+        return false;
+    const Item *hour = &format->items[format->count - 2];
+    return hour[1].byte == ':' && hour->token && hour->token->unit == LG_UNIT_HOUR;
+}
+
 static gboolean add_token(LgDateFormat *format, const Token *token, LgDateFormatUse use, GError **error) {
     if (use == LG_DATE_FORMAT_READ && format->parts & BIT(token->part))
         return lg_fail(error, LG_ERROR_USAGE, "%s gives a part for the second time (MM is the month, MI the minute)",
                        token->name);
+    if (is_month_after_hour(format, token))
+        return lg_fail(error, LG_ERROR_USAGE, "MM is the month, in any case; for the minute write MI, as in HH24:MI");
     if (use == LG_DATE_FORMAT_READ && token->part >= QUARTER && token->part <= WEEK_OF_YEAR)
         return lg_fail(error, LG_ERROR_USAGE, "%s can be written but not read", token->name);
 

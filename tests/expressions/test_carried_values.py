@@ -123,6 +123,11 @@ def test_values_are_saved_only_with_a_published_run(lakegate):
         ("SETMINVARIABLE($$mark, x) > 0", "", "2"),
         ("SETVARIABLE($$mark, x) > 0", 1, "4"),
         ("SETVARIABLE($$mark, x) > 0", 6, "6"),
+        ("SETVARIABLE($$mark, x, 'Max') > 0", 6, "6"),
+        ("SETVARIABLE($$mark, x, 'min') > 0", 6, "4"),
+        ("SETVARIABLE($$mark, x, 'min') > 0", 3, "3"),
+        ("SETVARIABLE($$mark, x, 'last') > 0", 6, "4"),
+        ("SETVARIABLE($$mark, x, 'last') > 0", 3, "4"),
         ("SETMAXVARIABLE($$mark, 12) < 0", 1, "12"),
         ("SETCOUNTVARIABLE($$mark) > 0 AND 1 / (x - 9) < 0", 10, "13"),
     ],
@@ -144,3 +149,53 @@ def test_a_widened_attempt_is_not_counted_at_any_thread_count(lakegate, threads)
     assert table["n"].to_pylist() == list(range(1, n_rows + 1))
     assert table["sum"][-1].as_py() == n_rows + 0.5
     assert saved(lakegate) == str(n_rows)
+
+
+def test_text_that_grows_leaves_earlier_rows_as_they_were(lakegate):
+    rng = random.Random(5)
+    rows = [(rng.randrange(60), "é" * rng.randrange(3) + str(rng.randrange(999))) for _ in range(5000)]
+    variables = {
+        "tail": "DECODE(n, 0, x, 1, tail, 2, SUBSTR(tail, 1, 9), 3, SUBSTR(tail || x, 4), 4, NULL, tail || ',' || x)",
+        "both": "IIF(n = 5, '', x || CONCAT(older, IIF(n = 6, older, '.')))",
+        "older": "IIF(n = 7, ERROR('no'), SUBSTR(both, -900))",
+    }
+    steps = [{"expression": {"a": "tail", "b": "both"}, "variables": variables}]
+    columns = dict(zip("nx", zip(*rows, strict=True), strict=True))
+    done, table = run(lakegate, steps, columns, {"x": "text"}, settings={"max_errors": 5000})
+    assert table is not None, done.stderr
+
+    tail, older, expected = "", "", []
+    for n, x in rows:
+        if n == 7:
+            continue
+        text = tail or ""
+        cut = None if tail is None else tail[:9]
+        tail = {0: x, 1: tail, 2: cut, 3: (text + x)[3:], 4: None}.get(n, f"{text},{x}")
+        both = "" if n == 5 else x + older + (older if n == 6 else ".")
+        older = both[-900:]
+        expected.append({"a": tail, "b": both})
+    assert table.select(["a", "b"]).to_pylist() == expected
+
+
+def test_a_long_list_is_gathered_without_a_copy_for_each_row(lakegate):
+    """Copies would pass the limit on a batch's text."""
+    n_rows, word = 8000, "w" * 200
+    columns = {"n": range(n_rows), "x": [word] * n_rows}
+    steps = [{"expression": {"all": "list"}, "variables": {"list": "list || x"}}, {"filter": f"n = {n_rows - 1}"}]
+    done, table = run(lakegate, steps, columns, {"x": "text"})
+    assert table is not None, done.stderr
+    assert table["all"].to_pylist() == [word * n_rows]
+
+
+def test_a_seed_gives_each_row_one_number_whatever_else_happens(lakegate):
+    def numbers(step, **settings):
+        done, table = run(lakegate, [step], {"n": range(6000)}, {"n": "int64"}, settings=settings)
+        assert table is not None, done.stderr
+        return dict(zip(table["n"].to_pylist(), table["r"].to_pylist(), strict=True))
+
+    first = numbers({"expression": {"r": "RAND(7)"}})
+    assert len(set(first.values())) == 6000 and 0 <= min(first.values()) < 0.01 < 0.99 < max(first.values()) < 1
+    assert not set(first.values()) & set(numbers({"expression": {"r": "RAND(8)"}}).values())
+    assert numbers({"expression": {"r": "v"}, "variables": {"v": "v * 0 + RAND(7)"}}) == first
+    kept = numbers({"expression": {"r": "IIF(RAND(7) < 0.02, ERROR('low'), RAND(7))"}}, max_errors=6000)
+    assert kept == {n: r for n, r in first.items() if r >= 0.02}

@@ -213,7 +213,7 @@ def test_original_names_parameters_filters_and_rounding(lakegate):
             {"expression": {"y": "SUM(x)"}},
             "SUM works on a group of rows, so it belongs under the fields of an aggregate",
         ),
-        ({"aggregate": {"fields": {"y": "MAX(1 + SUM(x))"}}}, "nested aggregates are not supported; work out SUM(x)"),
+        ({"aggregate": {"fields": {"y": "MAX(1 + SUM(x))"}}}, "with the field\n    y: MAX(1 + Inner)"),
         ({"aggregate": {"fields": {"y": "SUM(kind)"}}}, "kind is text, not a number"),
         ({"aggregate": {"fields": {"y": "SUM(*)"}}}, "expected a value, not *"),
         ({"aggregate": {"fields": {"y": "PERCENTILE(x, 101)"}}}, "must be from 0 to 100"),
