@@ -86,8 +86,50 @@ static void give_value(const LgAccumulator *self, LgContext *context, const char
     }
 }
 
+/* MIN or MAX of values that fit in a word, which takes neither a stamp nor a branch. */
+typedef struct LG_STATE {
+    int64_t rank;
+    uint64_t has_value;
+} Extreme;
+
+static inline void offer(Extreme *held, int64_t rank, bool is_max) {
+    int64_t rival = held->has_value ? held->rank : rank;
+    *held = (Extreme){is_max ? MAX(rank, rival) : MIN(rank, rival), 1};
+}
+
+static void update_extreme(const LgAccumulator *self, const LgUpdate *update) {
+    const LgColumn column = update->values[self->call.value];
+    char *const *groups = update->groups;
+    size_t offset = self->offset;
+    bool is_real = lg_type_is_real(column.type), is_max = self->call.kind == LG_AGGREGATE_MAX;
+    LG_EACH_VALUE(row, update, column)
+    offer((Extreme *)(groups[row] + offset), is_real ? lg_rank_of_real(((const double *)column.values)[row]) : ((const int64_t *)column.values)[row], is_max);
+}
+
+static void merge_extreme(const LgAccumulator *self, const LgMerge *merge, void *state, const void *other) {
+    const Extreme *rival = other;
+    if (rival->has_value)
+        offer(state, rival->rank, self->call.kind == LG_AGGREGATE_MAX);
+}
+
+static void give_extreme(const LgAccumulator *self, LgContext *context, const char *const *groups, LgBatch *batch) {
+    LgColumn *out = lg_accumulator_column(self, context, batch);
+    bool is_real = lg_type_is_real(out->type);
+    for (size_t row = 0; row < batch->n_rows; row++) {
+        const Extreme *held = (const Extreme *)(groups[row] + self->offset);
+        if (!held->has_value)
+            lg_column_set_null(context, out, row);
+        else if (is_real)
+            ((double *)out->values)[row] = lg_real_of_rank(held->rank);
+        else
+            ((int64_t *)out->values)[row] = held->rank;
+    }
+}
+
 LgAccumulator lg_choice_accumulator(LgAggregateKind kind, LgType input) {
-    static const LgAccumulatorOps ops = {update_value, merge_choice, give_value};
+    static const LgAccumulatorOps ops = {update_value, merge_choice, give_value}, extreme = {update_extreme, merge_extreme, give_extreme};
+    if (goes_by_value(kind) && lg_type_storage(input) != LG_STORAGE_VIEW && lg_type_storage(input) != LG_STORAGE_INT128)
+        return (LgAccumulator){&extreme, sizeof(Extreme)};
     return (LgAccumulator){&ops, sizeof(Choice), lg_type_storage(input) == LG_STORAGE_VIEW};
 }
 

@@ -1,6 +1,6 @@
 /* One worker's part in grouping: finds each row's group and updates it. */
 #include "common/units.h"
-#include "mapping/group/private.h"
+#include "mapping/group/held.h"
 
 /* A table that has met hardly any key twice by its trial size is not worth growing: the next ones stay in the cache. */
 #define SMALL_TABLE_BYTES LG_MIB
@@ -13,6 +13,8 @@ struct LgGatherer {
     uint64_t n_rows;     /* That the table has seen. */
     unsigned stay_small; /* For this many more tables. */
     uint64_t stamp;      /* Of the next row; 0 between parts. */
+    GArray *batches;     /* LgNewGroups. */
+    size_t counted;      /* The table's bytes, as the held groups know them. */
 
     /* While every key is a dictionary: the group of each combination of entries, or NULL if it has not come yet. */
     LgBuffer coded;
@@ -21,7 +23,7 @@ struct LgGatherer {
 
 LgGatherer *lg_gatherer_new(LgGrouping *grouping) {
     LgGatherer *gatherer = g_new(LgGatherer, 1);
-    *gatherer = (LgGatherer){grouping, .coded = {grouping->session->pool},
+    *gatherer = (LgGatherer){grouping, .batches = g_array_new(FALSE, FALSE, sizeof(LgNewGroups)), .coded = {grouping->session->pool},
                              .dictionary_ids = g_new0(uint64_t, grouping->request.keys->len)};
     lg_group_table_init(&gatherer->table, &grouping->shape, grouping->session->pool);
     return gatherer;
@@ -34,6 +36,7 @@ LgGrouping *lg_gatherer_grouping(const LgGatherer *gatherer) {
 void lg_gatherer_free(LgGatherer *gatherer) {
     lg_group_table_clear(&gatherer->table);
     lg_buffer_clear(&gatherer->coded);
+    g_array_unref(gatherer->batches);
     g_free(gatherer->dictionary_ids);
     g_free(gatherer);
 }
@@ -123,13 +126,36 @@ static bool has_repeats(const LgGatherer *gatherer) {
     return gatherer->table.count < gatherer->n_rows - gatherer->n_rows / 32;
 }
 
-gboolean lg_gatherer_flush(LgGatherer *gatherer, GError **error) {
+/* Tells the held groups that the table now has so many bytes. FALSE if there is no room for more of them. */
+static bool may_hold(LgGatherer *gatherer, size_t bytes) {
+    gssize change = (gssize)(bytes - gatherer->counted);
+    gatherer->counted = bytes;
+    return gatherer->grouping->held && lg_held_groups_count(gatherer->grouping->held, change);
+}
+
+static gboolean pass_on(LgGatherer *gatherer, bool is_last, GError **error) {
+    const LgGrouping *grouping = gatherer->grouping;
+    LgGroupTable *table = &gatherer->table;
+    size_t bytes = lg_group_table_bytes(table);
+    if (!may_hold(gatherer, is_last ? bytes : bytes + table->arena_used)) /* The copy is about as large at most. */
+        return (!grouping->held || lg_held_groups_spill(grouping->held, error)) &&
+               lg_groups_deal(table, grouping->spill, 0, error);
+    lg_held_groups_add(grouping->held, table, gatherer->batches, is_last);
+    if (!is_last)
+        lg_group_table_reset(table);
+    may_hold(gatherer, 0);
+    return TRUE;
+}
+
+gboolean lg_gatherer_flush(LgGatherer *gatherer, bool is_last, GError **error) {
     if (gatherer->stay_small)
         gatherer->stay_small--;
     else if (!has_repeats(gatherer))
         gatherer->stay_small = SMALL_TABLES_BETWEEN_TRIALS;
     gatherer->n_rows = gatherer->coded.length = 0;
-    return lg_groups_deal(&gatherer->table, gatherer->grouping->spill, 0, error);
+    gboolean passed = pass_on(gatherer, is_last, error);
+    g_array_set_size(gatherer->batches, 0);
+    return passed;
 }
 
 void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
@@ -140,6 +166,8 @@ void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
     if (context->stop || !batch->n_rows)
         return;
 
+    LgGroupTable *table = &gatherer->table;
+    size_t n_groups = table->count, used = table->arena_used;
     char *groups[LG_BATCH_ROWS];
     uint32_t codes[LG_BATCH_ROWS];
     if (find_codes(gatherer, batch, codes))
@@ -147,15 +175,22 @@ void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
     else
         find_by_key(gatherer, context, batch, groups);
 
-    LgUpdate update = {context, &gatherer->table, batch, batch->columns + grouping->n_fields, groups, gatherer->stamp};
+    LgUpdate update = {context, table, batch, batch->columns + grouping->n_fields, groups, gatherer->stamp};
     for (size_t i = 0; !context->stop && i < grouping->n_accumulators; i++)
         grouping->accumulators[i].ops->update(&grouping->accumulators[i], &update);
+    if (table->count > n_groups)
+        g_array_append_vals(gatherer->batches, &(LgNewGroups){gatherer->stamp, n_groups, table->count - n_groups, table->arena_used - used}, 1);
     gatherer->stamp += batch->n_rows;
     gatherer->n_rows += batch->n_rows;
 
     size_t worthwhile = has_repeats(gatherer) ? SIZE_MAX : gatherer->stay_small ? SMALL_TABLE_BYTES : TRIAL_TABLE_BYTES;
-    if (!context->stop && lg_group_table_bytes(&gatherer->table) > MIN(grouping->table_bytes, worthwhile))
-        lg_gatherer_flush(gatherer, &context->stop);
+    size_t bytes = lg_group_table_bytes(table);
+    if (context->stop || bytes == gatherer->counted)
+        return;
+    if (bytes > MIN(grouping->table_bytes, worthwhile))
+        lg_gatherer_flush(gatherer, false, &context->stop);
+    else if (!may_hold(gatherer, bytes) && grouping->held)
+        lg_held_groups_spill(grouping->held, &context->stop);
 }
 
 uint64_t lg_gatherer_end_part(LgGatherer *gatherer) {

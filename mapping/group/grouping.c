@@ -1,6 +1,6 @@
 #include "common/units.h"
 #include "mapping/endpoints/parallel.h"
-#include "mapping/group/private.h"
+#include "mapping/group/held.h"
 #include "mapping/spill/share.h"
 
 #define FEWEST_TABLE_BYTES (LG_MIB / 2)
@@ -47,7 +47,7 @@ static void free_encoder(LgEncoder *encoder) {
 
 static gboolean retire_gatherer(size_t index, void *data, GError **error) {
     LgGatherer *gatherer = g_async_queue_pop(((LgGrouping *)data)->idle);
-    gboolean flushed = lg_gatherer_flush(gatherer, error);
+    gboolean flushed = lg_gatherer_flush(gatherer, true, error);
     lg_gatherer_free(gatherer);
     return flushed;
 }
@@ -71,14 +71,40 @@ static gboolean make_room(LgGrouping *grouping, GError **error) {
     return TRUE;
 }
 
+/* Merges the held groups in place, or else spills them and leaves `held` NULL. */
+static gboolean merge_held(LgGrouping *grouping, GError **error) {
+    LgHeldGroups *held = grouping->held;
+    if (lg_held_groups_count(held, 0) && !lg_held_groups_merge(held, error))
+        return FALSE;
+    if (lg_held_groups_count(held, 0)) {
+        lg_held_groups_settle(held);
+        return TRUE;
+    }
+    gboolean spilled = lg_held_groups_spill(held, error);
+    g_clear_pointer(&grouping->held, lg_held_groups_free);
+    return spilled;
+}
+
 static gboolean finish(LgWriter *writer, LgSink *sink, GError **error) {
     LgGrouping *grouping = (LgGrouping *)writer;
-    grouping->sorter = lg_sorter_new(grouping->session);
     if (!lg_in_parallel(g_async_queue_length(grouping->idle), retire_gatherer, grouping, grouping->session, error) ||
-        !make_room(grouping, error) || !lg_groups_merge(grouping, error))
+        (grouping->held && !merge_held(grouping, error)))
+        return FALSE;
+    if (grouping->held)
+        return TRUE;
+    grouping->sorter = lg_sorter_new(grouping->session);
+    if (!make_room(grouping, error) || !lg_groups_merge(grouping, error))
         return FALSE;
     release_tables(grouping);
     return lg_sorter_start(grouping->sorter, error);
+}
+
+/* Tables have groups in the order of their first rows only, and a state that has to settle may outgrow memory. */
+static bool merges_in_place(const LgGrouping *grouping) {
+    for (size_t i = 0; i < grouping->n_accumulators; i++)
+        if (grouping->accumulators[i].ops->settle)
+            return false;
+    return grouping->request.first;
 }
 
 LgWriter *lg_grouping_intake(LgGrouping *grouping) {
@@ -89,6 +115,7 @@ LgWriter *lg_grouping_intake(LgGrouping *grouping) {
     grouping->claimed = wanted >= least ? wanted : 0;
     grouping->table_bytes = MAX(wanted, least) / n_threads;
     grouping->spill = lg_spill_new(grouping->session);
+    grouping->held = merges_in_place(grouping) ? lg_held_groups_new(grouping) : NULL;
     return &grouping->intake;
 }
 
@@ -97,23 +124,37 @@ static const LgGrouping *grouping_of(const LgReader *reader) {
 }
 
 static gboolean next_slice(LgReader *reader, LgSlice **slice, GError **error) {
-    return lg_sorter_next_slice(grouping_of(reader)->sorter, slice, error);
+    const LgGrouping *grouping = grouping_of(reader);
+    if (!grouping->held)
+        return lg_sorter_next_slice(grouping->sorter, slice, error);
+    if (!lg_check_cancel(grouping->session->cancel, error))
+        return FALSE;
+    *slice = lg_held_groups_next_slice(grouping->held);
+    return TRUE;
+}
+
+/* Gives the states of a slice's next groups, and their number. */
+static size_t next_groups(const LgGrouping *grouping, LgSlice *slice, LgContext *context, const char **groups) {
+    const LgRecord *listed[LG_BATCH_ROWS], *const *records = listed;
+    size_t n_rows = grouping->held ? lg_held_slice_next(slice, listed) : lg_sorted_slice_next(slice, &records);
+    char *states = lg_arena_take(&context->arena, n_rows * grouping->shape.size);
+    for (size_t row = 0; row < n_rows; row++, states += grouping->shape.size) {
+        lg_group_prefetch(records[MIN(row + PREFETCH_AHEAD, n_rows - 1)]);
+        groups[row] = lg_record_row(records[row]);
+        if (records[row]->row_length) {
+            lg_group_read(&grouping->shape, groups[row], states);
+            groups[row] = states;
+        }
+    }
+    return n_rows;
 }
 
 static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *context, LgBatch *batch) {
     const LgGrouping *grouping = grouping_of(reader);
-    const LgRecord *const *records = NULL;
-    size_t n_rows = lg_sorted_slice_next(slice, &records);
+    const char *groups[LG_BATCH_ROWS];
+    size_t n_rows = next_groups(grouping, slice, context, groups);
     if (!n_rows)
         return FALSE;
-    const char *groups[LG_BATCH_ROWS];
-    char *states = lg_arena_take(&context->arena, n_rows * grouping->shape.size);
-    for (size_t row = 0; row < n_rows; row++, states += grouping->shape.size) {
-        __builtin_prefetch(records[MIN(row + PREFETCH_AHEAD, n_rows - 1)]->bytes + LG_PADDING);
-        __builtin_prefetch(records[MIN(row + PREFETCH_AHEAD, n_rows - 1)]);
-        lg_group_read(&grouping->shape, lg_record_row(records[row]), states);
-        groups[row] = states;
-    }
 
     const LgAggregates *aggregates = grouping->request.aggregates;
     size_t n_columns = grouping->n_fields + (aggregates ? aggregates->calls->len : 0);
@@ -127,6 +168,9 @@ static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *co
 }
 
 LgReader *lg_grouping_reader(LgGrouping *grouping) {
+    static const LgReaderOps held = {.next_slice = next_slice, .next_batch = next_batch, .free_slice = lg_held_slice_free},
+        sorted = {.next_slice = next_slice, .next_batch = next_batch, .free_slice = lg_sorted_slice_free};
+    grouping->reader.ops = grouping->held ? &held : &sorted;
     return &grouping->reader;
 }
 
@@ -177,12 +221,10 @@ static void free_gatherer(void *gatherer) {
 
 LgGrouping *lg_grouping_new(const LgGroupRequest *request, LgNeed *needs) {
     static const LgWriterOps intake = {new_encoder, encode, finish_part, write_part, finish, free_part, free_encoder};
-    static const LgReaderOps reader = {
-        .next_slice = next_slice, .next_batch = next_batch, .free_slice = lg_sorted_slice_free};
     size_t n_calls = request->aggregates ? request->aggregates->calls->len : 0;
     LgGrouping *grouping = g_new(LgGrouping, 1);
     *grouping = (LgGrouping){{&intake},
-                             {&reader},
+                             {NULL},
                              *request,
                              request->step->session,
                              request->step->inputs[0]->count,
@@ -206,6 +248,7 @@ LgGrouping *lg_grouping_new(const LgGroupRequest *request, LgNeed *needs) {
 
 void lg_grouping_free(LgGrouping *grouping) {
     g_async_queue_unref(grouping->idle);
+    g_clear_pointer(&grouping->held, lg_held_groups_free);
     release_tables(grouping);
     g_clear_pointer(&grouping->sorter, lg_sorter_free);
     for (size_t i = 0; i < grouping->n_accumulators; i++)

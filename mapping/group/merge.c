@@ -7,20 +7,28 @@
 #define SHORT_RUN_BYTES (LG_MIB - 4096) /* With its last record, it likely fills a buffer of the pool. */
 enum { RUNS_WANTED = 256 };
 
+gboolean lg_groups_deal_rest(LgDealer *dealer, LgSpill *spill, GError **error) {
+    if (!dealer->records.length)
+        return TRUE;
+    g_autoptr(LgDealt) dealt = lg_dealer_finish(dealer);
+    return lg_spill_add(spill, dealt, error);
+}
+
+gboolean lg_groups_deal_last(LgDealer *dealer, uint32_t bin, LgSpill *spill, GError **error) {
+    lg_buffer_append(&dealer->bins, &bin, sizeof bin);
+    return dealer->records.length < DEAL_BYTES || lg_groups_deal_rest(dealer, spill, error);
+}
+
 gboolean lg_groups_deal(LgGroupTable *table, LgSpill *spill, unsigned level, GError **error) {
     g_auto(LgDealer) dealer = lg_dealer(table->arena.pool);
     for (size_t i = 0; i < table->count; i++) {
         LgGroup group = lg_group_table_at(table, i);
         lg_group_export(table, group.record, lg_record_key(group.record), &dealer.records);
-        lg_buffer_append(&dealer.bins, &(uint32_t){lg_spill_partition(group.hash, level)}, sizeof(uint32_t));
-        if (dealer.records.length >= DEAL_BYTES || i + 1 == table->count) {
-            g_autoptr(LgDealt) dealt = lg_dealer_finish(&dealer);
-            if (!lg_spill_add(spill, dealt, error))
-                return FALSE;
-        }
+        if (!lg_groups_deal_last(&dealer, lg_spill_partition(group.hash, level), spill, error))
+            return FALSE;
     }
     lg_group_table_reset(table);
-    return TRUE;
+    return lg_groups_deal_rest(&dealer, spill, error);
 }
 
 /* One worker's means of merging. */
@@ -101,13 +109,9 @@ static const LgRecord *merge_records(const Partition *partition, const LgRecord 
     for (; count < LG_BATCH_ROWS && is_in_extent(partition, next); next = lg_record_next(next))
         records[count++] = next;
     lg_group_table_adopt(merge->table, records, count, groups);
-    for (size_t i = 0; i < count; i++) {
-        const char *partial = groups[i] ? read_partial(partition->merger, records[i]) : NULL;
-        for (size_t j = 0; partial && j < grouping->n_accumulators; j++) {
-            const LgAccumulator *accumulator = &grouping->accumulators[j];
-            accumulator->ops->merge(accumulator, merge, groups[i] + accumulator->offset, partial + accumulator->offset);
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        if (groups[i])
+            lg_group_merge(grouping, merge, groups[i], read_partial(partition->merger, records[i]));
     return next;
 }
 
@@ -119,13 +123,8 @@ static gboolean sort_run(Merger *merger, GError **error) {
 }
 
 static uint64_t place_of(const Merger *merger, const LgRecord *group) {
-    uint64_t stamp = 0;
-    if (group->row_length)
-        stamp =
-            lg_group_read_word(merger->table.shape, lg_group_squeezed(&merger->table, group).data, LG_ROW_STAMP_OFFSET);
-    else
-        memcpy(&stamp, lg_record_row(group) + LG_ROW_STAMP_OFFSET, sizeof stamp);
-    return lg_stamp_position((uint64_t *)merger->grouping->part_starts->data, stamp);
+    const char *states = group->row_length ? lg_group_squeezed(&merger->table, group).data : lg_record_row(group);
+    return lg_group_place(merger->grouping, states, group->row_length);
 }
 
 /* Moves the table's groups, which are whole, on toward the sorter. */

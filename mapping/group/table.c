@@ -1,6 +1,9 @@
 #include "mapping/group/table.h"
 
+#include "common/units.h"
 #include "mapping/column/keys.h"
+
+#define LARGE_BLOCK_BYTES (2 * LG_MIB) /* Gets a huge page, without which most look-ups in a large table miss the TLB. */
 
 /* A slot holds a record's address, and above it some bits of the hash that neither a partition nor its place used. */
 enum { ADDRESS_BITS = 48, TAG_SHIFT = 22, FEWEST_SLOTS = 4 * LG_BATCH_ROWS, MOST_CACHED_GROUPS = 2048 };
@@ -52,7 +55,10 @@ size_t lg_group_table_bytes(const LgGroupTable *table) {
 }
 
 static inline void *take(LgGroupTable *table, size_t size) {
-    table->arena_used += (size + 15) & ~(size_t)15;
+    size = (size + 15) & ~(size_t)15;
+    table->arena_used += size;
+    if (G_UNLIKELY(size > (size_t)(table->arena.end - table->arena.at)) && table->arena_used > 2 * LARGE_BLOCK_BYTES)
+        lg_arena_grow(&table->arena, MAX(size, LARGE_BLOCK_BYTES));
     return lg_arena_take(&table->arena, size);
 }
 
@@ -85,7 +91,7 @@ static inline void look_up(LgGroupTable *table, const LgView *keys, const LgReco
     for (size_t i = 0; table->count > MOST_CACHED_GROUPS && i < count; i++) {
         uint64_t slot = slots[hashes[i] & mask];
         const char *record = (slot ^ tag_of(hashes[i])) >> ADDRESS_BITS ? (char *)slots : (char *)record_in(slot);
-        __builtin_prefetch(record);
+        lg_group_prefetch(record);
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t tag = tag_of(hashes[i]);
@@ -109,6 +115,14 @@ void lg_group_table_adopt(LgGroupTable *table, const LgRecord *const *records, s
     for (size_t i = 0; i < count; i++)
         keys[i] = lg_record_key(records[i]);
     look_up(table, keys, records, count, states);
+}
+
+LgRecord *lg_group_table_open_copy(LgGroupTable *table, const LgRecord *squeezed) {
+    LgRecord *record = take(table, sizeof *record + squeezed->key_length + table->shape->size);
+    record->key_length = squeezed->key_length;
+    record->row_length = 0;
+    lg_group_read(table->shape, lg_record_row(squeezed), mempcpy(record->bytes, squeezed->bytes, squeezed->key_length));
+    return record;
 }
 
 void lg_blob_grow(LgGroupTable *table, LgBlob *blob, size_t extra) {

@@ -59,6 +59,16 @@ static inline void lg_group_export(const LgGroupTable *table, const LgRecord *re
         lg_group_write(table->shape, key, lg_record_row(record), out);
 }
 
+/* An open copy of a record that lg_group_write() made, in the table's memory but not among its groups. Its blobs stay
+ * in the original. */
+LgRecord *lg_group_table_open_copy(LgGroupTable *table, const LgRecord *squeezed);
+
+/* Asks for as much of a group as a short key and a few states take. Accepts any address. */
+static inline void lg_group_prefetch(const void *record) {
+    for (size_t offset = 0; offset <= 96; offset += 48)
+        __builtin_prefetch((const void *)((uintptr_t)record + offset)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 void lg_blob_grow(LgGroupTable *table, LgBlob *blob, size_t extra);
 
 /* Adds `size` bytes to a blob of one of the table's groups, for the caller to fill. */
