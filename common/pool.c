@@ -35,12 +35,18 @@ static size_t footprint(size_t capacity) {
     return sizeof(Header) + capacity + LG_PADDING;
 }
 
+/* Linux starts a mapping on the border of a huge page if its length is a multiple of one. The excess is not touched. */
+static size_t mapped_size(size_t capacity) {
+    size_t size = footprint(capacity);
+    return capacity < HUGE_FROM ? size : (size + HUGE_FROM - 1) / HUGE_FROM * HUGE_FROM;
+}
+
 /* Large buffers bypass malloc, whose per-thread heaps would keep them resident after we let go. */
 static Header *allocate(size_t capacity) {
     size_t size = footprint(capacity);
     void *memory = capacity < MAPPED_FROM
                        ? aligned_alloc(64, size)
-                       : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                       : mmap(NULL, mapped_size(capacity), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!memory || memory == MAP_FAILED)
         g_error("out of memory: cannot allocate %zu bytes", size);
     if (capacity >= HUGE_FROM)
@@ -52,7 +58,7 @@ static void release(Header *header) {
     if (header->capacity < MAPPED_FROM)
         free(header);
     else
-        munmap(header, footprint(header->capacity));
+        munmap(header, mapped_size(header->capacity));
 }
 
 static Header *pop_idle(LgPool *pool, size_t class) {

@@ -103,7 +103,9 @@ static void update_extreme(const LgAccumulator *self, const LgUpdate *update) {
     size_t offset = self->offset;
     bool is_real = lg_type_is_real(column.type), is_max = self->call.kind == LG_AGGREGATE_MAX;
     LG_EACH_VALUE(row, update, column)
-    offer((Extreme *)(groups[row] + offset), is_real ? lg_rank_of_real(((const double *)column.values)[row]) : ((const int64_t *)column.values)[row], is_max);
+    offer((Extreme *)(groups[row] + offset),
+          is_real ? lg_rank_of_real(((const double *)column.values)[row]) : ((const int64_t *)column.values)[row],
+          is_max);
 }
 
 static void merge_extreme(const LgAccumulator *self, const LgMerge *merge, void *state, const void *other) {
@@ -127,7 +129,8 @@ static void give_extreme(const LgAccumulator *self, LgContext *context, const ch
 }
 
 LgAccumulator lg_choice_accumulator(LgAggregateKind kind, LgType input) {
-    static const LgAccumulatorOps ops = {update_value, merge_choice, give_value}, extreme = {update_extreme, merge_extreme, give_extreme};
+    static const LgAccumulatorOps ops = {update_value, merge_choice, give_value},
+                                  extreme = {update_extreme, merge_extreme, give_extreme};
     if (goes_by_value(kind) && lg_type_storage(input) != LG_STORAGE_VIEW && lg_type_storage(input) != LG_STORAGE_INT128)
         return (LgAccumulator){&extreme, sizeof(Extreme)};
     return (LgAccumulator){&ops, sizeof(Choice), lg_type_storage(input) == LG_STORAGE_VIEW};

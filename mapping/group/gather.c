@@ -23,7 +23,8 @@ struct LgGatherer {
 
 LgGatherer *lg_gatherer_new(LgGrouping *grouping) {
     LgGatherer *gatherer = g_new(LgGatherer, 1);
-    *gatherer = (LgGatherer){grouping, .batches = g_array_new(FALSE, FALSE, sizeof(LgNewGroups)), .coded = {grouping->session->pool},
+    *gatherer = (LgGatherer){grouping, .batches = g_array_new(FALSE, FALSE, sizeof(LgNewGroups)),
+                             .coded = {grouping->session->pool},
                              .dictionary_ids = g_new0(uint64_t, grouping->request.keys->len)};
     lg_group_table_init(&gatherer->table, &grouping->shape, grouping->session->pool);
     return gatherer;
@@ -179,7 +180,9 @@ void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
     for (size_t i = 0; !context->stop && i < grouping->n_accumulators; i++)
         grouping->accumulators[i].ops->update(&grouping->accumulators[i], &update);
     if (table->count > n_groups)
-        g_array_append_vals(gatherer->batches, &(LgNewGroups){gatherer->stamp, n_groups, table->count - n_groups, table->arena_used - used}, 1);
+        g_array_append_vals(
+            gatherer->batches,
+            &(LgNewGroups){gatherer->stamp, n_groups, table->count - n_groups, table->arena_used - used}, 1);
     gatherer->stamp += batch->n_rows;
     gatherer->n_rows += batch->n_rows;
 

@@ -168,8 +168,12 @@ static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *co
 }
 
 LgReader *lg_grouping_reader(LgGrouping *grouping) {
-    static const LgReaderOps held = {.next_slice = next_slice, .next_batch = next_batch, .free_slice = lg_held_slice_free},
-        sorted = {.next_slice = next_slice, .next_batch = next_batch, .free_slice = lg_sorted_slice_free};
+    static const LgReaderOps held = {.next_slice = next_slice,
+                                     .next_batch = next_batch,
+                                     .free_slice = lg_held_slice_free},
+                             sorted = {.next_slice = next_slice,
+                                       .next_batch = next_batch,
+                                       .free_slice = lg_sorted_slice_free};
     grouping->reader.ops = grouping->held ? &held : &sorted;
     return &grouping->reader;
 }

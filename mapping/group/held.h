@@ -16,8 +16,8 @@ LgHeldGroups *lg_held_groups_new(LgGrouping *grouping);
 /* Whether there is still room in the share, now that tables take `change` bytes more. Once FALSE, always so. */
 bool lg_held_groups_count(LgHeldGroups *held, gssize change);
 
-/* Takes the groups of `table`, which `batches` (LgNewGroups) added. A table that `is_last` hands over its memory, and can
- * then only be cleared; any other has its groups copied, squeezed. */
+/* Takes the groups of `table`, which `batches` (LgNewGroups) added. A table that `is_last` hands over its memory, and
+ * can then only be cleared; any other has its groups copied, squeezed. */
 void lg_held_groups_add(LgHeldGroups *held, LgGroupTable *table, const GArray *batches, bool is_last);
 
 /* Moves all that is held to the grouping's spill, and gives back the room. Threads: also while others add. */

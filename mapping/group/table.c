@@ -3,7 +3,8 @@
 #include "common/units.h"
 #include "mapping/column/keys.h"
 
-#define LARGE_BLOCK_BYTES (2 * LG_MIB) /* Gets a huge page, without which most look-ups in a large table miss the TLB. */
+#define LARGE_BLOCK_BYTES                                                                                              \
+    (2 * LG_MIB) /* Gets a huge page, without which most look-ups in a large table miss the TLB. */
 
 /* A slot holds a record's address, and above it some bits of the hash that neither a partition nor its place used. */
 enum { ADDRESS_BITS = 48, TAG_SHIFT = 22, FEWEST_SLOTS = 4 * LG_BATCH_ROWS, MOST_CACHED_GROUPS = 2048 };
