@@ -2,8 +2,9 @@
 
 #include "mapping/text/print.h"
 
-/* The first byte of a cell is one of these, or else the length of a short view. */
-enum { LONG_VIEW = 252, NARROW_NUMBER, WIDE_NUMBER };
+/* The first byte of a cell is one of these, or else the length of a short view. A narrow number keeps only the low
+ * bytes that it needs, and adds their count, 1 to 8, to LONG_VIEW. */
+enum { LONG_VIEW = 245, WIDE_NUMBER = LONG_VIEW + 9 };
 G_STATIC_ASSERT(WIDE_NUMBER + 1 == LG_NULL_CELL);
 
 LgColumn lg_column_as_text(LgContext *context, LgColumn *column, size_t n_rows, bool as_typed) {
@@ -40,6 +41,23 @@ static inline char *put_view(char *at, LgView view) {
     return lg_copy_padded(at, view.data, view.length);
 }
 
+static inline char *put_narrow(char *at, const char *value) {
+    int64_t number;
+    memcpy(&number, value, sizeof number);
+    unsigned length = 8 - (unsigned)__builtin_clzll(((uint64_t)number ^ (uint64_t)number << 1) | 1) / 8;
+    *at = (char)(LONG_VIEW + length);
+    number = GINT64_TO_LE(number);
+    memcpy(at + 1, &number, sizeof number);
+    return at + 1 + length;
+}
+
+static inline int64_t narrow_value(const char *bytes, unsigned length) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    unsigned unused = 64 - 8 * length;
+    return (int64_t)(GUINT64_FROM_LE(word) << unused) >> unused;
+}
+
 typedef struct {
     enum { FROM_RAW, FROM_VIEWS, FROM_NARROW, FROM_WIDE } way;
     const void *values;
@@ -54,9 +72,10 @@ static inline char *put_cell(char *at, const Feed *feed, size_t row) {
     }
     if (feed->way <= FROM_VIEWS)
         return put_view(at, views[row]);
-    *at = (char)(feed->way == FROM_NARROW ? NARROW_NUMBER : WIDE_NUMBER);
-    return feed->way == FROM_NARROW ? mempcpy(at + 1, (const char *)feed->values + row * 8, 8)
-                                    : mempcpy(at + 1, (const char *)feed->values + row * 16, 16);
+    if (feed->way == FROM_NARROW)
+        return put_narrow(at, (const char *)feed->values + row * 8);
+    *at = (char)WIDE_NUMBER;
+    return mempcpy(at + 1, (const char *)feed->values + row * 16, 16);
 }
 
 /* Each value of a nested column as bytes: its number of entries, and then those, packed as rows. */
@@ -129,7 +148,7 @@ static inline LgView take_cell(const char **at) {
     guint8 lead = *(*at)++;
     LgView view = {*at, lead};
     if (G_UNLIKELY(lead >= LONG_VIEW)) {
-        view.length = lead == NARROW_NUMBER ? 8 : lead == WIDE_NUMBER ? 16 : 0;
+        view.length = lead < WIDE_NUMBER ? lead - LONG_VIEW : lead == WIDE_NUMBER ? 16 : 0;
         view.null = lead == LG_NULL_CELL;
         if (lead == LONG_VIEW) {
             memcpy(&view.length, view.data, sizeof view.length);
@@ -153,7 +172,11 @@ static inline LgColumn take_values(LgContext *context, LgType type, size_t width
                 continue;
             }
         }
-        if (width) {
+        if (width == 8) {
+            unsigned length = (guint8)*cursors[row] - LONG_VIEW;
+            ((int64_t *)column.values)[row] = narrow_value(cursors[row] + 1, length);
+            cursors[row] += 1 + length;
+        } else if (width) {
             memcpy((char *)column.values + row * width, cursors[row] + 1, width);
             cursors[row] += 1 + width;
         } else {
@@ -198,7 +221,7 @@ LgColumn lg_rows_take_values(LgContext *context, LgType type, const char **curso
 }
 
 static inline bool is_number(const char *cell) {
-    return (guint8)*cell == NARROW_NUMBER || (guint8)*cell == WIDE_NUMBER;
+    return (guint8)*cell > LONG_VIEW && (guint8)*cell <= WIDE_NUMBER;
 }
 
 static bool has_text(const char *const *cursors, size_t n_rows) {
@@ -217,7 +240,10 @@ LgColumn lg_rows_take_as_typed(LgContext *context, LgType type, const char **cur
         raw[row] = take_cell(&cursors[row]);
         if (G_UNLIKELY(needs_printing)) {
             LgScalar value;
-            memcpy(&value, raw[row].data, raw[row].length);
+            if (raw[row].length > sizeof(int64_t))
+                memcpy(&value, raw[row].data, sizeof(LgInt128));
+            else
+                memcpy(&value, &(int64_t){narrow_value(raw[row].data, raw[row].length)}, sizeof(int64_t));
             char *text = lg_arena_take(&context->arena, LG_PRINT_MAX);
             raw[row] = (LgView){text, lg_print_value(type, &value, text)};
         }

@@ -4,7 +4,7 @@
 #include "mapping/spill/merge.h"
 
 #include "mapping/column/keys.h"
-#include "mapping/spill/order.h"
+#include "mapping/spill/tournament.h"
 
 typedef struct {
     const LgSortedRun *run;
@@ -30,11 +30,11 @@ typedef struct {
 
 typedef struct {
     LgSlice base;
-    LgPool *pool;
     GArray *pieces;
     const LgRecord *last;
-    const LgRecord **records; /* NULL until the first is asked for. */
-    size_t count, n_given;
+    LgRecordSpan *spans; /* These are NULL until the first record is asked for. */
+    LgTournament *tournament;
+    const LgRecord **records;
 } Slice;
 
 static int compare(const LgRecord *a, const Cursor *a_cursor, const LgRecord *b, const Cursor *b_cursor) {
@@ -97,7 +97,7 @@ gboolean lg_merge_next_slice(LgMerge *merge, size_t size, LgSlice **slice, GErro
     if (!g_tree_nnodes(merge->open))
         return TRUE;
     Slice *cut = g_new(Slice, 1);
-    *cut = (Slice){.pool = merge->pool, .pieces = g_array_new(FALSE, FALSE, sizeof(Piece))};
+    *cut = (Slice){.pieces = g_array_new(FALSE, FALSE, sizeof(Piece))};
     g_array_set_clear_func(cut->pieces, piece_clear);
 
     Cursor *lowest = NULL;
@@ -106,7 +106,7 @@ gboolean lg_merge_next_slice(LgMerge *merge, size_t size, LgSlice **slice, GErro
         lowest = g_tree_node_key(g_tree_node_first(merge->open));
         g_tree_remove(merge->open, lowest);
         const LgRunBlock *block = &g_array_index(lowest->run->blocks, LgRunBlock, lowest->next_block - 1);
-        taken += block->length + (size_t)block->n_records * LG_ORDER_OVERHEAD;
+        taken += block->length;
         cut->last = lowest->last;
         give(cut, lowest, lowest->left.end);
         if (!load_block(merge, lowest, error)) {
@@ -136,22 +136,28 @@ static int compare_pieces(gconstpointer one, gconstpointer other) {
     return (a->cursor > b->cursor) - (a->cursor < b->cursor);
 }
 
-static void merge_pieces(Slice *slice) {
+static void open_tournament(Slice *slice) {
     g_array_sort(slice->pieces, compare_pieces); /* It is stable. */
-    g_autofree LgRecordSpan *spans = g_new(LgRecordSpan, slice->pieces->len);
-    for (guint i = 0; i < slice->pieces->len; i++)
-        spans[i] = g_array_index(slice->pieces, Piece, i).span;
-    slice->records = lg_records_order(slice->pool, spans, slice->pieces->len, &slice->count);
+    const Piece *pieces = (const Piece *)slice->pieces->data;
+    g_autofree LgSpanRun *runs = g_new(LgSpanRun, slice->pieces->len);
+    size_t n_runs = 0;
+    slice->spans = g_new(LgRecordSpan, slice->pieces->len);
+    for (guint i = 0; i < slice->pieces->len; i++) {
+        slice->spans[i] = pieces[i].span;
+        if (!i || pieces[i].cursor != pieces[i - 1].cursor)
+            runs[n_runs++].first = &slice->spans[i];
+        runs[n_runs - 1].end = &slice->spans[i + 1];
+    }
+    slice->tournament = lg_tournament_new(runs, n_runs);
+    slice->records = g_new(const LgRecord *, LG_BATCH_ROWS);
 }
 
 size_t lg_sorted_slice_next(LgSlice *slice, const LgRecord *const **records) {
     Slice *self = (Slice *)slice;
-    if (!self->records)
-        merge_pieces(self);
-    size_t count = MIN(self->count - self->n_given, LG_BATCH_ROWS);
-    *records = self->records + self->n_given;
-    self->n_given += count;
-    return count;
+    if (!self->tournament)
+        open_tournament(self);
+    *records = self->records;
+    return lg_tournament_take(self->tournament, self->records, LG_BATCH_ROWS);
 }
 
 gboolean lg_sorted_slice_batch(LgSlice *slice, const LgRowLayout *layout, LgContext *context, LgBatch *batch) {
@@ -181,7 +187,9 @@ size_t lg_sorted_slice_count(const LgSlice *slice, LgView start) {
 
 void lg_sorted_slice_free(LgSlice *slice) {
     Slice *self = (Slice *)slice;
-    lg_pool_give((void *)self->records);
+    g_free((void *)self->records);
+    g_free(self->tournament);
+    g_free(self->spans);
     g_array_unref(self->pieces);
     g_free(self);
 }

@@ -7,7 +7,6 @@
 typedef struct {
     uint64_t offset; /* In the run's `bytes`, or else in the file. */
     size_t length;
-    uint32_t n_records;
     uint32_t last; /* Where in it its last record begins. */
 } LgRunBlock;
 
@@ -21,7 +20,7 @@ typedef struct LgMerge LgMerge;
 /* Borrows the runs, which have records, and the file. Ties go to the earlier run. */
 LgMerge *lg_merge_new(LgPool *pool, const LgSpillFile *file, LgSortedRun *const *runs, size_t n_runs, GError **error);
 
-/* A slice that takes about `size` bytes to merge, besides a block of each run; or NULL at the end. */
+/* A slice of about `size` bytes, besides a block of each run; or NULL at the end. */
 gboolean lg_merge_next_slice(LgMerge *merge, size_t size, LgSlice **slice, GError **error);
 
 void lg_merge_free(LgMerge *merge);

@@ -1,1 +1,1 @@
-mapping_sources += files('file.c', 'merge.c', 'order.c', 'share.c', 'sorter.c', 'spill.c')
+mapping_sources += files('file.c', 'merge.c', 'order.c', 'share.c', 'sorter.c', 'spill.c', 'tournament.c')

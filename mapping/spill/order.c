@@ -10,7 +10,6 @@ typedef struct {
     uint64_t word;
     const LgRecord *record;
 } Entry;
-G_STATIC_ASSERT(2 * sizeof(Entry) <= LG_ORDER_OVERHEAD);
 
 static void insert_each(Entry *entries, size_t count) {
     for (size_t i = 1; i < count; i++) {
@@ -99,13 +98,12 @@ static void sort_entries(Entry *entries, Entry *spare, size_t count, size_t dept
     } while (count > 1 && load_words(entries, count, depth));
 }
 
-const LgRecord **lg_records_order(LgPool *pool, const LgRecordSpan *spans, size_t n_spans, size_t *count) {
+const LgRecord **lg_records_order(LgPool *pool, LgRecordSpan span, size_t *count) {
     g_auto(LgBuffer) listed = {pool};
-    for (size_t i = 0; i < n_spans; i++)
-        for (const LgRecord *record = spans[i].first; record < spans[i].end; record = lg_record_next(record)) {
-            __builtin_prefetch((const char *)record + (size_t)PREFETCH_AHEAD * LG_PADDING);
-            *(Entry *)lg_buffer_extend(&listed, sizeof(Entry)) = (Entry){lg_key_word(lg_record_key(record), 0), record};
-        }
+    for (const LgRecord *record = span.first; record < span.end; record = lg_record_next(record)) {
+        __builtin_prefetch((const char *)record + (size_t)PREFETCH_AHEAD * LG_PADDING);
+        *(Entry *)lg_buffer_extend(&listed, sizeof(Entry)) = (Entry){lg_key_word(lg_record_key(record), 0), record};
+    }
     Entry *entries = (Entry *)listed.data;
     void *spare = lg_pool_take(pool, listed.length);
     *count = listed.length / sizeof *entries;

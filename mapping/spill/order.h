@@ -11,8 +11,5 @@ static inline LgRecordSpan lg_record_span(const char *bytes, size_t length) {
     return (LgRecordSpan){(const LgRecord *)bytes, (const LgRecord *)(bytes + length)};
 }
 
-/* What sorting takes for each record, in bytes. */
-#define LG_ORDER_OVERHEAD 32
-
-/* The records of all the spans in order, those with equal keys as they came. Give it back by lg_pool_give(). */
-const LgRecord **lg_records_order(LgPool *pool, const LgRecordSpan *spans, size_t n_spans, size_t *count);
+/* The records in order, those with equal keys as they came. Give it back by lg_pool_give(). */
+const LgRecord **lg_records_order(LgPool *pool, LgRecordSpan span, size_t *count);

@@ -1,11 +1,12 @@
 #include "common/units.h"
 #include "mapping/spill/merge.h"
-#include "mapping/spill/order.h"
 #include "mapping/spill/share.h"
+#include "mapping/spill/tournament.h"
 
 /* The budget holds so many of each. A block of every run is at hand in a merge, so about a thousand runs fit in one. */
 enum { SLICES_IN_BUDGET = 64, BLOCKS_IN_BUDGET = 16384, MERGES_IN_BUDGET = 16 };
 enum { LEAST_BLOCK = 4 << 10, MOST_BLOCK = 64 << 10, LEAST_SLICE = 256 << 10, MOST_SLICE = 16 << 20 };
+enum { SHORT_RUN = 2 << 20, RUNS_OF_A_LENGTH = 64, BLOCKS_IN_RUN = 128 };
 enum { SLICES_WANTED = 8, PREFETCH_AHEAD = 12 };
 
 struct LgSorter {
@@ -13,7 +14,7 @@ struct LgSorter {
     LgSpillFile *file;
     GMutex lock;
     GPtrArray *runs;
-    uint64_t n_bytes;
+    _Atomic uint64_t n_bytes;
     size_t n_claimed;
     LgMerge *merge;
 };
@@ -30,15 +31,24 @@ size_t lg_sorter_run_bytes(const LgSorter *sorter) {
     return CLAMP(lg_pool_budget(sorter->session->pool) / SLICES_IN_BUDGET, LEAST_SLICE, MOST_SLICE);
 }
 
+size_t lg_sorter_short_run_bytes(const LgSorter *sorter) {
+    size_t wanted = MAX(sorter->n_bytes / RUNS_OF_A_LENGTH, SHORT_RUN);
+    return (size_t)1 << (g_bit_storage(MIN(wanted, 4 * lg_sorter_run_bytes(sorter))) - 1);
+}
+
 static LgSortedRun *run_new(void) {
     LgSortedRun *run = g_new0(LgSortedRun, 1);
     run->blocks = g_array_new(FALSE, TRUE, sizeof(LgRunBlock));
     return run;
 }
 
+static size_t block_bytes(const LgPool *pool, size_t run_bytes) {
+    size_t wanted = MIN(lg_pool_budget(pool) / BLOCKS_IN_BUDGET, run_bytes / BLOCKS_IN_RUN);
+    return CLAMP(wanted, LEAST_BLOCK, MOST_BLOCK);
+}
+
 /* Copies records, which are in order, to the end of `out`, and notes the blocks that they make there. */
-static void lay_out(const LgRecord *const *records, size_t count, LgBuffer *out, GArray *blocks) {
-    size_t most = CLAMP(lg_pool_budget(out->pool) / BLOCKS_IN_BUDGET, LEAST_BLOCK, MOST_BLOCK);
+static void lay_out(const LgRecord *const *records, size_t count, size_t most, LgBuffer *out, GArray *blocks) {
     LgRunBlock *block = blocks->len ? &g_array_index(blocks, LgRunBlock, blocks->len - 1) : NULL;
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count) {
@@ -52,7 +62,6 @@ static void lay_out(const LgRecord *const *records, size_t count, LgBuffer *out,
         }
         block->last = block->length;
         block->length += size;
-        block->n_records++;
         lg_buffer_append(out, records[i], size);
     }
 }
@@ -63,10 +72,10 @@ LgSortedRun *lg_sorted_run_new(LgBuffer *records) {
         return run;
     LgRecordSpan span = lg_record_span(records->data, records->length);
     size_t count = 0;
-    const LgRecord **ordered = lg_records_order(records->pool, &span, 1, &count);
+    const LgRecord **ordered = lg_records_order(records->pool, span, &count);
     LgBuffer out = {records->pool};
     lg_buffer_reserve(&out, records->length);
-    lay_out(ordered, count, &out, run->blocks);
+    lay_out(ordered, count, block_bytes(out.pool, records->length), &out, run->blocks);
     lg_pool_give((void *)ordered);
     run->bytes = lg_buffer_steal(&out);
     records->length = 0;
@@ -127,7 +136,7 @@ static size_t width_of(const LgSortedRun *run) {
 static guint fan_in(const LgSorter *sorter, guint first) {
     size_t room = MAX(lg_pool_budget(sorter->session->pool) / MERGES_IN_BUDGET, LEAST_SLICE), used = 0;
     guint count = 0;
-    for (; first + count < sorter->runs->len; count++) {
+    for (; first + count < sorter->runs->len && count < LG_TOURNAMENT_MAX_RUNS; count++) {
         used += width_of(sorter->runs->pdata[first + count]);
         if (used > room && count >= 2)
             break;
@@ -140,7 +149,7 @@ static gboolean write_slice(LgSorter *sorter, LgSlice *slice, LgSortedRun *run, 
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(LgRunBlock));
     const LgRecord *const *records;
     for (size_t count; (count = lg_sorted_slice_next(slice, &records));)
-        lay_out(records, count, &out, blocks);
+        lay_out(records, count, block_bytes(out.pool, SIZE_MAX), &out, blocks);
     lg_sorted_slice_free(slice);
     return write_blocks(sorter, out.data, out.length, blocks, run, error);
 }

@@ -14,6 +14,10 @@ LgSorter *lg_sorter_new(LgSession *session);
 /* About how many bytes of records a run should have, for a caller that can choose. */
 size_t lg_sorter_run_bytes(const LgSorter *sorter);
 
+/* The same for a caller that is quicker with short runs, which are sorted within the cache. It is a power of two, and
+ * grows with what has been added, so that the runs stay few. Threads: any. */
+size_t lg_sorter_short_run_bytes(const LgSorter *sorter);
+
 /* Sorts what lg_record_append() put in `records`, and leaves that empty. Threads: any. */
 LgSortedRun *lg_sorted_run_new(LgBuffer *records);
 void lg_sorted_run_free(LgSortedRun *run);
@@ -29,7 +33,7 @@ gboolean lg_sorter_start(LgSorter *sorter, GError **error);
 gboolean lg_sorter_next_slice(LgSorter *sorter, LgSlice **slice, GError **error);
 
 /* The slice's next records in order, up to LG_BATCH_ROWS, and their number: 0 at its end. They live as long as the
- * slice. Threads: one for each slice. */
+ * slice, and the list of them until the next call. Threads: one for each slice. */
 size_t lg_sorted_slice_next(LgSlice *slice, const LgRecord *const **records);
 
 /* The same, for records whose rows lg_batch_pack() made. FALSE at the end. */

@@ -59,7 +59,7 @@ static void prune(const LgSorting *sorting, LgBuffer *records) {
         return;
     LgRecordSpan span = lg_record_span(records->data, records->length);
     size_t count = 0;
-    const LgRecord **ordered = lg_records_order(records->pool, &span, 1, &count);
+    const LgRecord **ordered = lg_records_order(records->pool, span, &count);
     g_auto(LgBuffer) kept = {records->pool};
     Standing standing = {0};
     for (size_t i = 0; i < count; i++) {

@@ -2,6 +2,8 @@
 
 #include "mapping/steps/key_fields.h"
 
+enum { FIRST_ROOM = 2 << 20 };
+
 struct LgEncoder {
     const LgSorting *sorting;
     LgBuffer records;
@@ -35,9 +37,12 @@ static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
         lg_batch_values(context, batch, g_array_index(sorting->keys, LgKeyField, i).column);
     if (!lg_batch_read(sorting->layout, context, batch))
         return;
+    size_t before = encoder->records.length, most = lg_sorter_short_run_bytes(sorting->sorter);
+    lg_buffer_reserve(&encoder->records, before ? 0 : MIN(most, FIRST_ROOM));
     sorting->ops->add(sorting, context, batch, &encoder->records);
-    /* Twice, so that most slices make one run and not a second small one. */
-    if (encoder->records.length >= 2 * lg_sorter_run_bytes(sorting->sorter))
+    /* A run ends when another such batch would not fit, so that it nearly fills whole huge pages. */
+    size_t added = encoder->records.length - before;
+    if (encoder->records.length + added + added / 16 > most)
         end_run(encoder);
 }
 

@@ -143,8 +143,9 @@ static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
     const LgStepRequest *request = joiner->request;
     if (side_of(input) == LG_HELD) {
         if (!input->spill)
-            joiner->table = lg_join_table_new(&joiner->pairing, joiner->blocks, input->n_rows, request->session->pool);
-        return TRUE;
+            joiner->table = lg_join_table_new(&joiner->pairing, joiner->blocks, input->n_rows, request->session,
+                                              request->n_threads, error);
+        return input->spill || joiner->table;
     }
     g_autoptr(LgSpill) streamed = g_steal_pointer(&input->spill);
     g_autoptr(LgSpill) held = g_steal_pointer(&joiner->inputs[LG_HELD].spill);

@@ -1,7 +1,7 @@
 /* Makes pairs of rows into batches: from a streamed batch, from the held rows left over, or from sorted pairs. */
 #include "mapping/steps/join/joiner.h"
 
-enum { LOOKAHEAD = 16 };
+enum { LOOKAHEAD = 32 };
 
 /* The pairs of one streamed batch that have yet to leave. */
 typedef struct {
@@ -97,8 +97,6 @@ static gboolean flush(Pending *pending) {
 static inline gboolean add_pair(Pending *pending, uint32_t row, const LgRecord *held) {
     pending->rows[pending->count] = row;
     pending->held[pending->count] = held;
-    if (held)
-        prefetch_record(held);
     return ++pending->count < LG_BATCH_ROWS || flush(pending);
 }
 
@@ -113,30 +111,64 @@ static inline gboolean add_matches(Pending *pending, uint32_t row, LgMatches mat
     for (size_t i = 0; i < matches.count; i++) {
         if (pairing->keeps[LG_HELD])
             lg_entry_note_match(matches.records[i]);
+        prefetch_record(matches.records[i]);
         if (!add_pair(pending, row, matches.records[i]))
             return FALSE;
     }
     return TRUE;
 }
 
-/* Each row's likely bucket. Buckets are asked for ahead of their turn, so that the cache misses overlap. */
+/* Each row's likely bucket. Short loops without branches let the cache misses of many rows overlap. */
 static LgBucket **likely_buckets(const LgJoinTable *table, LgContext *context, const uint64_t *hashes, size_t n_rows) {
     LgBucket **buckets = lg_arena_new(&context->arena, LgBucket *, n_rows);
+    uint32_t *unsettled = lg_arena_new(&context->arena, uint32_t, n_rows);
     for (size_t row = 0; row < n_rows; row++) {
-        const char *ahead = (const char *)lg_join_table_home(table, hashes[MIN(row + 2 * LOOKAHEAD, n_rows - 1)]);
-        __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + 2 * sizeof(LgBucket));
-        buckets[row] = lg_join_table_likely(table, lg_join_table_home(table, hashes[row]), hashes[row]);
+        buckets[row] = lg_join_table_home(table, hashes[row]);
+        __builtin_prefetch(buckets[row], 0, 2);
+        unsettled[row] = row;
+    }
+    for (size_t count = n_rows; count;) {
+        size_t n_left = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t row = unsettled[n_left] = unsettled[i];
+            n_left += lg_bucket_is_of_another(*buckets[row], hashes[row]);
+        }
+        for (size_t i = 0; i < n_left; i++)
+            buckets[unsettled[i]] = lg_join_table_next(table, buckets[unsettled[i]]);
+        count = n_left;
     }
     return buckets;
 }
 
 static inline void prefetch_group(const LgJoinTable *table, const LgBucket *bucket) {
-    if (!bucket->first)
+    if (!*bucket)
         return;
-    prefetch_record(bucket->first);
+    prefetch_record(lg_bucket_first(*bucket));
     if (table->index)
-        lg_bound_index_prefetch(table->index, bucket->group);
+        lg_bound_index_prefetch(table->index, table->groups[bucket - table->buckets]);
+}
+
+static void pair_batch(Pending *pending, const LgJoinKeys *keys, LgMatchRoom *room) {
+    const LgJoinTable *table = pending->joiner->table;
+    size_t n_rows = pending->batch->n_rows, n_bounds = table->pairing->n_bounds;
+    LgBucket **buckets = likely_buckets(table, pending->context, keys->hashes, n_rows);
+    for (size_t row = 0; table->groups && row < n_rows; row++)
+        __builtin_prefetch(&table->groups[buckets[row] - table->buckets], 0, 2);
+    LgView bounds[LG_MAX_BOUNDS];
+    for (size_t row = 0; row < n_rows; row++) {
+        prefetch_group(table, buckets[MIN(row + LOOKAHEAD, n_rows - 1)]);
+        for (size_t i = 0; i < n_bounds; i++)
+            bounds[i] = keys->bounds[i][row];
+        LgMatches matches = {0};
+        if (!keys->keys[row].null) {
+            const LgBucket *bucket = lg_join_table_confirm(table, buckets[row], keys->keys[row], keys->hashes[row]);
+            matches = lg_join_table_matches(table, bucket, bounds, room);
+        }
+        if (!add_matches(pending, row, matches))
+            return;
+    }
+    if (pending->count)
+        flush(pending);
 }
 
 void lg_joiner_expand(const LgStep *step, LgContext *context, LgBatch *batch, LgOutlet *outlet) {
@@ -150,24 +182,9 @@ void lg_joiner_expand(const LgStep *step, LgContext *context, LgBatch *batch, Lg
                        outlet,
                        .rows = lg_arena_new(&context->arena, uint32_t, LG_BATCH_ROWS),
                        .held = lg_arena_new(&context->arena, const LgRecord *, LG_BATCH_ROWS)};
-    g_auto(LgBuffer) room = {context->arena.pool};
-    const LgJoinTable *table = joiner->table;
-    LgBucket **buckets = likely_buckets(table, context, keys.hashes, batch->n_rows);
-    LgView bounds[LG_MAX_BOUNDS];
-    for (size_t row = 0; row < batch->n_rows; row++) {
-        prefetch_group(table, buckets[MIN(row + LOOKAHEAD, batch->n_rows - 1)]);
-        for (size_t i = 0; i < joiner->pairing.n_bounds; i++)
-            bounds[i] = keys.bounds[i][row];
-        LgMatches matches = {0};
-        if (!keys.keys[row].null) {
-            const LgBucket *bucket = lg_join_table_confirm(table, buckets[row], keys.keys[row], keys.hashes[row]);
-            matches = lg_join_table_matches(table, bucket, bounds, &room);
-        }
-        if (!add_matches(&pending, row, matches))
-            return;
-    }
-    if (pending.count)
-        flush(&pending);
+    LgMatchRoom room = {.many = {context->arena.pool}};
+    pair_batch(&pending, &keys, &room);
+    lg_buffer_clear(&room.many);
 }
 
 static LgJoiner *joiner_of(const LgReader *reader) {

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     Work *work;
-    LgBuffer pairs, room;
+    LgBuffer pairs;
+    LgMatchRoom room;
     GThread *thread;
     GError *error;
 } Worker;
@@ -132,7 +133,9 @@ static gboolean pair_row(Worker *worker, const Partition *partition, const LgJoi
 
 static gboolean pair_chunk(Worker *worker, const Partition *partition, const GPtrArray *blocks, size_t n_rows) {
     const Work *work = worker->work;
-    g_autoptr(LgJoinTable) table = lg_join_table_new(work->pairing, blocks, n_rows, work->session->pool);
+    g_autoptr(LgJoinTable) table = lg_join_table_new(work->pairing, blocks, n_rows, work->session, 1, &worker->error);
+    if (!table)
+        return FALSE;
     size_t n_extents = lg_spill_n_extents(partition->sides[LG_STREAMED], partition->bin);
     for (size_t extent = 0, row = 0; extent < n_extents; extent++) {
         g_autoptr(GBytes) block = read_extent(worker, partition, LG_STREAMED, extent);
@@ -249,14 +252,14 @@ static gpointer run_worker(gpointer data) {
     if (!is_sound || !hand_over(worker))
         work->has_failed = true;
     lg_buffer_clear(&worker->pairs);
-    lg_buffer_clear(&worker->room);
+    lg_buffer_clear(&worker->room.many);
     return NULL;
 }
 
 static gboolean run_workers(Work *work, unsigned n_threads, GError **error) {
     g_autofree Worker *workers = g_new(Worker, n_threads);
     for (unsigned i = 0; i < n_threads; i++) {
-        workers[i] = (Worker){work, {work->session->pool}, {work->session->pool}};
+        workers[i] = (Worker){work, {work->session->pool}, {.many = {work->session->pool}}};
         workers[i].thread = g_thread_new("join", run_worker, &workers[i]);
     }
     GError *first = NULL;

@@ -1,80 +1,151 @@
 #include "mapping/steps/join/table.h"
 
-enum { LOOKAHEAD = 16 };
+#include "mapping/endpoints/parallel.h"
+
+enum { LOOKAHEAD = 16, ROWS_FOR_A_THREAD = 32768 };
+
+typedef struct {
+    LgJoinTable *table;
+    const GPtrArray *blocks;
+    unsigned n_threads;
+    atomic_uint next_block;
+    atomic_bool has_repeats;
+} Build;
 
 static size_t buckets_for(size_t n_rows) {
-    return n_rows + n_rows / 2 + 1;
+    return 2 * n_rows + n_rows / 2 + 1;
 }
 
 size_t lg_join_table_cost(const LgPairing *pairing, GBytes *block, size_t n_rows) {
-    size_t row_cost = 2 * sizeof(LgRecord *) + lg_bound_index_row_cost(pairing);
-    return lg_pool_capacity(g_bytes_get_data(block, NULL)) + buckets_for(n_rows) * sizeof(LgBucket) + n_rows * row_cost;
+    size_t row_cost = sizeof(LgRecord *) + sizeof(uint32_t) + lg_bound_index_row_cost(pairing);
+    return lg_pool_capacity(g_bytes_get_data(block, NULL)) +
+           buckets_for(n_rows) * (sizeof(LgBucket) + sizeof(LgKeyRun)) + n_rows * row_cost;
 }
 
-static size_t list_matchable(const GPtrArray *blocks, const LgRecord **records) {
+/* Goes through a block's rows that can match, and asks the cache for their buckets ahead of their turn. */
+typedef struct {
+    const LgRecord *at, *ahead, *end;
+    size_t lead;
+} Walk;
+
+static Walk walk_over(GBytes *block) {
+    const char *start = g_bytes_get_data(block, NULL);
+    return (Walk){(const LgRecord *)start, (const LgRecord *)start,
+                  (const LgRecord *)(start + g_bytes_get_size(block))};
+}
+
+static inline const LgRecord *walk_on(Walk *walk, const LgJoinTable *table) {
+    while (walk->at < walk->end) {
+        for (; walk->lead < LOOKAHEAD && walk->ahead < walk->end; walk->lead++) {
+            __builtin_prefetch(lg_join_table_home(table, lg_entry_of(walk->ahead)->hash));
+            walk->ahead = lg_record_next(walk->ahead);
+        }
+        const LgRecord *record = walk->at;
+        walk->at = lg_record_next(record);
+        walk->lead--;
+        if (!lg_entry_of(record)->is_unmatchable)
+            return record;
+    }
+    return NULL;
+}
+
+/* False if its key is there already. Which of a key's rows gets the bucket is chance, so groups do not go by it. */
+static inline bool insert(const LgJoinTable *table, const LgRecord *record) {
+    uint64_t hash = lg_entry_of(record)->hash;
+    LgBucket wanted = (LgBucket)(uintptr_t)record << LG_BUCKET_TAG_BITS | lg_bucket_tag(hash);
+    for (LgBucket *bucket = lg_join_table_home(table, hash);; bucket = lg_join_table_next(table, bucket)) {
+        LgBucket found = __atomic_load_n(bucket, __ATOMIC_RELAXED);
+        if (!found && __atomic_compare_exchange_n(bucket, &found, wanted, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return true;
+        if (!lg_bucket_is_of_another(found, hash) &&
+            lg_key_equal(lg_record_key(lg_bucket_first(found)), lg_record_key(record)))
+            return false;
+    }
+}
+
+static gboolean empty_buckets(size_t thread, void *data, GError **error) {
+    const Build *build = data;
+    size_t count = build->table->n_buckets, first = count * thread / build->n_threads;
+    memset(build->table->buckets + first, 0, (count * (thread + 1) / build->n_threads - first) * sizeof(LgBucket));
+    return TRUE;
+}
+
+static gboolean insert_blocks(size_t thread, void *data, GError **error) {
+    Build *build = data;
+    bool has_repeats = false;
+    for (guint i; (i = build->next_block++) < build->blocks->len;) {
+        Walk walk = walk_over(build->blocks->pdata[i]);
+        g_assert((uint64_t)(uintptr_t)walk.end >> (64 - LG_BUCKET_TAG_BITS) ==
+                 0); /* Linux maps higher only if asked. */
+        for (const LgRecord *record; (record = walk_on(&walk, build->table));)
+            has_repeats |= !insert(build->table, record);
+    }
+    if (has_repeats)
+        build->has_repeats = true;
+    return TRUE;
+}
+
+/* Notes the bucket of each row that can match, and gives their number. */
+static size_t count_groups(LgJoinTable *table, const GPtrArray *blocks, uint32_t *places) {
     size_t count = 0;
-    for (guint i = 0; i < blocks->len; i++)
-        LG_EACH_RECORD (record, blocks->pdata[i])
-            if (!lg_entry_of(record)->is_unmatchable)
-                records[count++] = record;
+    for (guint i = 0; i < blocks->len; i++) {
+        Walk walk = walk_over(blocks->pdata[i]);
+        for (const LgRecord *record; (record = walk_on(&walk, table));)
+            places[count++] =
+                lg_join_table_bucket(table, lg_record_key(record), lg_entry_of(record)->hash) - table->buckets;
+    }
+    memset(table->groups, 0, table->n_buckets * sizeof *table->groups);
+    for (size_t i = 0; i < count; i++)
+        table->groups[places[i]].count++;
     return count;
 }
 
-static inline LgBucket *bucket_of(const LgJoinTable *table, const LgRecord *const *records, size_t i, size_t count) {
-    __builtin_prefetch(lg_join_table_home(table, lg_entry_of(records[MIN(i + LOOKAHEAD, count - 1)])->hash));
-    return lg_join_table_bucket(table, lg_record_key(records[i]), lg_entry_of(records[i])->hash);
-}
-
-/* Gives the number of groups. */
-static size_t count_groups(LgJoinTable *table, const LgRecord *const *records, size_t count) {
-    size_t n_groups = 0;
-    for (size_t i = 0; i < count; i++) {
-        LgBucket *bucket = bucket_of(table, records, i, count);
-        if (!bucket->group.count++) {
-            bucket->first = records[i];
-            bucket->tag = lg_join_table_tag(lg_entry_of(records[i])->hash);
-            n_groups++;
-        }
-    }
-    return n_groups;
-}
-
-/* A group gets its run of members when its first row comes, and is counted again as it fills. */
-static void fill_groups(LgJoinTable *table, const LgRecord *const *records, size_t count) {
+/* Each group gets its run of members, and is counted again as it fills. */
+static void fill_groups(LgJoinTable *table, const GPtrArray *blocks, const uint32_t *places) {
     uint32_t taken = 0;
-    for (size_t i = 0; i < count; i++) {
-        LgBucket *bucket = bucket_of(table, records, i, count);
-        LgKeyRun *group = &bucket->group;
-        if (bucket->first == records[i]) {
-            group->start = taken;
-            taken += group->count;
-            group->count = 0;
-        }
-        table->members[group->start + group->count++] = records[i];
+    for (LgKeyRun *group = table->groups; group < table->groups + table->n_buckets; group++) {
+        uint32_t count = group->count;
+        *group = (LgKeyRun){taken};
+        taken += count;
     }
+    for (guint i = 0; i < blocks->len; i++)
+        LG_EACH_RECORD (record, blocks->pdata[i]) {
+            if (lg_entry_of(record)->is_unmatchable)
+                continue;
+            LgKeyRun *group = &table->groups[*places++];
+            table->members[group->start + group->count++] = record;
+        }
 }
 
-LgJoinTable *lg_join_table_new(const LgPairing *pairing, const GPtrArray *blocks, size_t n_rows, LgPool *pool) {
-    size_t n_buckets = buckets_for(n_rows);
-    LgJoinTable *table = g_new(LgJoinTable, 1);
-    *table = (LgJoinTable){pairing, lg_pool_take(pool, n_buckets * sizeof(LgBucket)), n_buckets};
-    memset(table->buckets, 0, n_buckets * sizeof(LgBucket));
+static void add_groups(LgJoinTable *table, const GPtrArray *blocks, size_t n_rows, LgPool *pool) {
+    uint32_t *places = lg_pool_take(pool, n_rows * sizeof *places);
+    table->groups = lg_pool_take(pool, table->n_buckets * sizeof *table->groups);
+    size_t count = count_groups(table, blocks, places);
+    table->members = (const LgRecord **)lg_pool_take(pool, count * sizeof(LgRecord *));
+    fill_groups(table, blocks, places);
+    lg_pool_give(places);
+    if (table->pairing->n_bounds && count)
+        table->index = lg_bound_index_new(table->pairing, table->members, count, pool);
+}
 
-    const LgRecord **records = (const LgRecord **)lg_pool_take(pool, n_rows * sizeof(LgRecord *));
-    size_t count = list_matchable(blocks, records);
-    if (count_groups(table, records, count) < count || pairing->n_bounds) {
-        table->members = (const LgRecord **)lg_pool_take(pool, count * sizeof(LgRecord *));
-        fill_groups(table, records, count);
-    }
-    lg_pool_give((void *)records);
-    if (pairing->n_bounds && count)
-        table->index = lg_bound_index_new(pairing, table->members, count, pool);
-    return table;
+LgJoinTable *lg_join_table_new(const LgPairing *pairing, const GPtrArray *blocks, size_t n_rows, LgSession *session,
+                               unsigned n_threads, GError **error) {
+    size_t n_buckets = buckets_for(n_rows);
+    g_autoptr(LgJoinTable) table = g_new(LgJoinTable, 1);
+    *table = (LgJoinTable){pairing, lg_pool_take(session->pool, n_buckets * sizeof(LgBucket)), n_buckets};
+    Build build = {table, blocks, MIN(n_threads, n_rows / ROWS_FOR_A_THREAD + 1)};
+    if (!lg_in_parallel(build.n_threads, empty_buckets, &build, session, error) ||
+        !lg_in_parallel(build.n_threads, insert_blocks, &build, session, error))
+        return NULL;
+    if (build.has_repeats || pairing->n_bounds)
+        add_groups(table, blocks, n_rows, session->pool);
+    return g_steal_pointer(&table);
 }
 
 void lg_join_table_free(LgJoinTable *table) {
     g_clear_pointer(&table->index, lg_bound_index_free);
     lg_pool_give(table->buckets);
+    lg_pool_give(table->groups);
     lg_pool_give((void *)table->members);
     g_free(table);
 }
