@@ -74,14 +74,23 @@ static char *put_real(char *at, const Part *part, size_t row) {
     return put_signed(at, isnan(value) ? INT64_MAX : bits < 0 ? -(bits & INT64_MAX) : bits);
 }
 
-static inline bool needs_escapes(LgView text) {
+/* The lowest bit that is set lies in the first of eight bytes that is 0 or 1, if one is. */
+static inline uint64_t low_bytes(const char *at) {
     const uint64_t ones = UINT64_MAX / 255;
-    for (size_t at = 0; at < text.length; at += sizeof ones) {
-        uint64_t word;
-        memcpy(&word, text.data + at, sizeof word);
-        uint64_t low = (GUINT64_FROM_LE(word) - ones * 2) & ~GUINT64_FROM_LE(word) & ones * 128;
-        if (low)
-            return at + (size_t)__builtin_ctzll(low) / 8 < text.length;
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return (GUINT64_FROM_LE(word) - ones * 2) & ~GUINT64_FROM_LE(word) & ones * 128;
+}
+
+/* Takes two words at a time, so that no branch hangs on the length of short text. */
+static inline bool needs_escapes(LgView text) {
+    const size_t word = sizeof(uint64_t);
+    for (size_t at = 0; at < text.length; at += 2 * word) {
+        uint64_t first = low_bytes(text.data + at), second = low_bytes(text.data + at + word);
+        size_t place = (size_t)__builtin_ctzll(first | (second & -(uint64_t)!first) | (uint64_t)1 << 63) / 8;
+        size_t clean = place + word * !first + !(first | second);
+        if (clean < MIN(text.length - at, 2 * word))
+            return true;
     }
     return false;
 }
@@ -122,7 +131,7 @@ static size_t most_bytes(const Part *part, size_t n_rows) {
     return 2 * total;
 }
 
-static LgView *join_parts(LgContext *context, const Part *parts, size_t n_parts, size_t n_rows) {
+G_ALWAYS_INLINE static inline LgView *join_each(LgContext *context, const Part *parts, size_t n_parts, size_t n_rows) {
     size_t total = LG_PADDING;
     for (size_t i = 0; i < n_parts; i++)
         total += most_bytes(&parts[i], n_rows);
@@ -149,6 +158,14 @@ static LgView *join_parts(LgContext *context, const Part *parts, size_t n_parts,
         keys[row] = (LgView){start, at - start, has_null};
     }
     return keys;
+}
+
+/* A copy of a lone part stays in registers, which halves the time. */
+static LgView *join_parts(LgContext *context, const Part *parts, size_t n_parts, size_t n_rows) {
+    if (n_parts != 1)
+        return join_each(context, parts, n_parts, n_rows);
+    Part only = *parts;
+    return join_each(context, &only, 1, n_rows);
 }
 
 static Part part_for(LgContext *context, LgColumn column, LgType type, size_t n_rows);
@@ -215,4 +232,50 @@ LgView *lg_keys_encode(LgContext *context, LgBatch *batch, const LgKeyField *fie
         parts[i].descending = fields[i].descending;
     }
     return join_parts(context, parts, context->stop ? 0 : n_fields, batch->n_rows);
+}
+
+bool lg_key_is_reversible(LgType type) {
+    if (type.id == LG_NULL || type.emptiness || lg_type_is_nested(type) || lg_type_is_real(type))
+        return false;
+    return lg_type_storage(type) != LG_STORAGE_INT128;
+}
+
+static inline LgView take_text(LgContext *context, const char **key) {
+    const char *start = *key;
+    size_t length = 0;
+    while (!low_bytes(start + length))
+        length += sizeof(uint64_t);
+    length += (size_t)__builtin_ctzll(low_bytes(start + length)) / 8;
+    if (G_LIKELY(start[length] == END)) {
+        *key += length + 1;
+        return (LgView){start, length};
+    }
+    char *text = lg_arena_take(&context->arena, strlen(start));
+    for (length = 0; *start != END; start++)
+        text[length++] = (char)(*start == MORE ? *++start - 1 : *start);
+    *key = start + 1;
+    return (LgView){text, length};
+}
+
+static inline int64_t take_signed(const char **key) {
+    uint64_t word;
+    memcpy(&word, *key, sizeof word);
+    *key += sizeof word;
+    return (int64_t)(GUINT64_FROM_BE(word) ^ (uint64_t)1 << 63);
+}
+
+void lg_keys_decode(LgContext *context, LgBatch *batch, const LgKeyField *fields, size_t n_fields, const char **keys) {
+    for (size_t i = 0; i < n_fields; i++) {
+        LgColumn column = lg_column_new(context, fields[i].type, batch->n_rows);
+        bool is_text = lg_type_storage(column.type) == LG_STORAGE_VIEW;
+        for (size_t row = 0, n_rows = batch->n_rows; row < n_rows; row++) {
+            if (*keys[row]++ == NOTHING)
+                lg_column_set_null(context, &column, row);
+            else if (is_text)
+                ((LgView *)column.values)[row] = take_text(context, &keys[row]);
+            else
+                ((int64_t *)column.values)[row] = take_signed(&keys[row]);
+        }
+        batch->columns[fields[i].column] = column;
+    }
 }

@@ -19,6 +19,13 @@ bool lg_key_common_type(LgType one, LgType other, LgType *common);
  * not yet read are read, which may reject rows. `null` is set in a key that has a NULL field. */
 LgView *lg_keys_encode(LgContext *context, LgBatch *batch, const LgKeyField *fields, size_t n_fields);
 
+/* Whether a key gives back every value of this type just as it was. */
+bool lg_key_is_reversible(LgType type);
+
+/* Sets the columns of `batch` that ascending `fields`, each of its column's own reversible type, made `keys` of. It
+ * moves each past its end. Text may point into them. */
+void lg_keys_decode(LgContext *context, LgBatch *batch, const LgKeyField *fields, size_t n_fields, const char **keys);
+
 /* A key that orders rows by a number, such as their position. It is written to `room`. */
 #define LG_NUMBER_KEY_ROOM (sizeof(uint64_t) + LG_PADDING)
 static inline LgView lg_key_of_number(uint64_t number, char *room) {

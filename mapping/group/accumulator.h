@@ -24,6 +24,7 @@ typedef struct {
     const LgColumn *values; /* LG_FLAT: one for each of the `values` of LgAggregates. */
     char *const *groups;    /* The states of each row's group. */
     uint64_t stamp;         /* Of row 0. */
+    size_t n_new;           /* How many groups the batch has added. */
 } LgUpdate;
 
 typedef struct {
@@ -74,8 +75,8 @@ LgAccumulatorMaker lg_percentile_accumulator; /* PERCENTILE. */
 /* Keeps the group's first or last row, and gives the fields of `layout` and the origins. */
 LgAccumulator lg_row_accumulator(const LgRowLayout *layout, bool keeps_last);
 
-/* Where in its state such an accumulator has the stamp of that row. */
-#define LG_ROW_STAMP_OFFSET 16
+/* Keeps and gives only the origin of the group's first row. Both states end with the stamp of their row. */
+LgAccumulator lg_origin_accumulator(void);
 
 /* Runs a statement for each row of the update whose value in `column` is not NULL. */
 #define LG_EACH_VALUE(row, update, column)                                                                             \

@@ -179,4 +179,39 @@ LgAccumulator lg_row_accumulator(const LgRowLayout *layout, bool keeps_last) {
                            .layout = layout};
 }
 
-G_STATIC_ASSERT(offsetof(Choice, stamp) == LG_ROW_STAMP_OFFSET);
+typedef struct LG_STATE {
+    LgOrigin origin;
+    uint64_t stamp;
+} First;
+
+static void update_origin(const LgAccumulator *self, const LgUpdate *update) {
+    char *const *groups = update->groups;
+    const LgOrigin *origins = update->batch->origins;
+    size_t offset = self->offset;
+    uint64_t stamp = update->stamp;
+    for (size_t row = 0, n_rows = update->n_new ? update->batch->n_rows : 0; row < n_rows; row++) {
+        First *held = (First *)(groups[row] + offset);
+        uint64_t if_new = -(uint64_t)!held->stamp; /* A branch would be a coin toss. */
+        held->origin |= origins[row] & if_new;
+        held->stamp |= (stamp + row) & if_new;
+    }
+}
+
+static void merge_origin(const LgAccumulator *self, const LgMerge *merge, void *state, const void *other) {
+    First *held = state;
+    const First *rival = other;
+    if (lg_stamp_position(merge->part_starts, rival->stamp) < lg_stamp_position(merge->part_starts, held->stamp))
+        *held = *rival;
+}
+
+static void give_origin(const LgAccumulator *self, LgContext *context, const char *const *groups, LgBatch *batch) {
+    LgOrigin *origins = lg_arena_new(&context->arena, LgOrigin, batch->n_rows);
+    for (size_t row = 0; row < batch->n_rows; row++)
+        origins[row] = ((const First *)(groups[row] + self->offset))->origin;
+    batch->origins = origins;
+}
+
+LgAccumulator lg_origin_accumulator(void) {
+    static const LgAccumulatorOps ops = {update_origin, merge_origin, give_origin};
+    return (LgAccumulator){&ops, sizeof(First)};
+}

@@ -2,10 +2,11 @@
 #include "common/units.h"
 #include "mapping/group/held.h"
 
-/* A table that has met hardly any key twice by its trial size is not worth growing: the next ones stay in the cache. */
+/* A table that has met hardly any key twice by its trial size is not worth growing: the next ones stay in the cache,
+ * and most of them are not even searched. */
 #define SMALL_TABLE_BYTES LG_MIB
-#define TRIAL_TABLE_BYTES (16 * LG_MIB)
-enum { MOST_CODES = 1 << 17, SMALL_TABLES_BETWEEN_TRIALS = 512 };
+#define TRIAL_TABLE_BYTES (12 * LG_MIB)
+enum { MOST_CODES = 1 << 17, SMALL_TABLES_BETWEEN_TRIALS = 512, SMALL_TABLES_BETWEEN_SEARCHES = 16 };
 
 struct LgGatherer {
     LgGrouping *grouping;
@@ -45,7 +46,11 @@ void lg_gatherer_free(LgGatherer *gatherer) {
 static void find_by_key(LgGatherer *gatherer, LgContext *context, LgBatch *batch, char **groups) {
     const GArray *fields = gatherer->grouping->request.keys;
     const LgView *keys = lg_keys_encode(context, batch, (LgKeyField *)fields->data, fields->len);
-    if (!context->stop)
+    if (context->stop)
+        return;
+    if (gatherer->stay_small % SMALL_TABLES_BETWEEN_SEARCHES)
+        lg_group_table_append(&gatherer->table, keys, batch->n_rows, groups);
+    else
         lg_group_table_find(&gatherer->table, keys, batch->n_rows, groups);
 }
 
@@ -149,10 +154,10 @@ static gboolean pass_on(LgGatherer *gatherer, bool is_last, GError **error) {
 }
 
 gboolean lg_gatherer_flush(LgGatherer *gatherer, bool is_last, GError **error) {
-    if (gatherer->stay_small)
-        gatherer->stay_small--;
-    else if (!has_repeats(gatherer))
-        gatherer->stay_small = SMALL_TABLES_BETWEEN_TRIALS;
+    if (has_repeats(gatherer))
+        gatherer->stay_small = 0;
+    else
+        gatherer->stay_small = gatherer->stay_small ? gatherer->stay_small - 1 : SMALL_TABLES_BETWEEN_TRIALS - 1;
     gatherer->n_rows = gatherer->coded.length = 0;
     gboolean passed = pass_on(gatherer, is_last, error);
     g_array_set_size(gatherer->batches, 0);
@@ -176,13 +181,13 @@ void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
     else
         find_by_key(gatherer, context, batch, groups);
 
-    LgUpdate update = {context, table, batch, batch->columns + grouping->n_fields, groups, gatherer->stamp};
+    LgUpdate update = {
+        context, table, batch, batch->columns + grouping->n_fields, groups, gatherer->stamp, table->count - n_groups};
     for (size_t i = 0; !context->stop && i < grouping->n_accumulators; i++)
         grouping->accumulators[i].ops->update(&grouping->accumulators[i], &update);
-    if (table->count > n_groups)
-        g_array_append_vals(
-            gatherer->batches,
-            &(LgNewGroups){gatherer->stamp, n_groups, table->count - n_groups, table->arena_used - used}, 1);
+    if (update.n_new)
+        g_array_append_vals(gatherer->batches,
+                            &(LgNewGroups){gatherer->stamp, n_groups, update.n_new, table->arena_used - used}, 1);
     gatherer->stamp += batch->n_rows;
     gatherer->n_rows += batch->n_rows;
 

@@ -133,13 +133,15 @@ static gboolean next_slice(LgReader *reader, LgSlice **slice, GError **error) {
     return TRUE;
 }
 
-/* Gives the states of a slice's next groups, and their number. */
-static size_t next_groups(const LgGrouping *grouping, LgSlice *slice, LgContext *context, const char **groups) {
+/* Gives the keys and states of a slice's next groups, and their number. */
+static size_t next_groups(const LgGrouping *grouping, LgSlice *slice, LgContext *context, const char **keys,
+                          const char **groups) {
     const LgRecord *listed[LG_BATCH_ROWS], *const *records = listed;
     size_t n_rows = grouping->held ? lg_held_slice_next(slice, listed) : lg_sorted_slice_next(slice, &records);
     char *states = lg_arena_take(&context->arena, n_rows * grouping->shape.size);
     for (size_t row = 0; row < n_rows; row++, states += grouping->shape.size) {
         lg_group_prefetch(records[MIN(row + PREFETCH_AHEAD, n_rows - 1)]);
+        keys[row] = records[row]->bytes + (grouping->held ? 0 : sizeof(uint64_t));
         groups[row] = lg_record_row(records[row]);
         if (records[row]->row_length) {
             lg_group_read(&grouping->shape, groups[row], states);
@@ -151,8 +153,8 @@ static size_t next_groups(const LgGrouping *grouping, LgSlice *slice, LgContext 
 
 static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *context, LgBatch *batch) {
     const LgGrouping *grouping = grouping_of(reader);
-    const char *groups[LG_BATCH_ROWS];
-    size_t n_rows = next_groups(grouping, slice, context, groups);
+    const char *keys[LG_BATCH_ROWS], *groups[LG_BATCH_ROWS];
+    size_t n_rows = next_groups(grouping, slice, context, keys, groups);
     if (!n_rows)
         return FALSE;
 
@@ -160,6 +162,10 @@ static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *co
     size_t n_columns = grouping->n_fields + (aggregates ? aggregates->calls->len : 0);
     LgColumn *columns = lg_arena_new(&context->arena, LgColumn, n_columns);
     *batch = (LgBatch){n_rows, n_columns, memset(columns, 0, n_columns * sizeof *columns)};
+    for (size_t i = 0; i < grouping->n_fields; i++)
+        columns[i].type = grouping->request.step->inputs[0]->fields[i].type;
+    if (grouping->gives_keys)
+        lg_keys_decode(context, batch, (LgKeyField *)grouping->request.keys->data, grouping->request.keys->len, keys);
     for (size_t i = 0; i < grouping->n_accumulators; i++)
         grouping->accumulators[i].ops->give(&grouping->accumulators[i], context, groups, batch);
     if (grouping->request.complete)
@@ -187,6 +193,22 @@ static void keep_row(LgGrouping *grouping, const LgNeed *kept, bool is_last) {
     add_accumulator(grouping, lg_row_accumulator(lg_row_layout_new(grouping->request.step->inputs[0], kept), is_last));
     for (size_t i = 0; i < grouping->n_fields; i++)
         grouping->needs[i] |= kept[i];
+}
+
+/* Whether a group's key holds all that is wanted of its first row. */
+static bool keys_suffice(const LgGroupRequest *request) {
+    size_t n_wanted = 0;
+    for (size_t i = 0; i < request->step->inputs[0]->count; i++)
+        n_wanted += request->first[i] != LG_NEED_NOTHING;
+    for (guint i = 0; i < request->keys->len; i++) {
+        LgKeyField key = g_array_index(request->keys, LgKeyField, i);
+        LgNeed need = request->first[key.column];
+        bool is_own_text = key.type.id == LG_TEXT && need & LG_NEED_VALUES;
+        if (!lg_key_is_reversible(key.type) || (need & LG_NEED_AS_TYPED && !is_own_text))
+            return false;
+        n_wanted -= need != LG_NEED_NOTHING;
+    }
+    return !n_wanted;
 }
 
 static LgAccumulatorMaker *maker_of(LgAggregateKind kind, LgType input) {
@@ -239,7 +261,10 @@ LgGrouping *lg_grouping_new(const LgGroupRequest *request, LgNeed *needs) {
                              .part_starts = g_array_new(FALSE, TRUE, sizeof(uint64_t))};
     for (guint i = 0; i < request->keys->len; i++)
         grouping->needs[g_array_index(request->keys, LgKeyField, i).column] |= LG_NEED_VALUES;
-    if (request->first)
+    grouping->gives_keys = request->first && keys_suffice(request);
+    if (grouping->gives_keys)
+        add_accumulator(grouping, lg_origin_accumulator());
+    else if (request->first)
         keep_row(grouping, request->first, false);
     if (request->last)
         keep_row(grouping, request->last, true);

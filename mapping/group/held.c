@@ -193,7 +193,7 @@ gboolean lg_held_groups_merge(LgHeldGroups *held, GError **error) {
     held->slice_bytes = MIN(CLAMP(total / SLICES_WANTED, LEAST_SLICE_BYTES, MOST_SLICE_BYTES),
                             lg_pool_budget(grouping->session->pool) / SLICES_IN_BUDGET);
     size_t n_workers = total < LG_MIB ? 1 : grouping->request.step->n_threads;
-    return held->sheaves->len < 2 || lg_in_parallel(n_workers, merge_bins, held, grouping->session, error);
+    return lg_in_parallel(n_workers, merge_bins, held, grouping->session, error);
 }
 
 void lg_held_groups_settle(LgHeldGroups *held) {

@@ -132,6 +132,7 @@ static gboolean pass_on(Partition *partition, GError **error) {
     Merger *merger = partition->merger;
     const LgGrouping *grouping = merger->grouping;
     char room[LG_NUMBER_KEY_ROOM] = {0};
+    g_auto(LgBuffer) key = {grouping->session->pool};
     for (size_t i = 0; i < merger->table.count; i++) {
         LgRecord *group = lg_group_table_at(&merger->table, i).record;
         for (size_t j = 0; j < grouping->n_accumulators; j++) {
@@ -141,7 +142,11 @@ static gboolean pass_on(Partition *partition, GError **error) {
                                           &partition->partials, error))
                 return FALSE;
         }
-        lg_group_export(&merger->table, group, lg_key_of_number(place_of(merger, group), room), &merger->run);
+        LgView place = lg_key_of_number(place_of(merger, group), room);
+        key.length = 0;
+        lg_buffer_append(&key, place.data, place.length);
+        lg_buffer_append(&key, group->bytes, grouping->gives_keys ? group->key_length : 0);
+        lg_group_export(&merger->table, group, (LgView){key.data, key.length}, &merger->run);
         if (merger->run.length >= merger->run_bytes && !sort_run(merger, error))
             return FALSE;
     }

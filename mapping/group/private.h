@@ -21,6 +21,7 @@ struct LgGrouping {
     LgAccumulator *accumulators; /* The first keeps the row that gives a group its place. */
     size_t n_accumulators;
     LgGroupShape shape;
+    bool gives_keys; /* What is wanted of the first row is read from the key. In the sorter, that follows the place. */
 
     size_t claimed;     /* Of the share, for tables. */
     size_t table_bytes; /* The most for one. */
@@ -35,11 +36,12 @@ struct LgGrouping {
 
 /* Where a group stands in the output, given its states, which may be squeezed. */
 static inline uint64_t lg_group_place(const LgGrouping *grouping, const char *states, bool is_squeezed) {
+    size_t offset = grouping->accumulators[0].size - sizeof(uint64_t);
     uint64_t stamp = 0;
     if (is_squeezed)
-        stamp = lg_group_read_word(&grouping->shape, states, LG_ROW_STAMP_OFFSET);
+        stamp = lg_group_read_word(&grouping->shape, states, offset);
     else
-        memcpy(&stamp, states + LG_ROW_STAMP_OFFSET, sizeof stamp);
+        memcpy(&stamp, states + offset, sizeof stamp);
     return lg_stamp_position((uint64_t *)grouping->part_starts->data, stamp);
 }
 

@@ -36,7 +36,8 @@ static inline uint64_t load(const char *at) {
 /* Moves the sign to the lowest bit, and gives how many bytes it takes then. */
 static inline unsigned put_word(char **at, uint64_t word) {
     word = word << 1 ^ -(word >> 63);
-    unsigned length = (71 - __builtin_clzll(word | 1)) / 8 - !word;
+    /* Counting from the high end takes an instruction that is several times slower on some processors. */
+    unsigned length = WORD - __builtin_ctzll(GUINT64_SWAP_LE_BE(word | 1)) / 8 - !word;
     memcpy(*at, &(uint64_t){GUINT64_TO_LE(word)}, WORD);
     *at += length;
     return length;

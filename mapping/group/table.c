@@ -7,7 +7,7 @@
     (2 * LG_MIB) /* Gets a huge page, without which most look-ups in a large table miss the TLB. */
 
 /* A slot holds a record's address, and above it some bits of the hash that neither a partition nor its place used. */
-enum { ADDRESS_BITS = 48, TAG_SHIFT = 22, FEWEST_SLOTS = 4 * LG_BATCH_ROWS, MOST_CACHED_GROUPS = 2048 };
+enum { ADDRESS_BITS = 48, TAG_SHIFT = 22, FEWEST_SLOTS = 4 * LG_BATCH_ROWS, MOST_CACHED_GROUPS = 8192, AHEAD = 24 };
 
 static inline uint64_t tag_of(uint64_t hash) {
     return hash >> TAG_SHIFT << ADDRESS_BITS;
@@ -22,6 +22,8 @@ static void make_slots(LgGroupTable *table, size_t n_slots) {
     table->slots = memset(lg_pool_take(table->arena.pool, n_slots * sizeof(uint64_t)), 0, n_slots * sizeof(uint64_t));
     table->n_slots = n_slots;
     for (size_t i = 0; i < table->count; i++) {
+        __builtin_prefetch(
+            &table->slots[lg_group_table_at(table, MIN(i + AHEAD, table->count - 1)).hash & (n_slots - 1)]);
         LgGroup group = lg_group_table_at(table, i);
         size_t at = group.hash & (n_slots - 1);
         while (table->slots[at])
@@ -63,7 +65,7 @@ static inline void *take(LgGroupTable *table, size_t size) {
     return lg_arena_take(&table->arena, size);
 }
 
-static LgRecord *add(LgGroupTable *table, uint64_t hash, LgView key, const LgRecord *whole) {
+G_ALWAYS_INLINE static inline LgRecord *add(LgGroupTable *table, uint64_t hash, LgView key, const LgRecord *whole) {
     size_t size = table->shape->size, squeezed = whole ? whole->row_length : 0;
     LgRecord *record = take(table, sizeof *record + key.length + size + squeezed);
     record->key_length = key.length;
@@ -71,44 +73,57 @@ static LgRecord *add(LgGroupTable *table, uint64_t hash, LgView key, const LgRec
     char *states = lg_copy_padded(record->bytes, key.data, key.length);
     if (whole)
         lg_copy_padded(states + size, lg_record_row(whole), squeezed);
-    else
-        memset(states, 0, size);
+    for (size_t at = 0; !whole && at < size; at += LG_PADDING) /* Spares a call. */
+        memset(states + at, 0, LG_PADDING);
     *(LgGroup *)lg_buffer_extend(&table->groups, sizeof(LgGroup)) = (LgGroup){hash, record};
     table->count++;
     return record;
 }
 
-/* Goes over the keys once for each read that may miss the cache, so that the misses overlap. */
-static inline void look_up(LgGroupTable *table, const LgView *keys, const LgRecord *const *wholes, size_t count,
-                           char **states) {
+/* The first slot from `at` on that is empty or has the tag of `hash`. */
+static inline size_t probe(const uint64_t *slots, size_t mask, size_t at, uint64_t hash) {
+    while (slots[at] && (slots[at] ^ tag_of(hash)) >> ADDRESS_BITS)
+        at = (at + 1) & mask;
+    return at;
+}
+
+/* In a large table a key's slot is fetched well ahead, and then its record, so that misses overlap with work. */
+G_ALWAYS_INLINE static inline void look_up(LgGroupTable *table, const LgView *keys, const LgRecord *const *wholes,
+                                           size_t count, char **states) {
     if (2 * (table->count + count) > table->n_slots)
         make_slots(table, 2 * table->n_slots);
     uint64_t hashes[LG_BATCH_ROWS], *slots = table->slots;
-    size_t mask = table->n_slots - 1;
+    size_t mask = table->n_slots - 1, places[LG_BATCH_ROWS];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = lg_key_hash(keys[i]);
-        __builtin_prefetch(&slots[hashes[i] & mask]);
+        places[i] = hashes[i] & mask;
     }
-    for (size_t i = 0; table->count > MOST_CACHED_GROUPS && i < count; i++) {
-        uint64_t slot = slots[hashes[i] & mask];
-        const char *record = (slot ^ tag_of(hashes[i])) >> ADDRESS_BITS ? (char *)slots : (char *)record_in(slot);
-        lg_group_prefetch(record);
-    }
+    size_t n_fetched = table->count > MOST_CACHED_GROUPS ? count : 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t tag = tag_of(hashes[i]);
-        size_t at = hashes[i] & mask;
-        while (slots[at] &&
-               ((slots[at] ^ tag) >> ADDRESS_BITS || !lg_key_equal(keys[i], lg_record_key(record_in(slots[at])))))
-            at = (at + 1) & mask;
+        size_t soon = i + AHEAD;
+        if (soon < n_fetched) {
+            __builtin_prefetch(&slots[places[MIN(soon + AHEAD, count - 1)]]);
+            places[soon] = probe(slots, mask, places[soon], hashes[soon]);
+            if (slots[places[soon]])
+                lg_group_prefetch(record_in(slots[places[soon]]));
+        }
+        size_t at = probe(slots, mask, places[i], hashes[i]);
+        while (slots[at] && !lg_key_equal(keys[i], lg_record_key(record_in(slots[at]))))
+            at = probe(slots, mask, (at + 1) & mask, hashes[i]);
         bool is_new = !slots[at];
         if (is_new)
-            slots[at] = tag | (uintptr_t)add(table, hashes[i], keys[i], wholes ? wholes[i] : NULL);
+            slots[at] = tag_of(hashes[i]) | (uintptr_t)add(table, hashes[i], keys[i], wholes ? wholes[i] : NULL);
         states[i] = wholes && is_new ? NULL : lg_group_open(table, record_in(slots[at]));
     }
 }
 
 void lg_group_table_find(LgGroupTable *table, const LgView *keys, size_t count, char **states) {
     look_up(table, keys, NULL, count, states);
+}
+
+void lg_group_table_append(LgGroupTable *table, const LgView *keys, size_t count, char **states) {
+    for (size_t i = 0; i < count; i++)
+        states[i] = add(table, lg_key_hash(keys[i]), keys[i], NULL)->bytes + keys[i].length;
 }
 
 void lg_group_table_adopt(LgGroupTable *table, const LgRecord *const *records, size_t count, char **states) {

@@ -35,7 +35,11 @@ static inline LgGroup lg_group_table_at(const LgGroupTable *table, size_t positi
 /* Gives the states of the group of each of up to LG_BATCH_ROWS keys. Those of a new group are zeros. */
 void lg_group_table_find(LgGroupTable *table, const LgView *keys, size_t count, char **states);
 
-/* The same for records that lg_group_write() made, but a new group is a copy of its record, and its `states` NULL. */
+/* The same, but each key gets a new group, and is not found again until the table is reset. */
+void lg_group_table_append(LgGroupTable *table, const LgView *keys, size_t count, char **states);
+
+/* As lg_group_table_find(), for records that lg_group_write() made. A new group is a copy of its record, and its
+ * `states` NULL. */
 void lg_group_table_adopt(LgGroupTable *table, const LgRecord *const *records, size_t count, char **states);
 
 static inline LgView lg_group_squeezed(const LgGroupTable *table, const LgRecord *record) {
@@ -65,7 +69,7 @@ LgRecord *lg_group_table_open_copy(LgGroupTable *table, const LgRecord *squeezed
 
 /* Asks for as much of a group as a short key and a few states take. Accepts any address. */
 static inline void lg_group_prefetch(const void *record) {
-    for (size_t offset = 0; offset <= 96; offset += 48)
+    for (size_t offset = 0; offset <= 80; offset += 40)
         __builtin_prefetch((const void *)((uintptr_t)record + offset)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
