@@ -16,6 +16,7 @@ typedef struct Header {
 struct LgPool {
     GMutex lock;
     size_t budget, idle_bytes;
+    size_t peak; /* The most lent since the pool was last quiet. */
     atomic_size_t lent;
     Header *idle[N_CLASSES];
 };
@@ -54,6 +55,13 @@ static Header *allocate(size_t capacity) {
     return memory;
 }
 
+static Header *resize(Header *header, size_t capacity) {
+    void *memory = mremap(header, mapped_size(header->capacity), mapped_size(capacity), MREMAP_MAYMOVE);
+    if (memory == MAP_FAILED)
+        g_error("out of memory: cannot allocate %zu bytes", footprint(capacity));
+    return memory;
+}
+
 static void release(Header *header) {
     if (header->capacity < MAPPED_FROM)
         free(header);
@@ -77,9 +85,32 @@ static void trim(LgPool *pool, size_t limit) {
             release(pop_idle(pool, class));
 }
 
-/* The rest of the budget is left for the program itself, and for what it takes from malloc. */
-static size_t most_kept(const LgPool *pool) {
-    return pool->budget - CLAMP((size_t)24 << 20, pool->budget / 4, pool->budget / 2);
+/* The rest of the budget is left for the program itself, and for what it takes from malloc. Past that, letting go of
+ * what was just in use would not lower the peak, and each buffer would be mapped and cleared anew. */
+static size_t most_kept(LgPool *pool) {
+    size_t usual = pool->budget - CLAMP((size_t)24 << 20, pool->budget / 4, pool->budget / 2);
+    pool->peak = pool->lent < usual / 4 ? 0 : MAX(pool->peak, pool->lent);
+    return MAX(usual, MIN(pool->peak, pool->budget));
+}
+
+/* A slightly larger buffer is better than fresh pages. */
+static Header *pop_fitting(LgPool *pool, size_t capacity) {
+    size_t first = class_of(capacity), last = capacity < MAPPED_FROM ? first : MIN(first + 1, N_CLASSES - 1);
+    return pop_idle(pool, pool->idle[first] ? first : last);
+}
+
+/* The idle buffer of small pages that is nearest in size, to be resized rather than let go. */
+static Header *pop_resizable(LgPool *pool, size_t capacity) {
+    if (capacity < MAPPED_FROM || capacity >= HUGE_FROM)
+        return NULL;
+    size_t own = class_of(capacity), least = class_of(MAPPED_FROM), most = class_of(HUGE_FROM) - 1;
+    for (size_t distance = 1; distance <= most - least; distance++) {
+        if (own + distance <= most && pool->idle[own + distance])
+            return pop_idle(pool, own + distance);
+        if (own - distance >= least && pool->idle[own - distance])
+            return pop_idle(pool, own - distance);
+    }
+    return NULL;
 }
 
 LgPool *lg_pool_new(size_t budget) {
@@ -99,13 +130,17 @@ void lg_pool_free(LgPool *pool) {
 void *lg_pool_take(LgPool *pool, size_t size) {
     size_t capacity = round_up(size);
     g_mutex_lock(&pool->lock);
-    Header *header = pop_idle(pool, class_of(capacity));
+    Header *header = pop_fitting(pool, capacity);
+    capacity = header ? header->capacity : capacity;
     pool->lent += capacity;
-    trim(pool, most_kept(pool));
+    size_t limit = most_kept(pool);
+    if (!header && pool->lent + pool->idle_bytes > limit)
+        header = pop_resizable(pool, capacity);
+    trim(pool, limit);
     g_mutex_unlock(&pool->lock);
 
-    if (!header)
-        header = allocate(capacity);
+    if (!header || header->capacity != capacity)
+        header = header ? resize(header, capacity) : allocate(capacity);
     *header = (Header){.pool = pool, .capacity = capacity};
     return header + 1;
 }

@@ -9,7 +9,7 @@
 typedef struct LgPool LgPool;
 
 /* Keeps buffers for reuse only while all of them, lent and idle, stay under three quarters of `budget` bytes, or
- * half of a small one. */
+ * half of a small one. While more than that is in demand, it keeps what was lent at once, up to `budget`. */
 LgPool *lg_pool_new(size_t budget);
 
 /* Call once every buffer has been given back. */

@@ -3,8 +3,9 @@
 #include "mapping/spill/share.h"
 #include "mapping/spill/tournament.h"
 
-/* The budget holds so many of each. A block of every run is at hand in a merge, so about a thousand runs fit in one. */
-enum { SLICES_IN_BUDGET = 64, BLOCKS_IN_BUDGET = 16384, MERGES_IN_BUDGET = 16 };
+/* The budget holds so many of each. A block of every run is at hand in a merge, so about two thousand runs fit in one.
+ */
+enum { SLICES_IN_BUDGET = 64, BLOCKS_IN_BUDGET = 16384, MERGES_IN_BUDGET = 8 };
 enum { LEAST_BLOCK = 4 << 10, MOST_BLOCK = 64 << 10, LEAST_SLICE = 256 << 10, MOST_SLICE = 16 << 20 };
 enum { SHORT_RUN = 2 << 20, RUNS_OF_A_LENGTH = 64, BLOCKS_IN_RUN = 128 };
 enum { SLICES_WANTED = 8, PREFETCH_AHEAD = 12 };
@@ -176,8 +177,28 @@ static gboolean join_runs(LgSorter *sorter, guint first, guint count, GError **e
     return TRUE;
 }
 
+/* Where most runs are in the file already, the memory of the rest is of more use to the merge and what follows it. */
+static gboolean spill_the_rest(LgSorter *sorter, GError **error) {
+    for (guint i = 0; i < sorter->runs->len; i++) {
+        LgSortedRun *held = sorter->runs->pdata[i];
+        if (!held->bytes)
+            continue;
+        g_autoptr(LgSortedRun) written = run_new();
+        if (!write_blocks(sorter, g_bytes_get_data(held->bytes, NULL), g_bytes_get_size(held->bytes), held->blocks,
+                          written, error))
+            return FALSE;
+        sorter->runs->pdata[i] = g_steal_pointer(&written);
+        lg_sorted_run_free(held);
+    }
+    lg_share_release(sorter->session, sorter->n_claimed);
+    sorter->n_claimed = 0;
+    return TRUE;
+}
+
 gboolean lg_sorter_start(LgSorter *sorter, GError **error) {
     g_clear_pointer(&sorter->merge, lg_merge_free);
+    if (sorter->n_bytes > 3 * sorter->n_claimed && !spill_the_rest(sorter, error))
+        return FALSE;
     for (guint first = 0; fan_in(sorter, 0) < sorter->runs->len; first++) {
         if (first + 1 >= sorter->runs->len)
             first = 0;
