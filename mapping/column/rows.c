@@ -58,24 +58,45 @@ static inline int64_t narrow_value(const char *bytes, unsigned length) {
     return (int64_t)(GUINT64_FROM_LE(word) << unused) >> unused;
 }
 
+typedef enum { FROM_RAW, FROM_VIEWS, FROM_NARROW, FROM_WIDE } Way;
+
 typedef struct {
-    enum { FROM_RAW, FROM_VIEWS, FROM_NARROW, FROM_WIDE } way;
+    Way way;
     const void *values;
     const uint64_t *valid;
 } Feed;
 
-static inline char *put_cell(char *at, const Feed *feed, size_t row) {
-    const LgView *views = feed->values;
-    if (feed->way == FROM_RAW ? views[row].null : feed->valid && !lg_bits_get(feed->valid, row)) {
-        *at = (char)LG_NULL_CELL;
-        return at + 1;
+/* Rows are packed a column at a time, so few at once that they stay in the nearest cache. */
+enum { ROWS_AT_ONCE = 64 };
+
+/* Adds a cell to each of `count` rows from `first` on, and moves their `ends`. Called with a constant `way`. */
+static inline void put_cells(Feed feed, Way way, size_t first, size_t count, char **restrict ends) {
+    const LgView *views = feed.values;
+    for (size_t row = first; row < first + count; row++, ends++) {
+        char *at = *ends;
+        if (way == FROM_RAW ? views[row].null : feed.valid && !lg_bits_get(feed.valid, row)) {
+            *at++ = (char)LG_NULL_CELL;
+        } else if (way <= FROM_VIEWS) {
+            at = put_view(at, views[row]);
+        } else if (way == FROM_NARROW) {
+            at = put_narrow(at, (const char *)feed.values + row * 8);
+        } else {
+            *at = (char)WIDE_NUMBER;
+            at = mempcpy(at + 1, (const char *)feed.values + row * 16, 16);
+        }
+        *ends = at;
     }
-    if (feed->way <= FROM_VIEWS)
-        return put_view(at, views[row]);
-    if (feed->way == FROM_NARROW)
-        return put_narrow(at, (const char *)feed->values + row * 8);
-    *at = (char)WIDE_NUMBER;
-    return mempcpy(at + 1, (const char *)feed->values + row * 16, 16);
+}
+
+static void put_column(Feed feed, size_t first, size_t count, char **ends) {
+    if (feed.way == FROM_RAW)
+        put_cells(feed, FROM_RAW, first, count, ends);
+    else if (feed.way == FROM_VIEWS)
+        put_cells(feed, FROM_VIEWS, first, count, ends);
+    else if (feed.way == FROM_NARROW)
+        put_cells(feed, FROM_NARROW, first, count, ends);
+    else
+        put_cells(feed, FROM_WIDE, first, count, ends);
 }
 
 /* Each value of a nested column as bytes: its number of entries, and then those, packed as rows. */
@@ -113,32 +134,41 @@ static Feed feed_for(LgContext *context, const LgColumn *column, size_t n_rows) 
     return (Feed){lg_type_width(column->type) == 8 ? FROM_NARROW : FROM_WIDE, column->values, column->valid};
 }
 
-static size_t most_bytes(const Feed *feed, size_t n_rows) {
-    if (feed->way > FROM_VIEWS)
-        return n_rows * (1 + sizeof(LgInt128));
-    size_t total = n_rows * (1 + sizeof(uint32_t));
+/* Gives each row room of its own, with enough to spare for what a short copy scribbles. */
+static char **make_room(LgContext *context, const Feed *feeds, size_t n_columns, size_t n_rows) {
+    size_t *sizes = memset(lg_arena_new(&context->arena, size_t, n_rows), 0, n_rows * sizeof *sizes);
+    size_t fixed = sizeof(LgOrigin) + LG_PADDING / 2, total = 0;
+    for (const Feed *feed = feeds; feed < feeds + n_columns; feed++) {
+        const LgView *views = feed->values;
+        fixed += 1 + (feed->way == FROM_WIDE ? 16 : feed->way == FROM_NARROW ? 8 : sizeof views->length);
+        for (size_t row = 0; feed->way <= FROM_VIEWS && row < n_rows; row++)
+            sizes[row] += views[row].length;
+    }
     for (size_t row = 0; row < n_rows; row++)
-        total += ((const LgView *)feed->values)[row].length;
-    return total;
+        total += fixed + sizes[row];
+    char **starts = lg_arena_new(&context->arena, char *, n_rows);
+    char *at = lg_arena_take(&context->arena, total + LG_PADDING);
+    for (size_t row = 0; row < n_rows; at += fixed + sizes[row++])
+        starts[row] = at;
+    return starts;
 }
 
 LgView *lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows,
                      const LgOrigin *origins) {
     Feed *feeds = lg_arena_new(&context->arena, Feed, n_columns);
-    size_t total = n_rows * sizeof *origins;
-    for (size_t i = 0; i < n_columns; i++) {
+    for (size_t i = 0; i < n_columns; i++)
         feeds[i] = feed_for(context, &columns[i], n_rows);
-        total += most_bytes(&feeds[i], n_rows);
-    }
+    char *const *starts = make_room(context, feeds, n_columns, n_rows);
     LgView *rows = lg_arena_new(&context->arena, LgView, n_rows);
-    char *at = lg_arena_take(&context->arena, total + LG_PADDING);
-    for (size_t row = 0; row < n_rows; row++) {
-        const char *start = at;
-        if (origins)
-            at = mempcpy(at, &origins[row], sizeof *origins);
+    for (size_t first = 0; first < n_rows; first += ROWS_AT_ONCE) {
+        size_t count = MIN(ROWS_AT_ONCE, n_rows - first);
+        char *ends[ROWS_AT_ONCE];
+        for (size_t i = 0; i < count; i++)
+            ends[i] = origins ? mempcpy(starts[first + i], &origins[first + i], sizeof *origins) : starts[first + i];
         for (size_t i = 0; i < n_columns; i++)
-            at = put_cell(at, &feeds[i], row);
-        rows[row] = (LgView){start, at - start};
+            put_column(feeds[i], first, count, ends);
+        for (size_t i = 0; i < count; i++)
+            rows[first + i] = (LgView){starts[first + i], ends[i] - starts[first + i]};
     }
     return rows;
 }
@@ -162,26 +192,29 @@ static inline LgView take_cell(const char **at) {
 /* Called with a constant `width`, or 0 for views. */
 static inline LgColumn take_values(LgContext *context, LgType type, size_t width, const char **cursors, size_t n_rows) {
     LgColumn column = lg_column_new_nullable(context, type, n_rows);
+    void *values = column.values;
     bool has_nulls = false;
     for (size_t row = 0; row < n_rows; row++) {
-        if (G_UNLIKELY((guint8)*cursors[row] == LG_NULL_CELL)) {
+        const char *at = cursors[row];
+        if (G_UNLIKELY((guint8)*at == LG_NULL_CELL)) {
             lg_column_set_null(context, &column, row);
             has_nulls = true;
             if (width) {
-                cursors[row]++;
+                cursors[row] = at + 1;
                 continue;
             }
         }
         if (width == 8) {
-            unsigned length = (guint8)*cursors[row] - LONG_VIEW;
-            ((int64_t *)column.values)[row] = narrow_value(cursors[row] + 1, length);
-            cursors[row] += 1 + length;
+            unsigned length = (guint8)*at - LONG_VIEW;
+            ((int64_t *)values)[row] = narrow_value(at + 1, length);
+            at += 1 + length;
         } else if (width) {
-            memcpy((char *)column.values + row * width, cursors[row] + 1, width);
-            cursors[row] += 1 + width;
+            memcpy((char *)values + row * width, at + 1, width);
+            at += 1 + width;
         } else {
-            ((LgView *)column.values)[row] = take_cell(&cursors[row]);
+            ((LgView *)values)[row] = take_cell(&at);
         }
+        cursors[row] = at;
     }
     column.valid = has_nulls ? column.valid : NULL;
     return column;
