@@ -50,3 +50,10 @@ static inline void lg_record_append(LgBuffer *out, LgView key, LgView row) {
     record->row_length = row.length;
     lg_copy_padded(lg_copy_padded(record->bytes, key.data, key.length), row.data, row.length);
 }
+
+/* Whether another batch like the one appended since the length was `before` might take `records` past `most` bytes.
+ * To stop then nearly fills a buffer of that size, and seldom makes it grow. */
+static inline bool lg_records_are_full(const LgBuffer *records, size_t before, size_t most) {
+    size_t added = records->length - before;
+    return records->length + added + added / 16 > most;
+}

@@ -40,9 +40,7 @@ static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
     size_t before = encoder->records.length, most = lg_sorter_short_run_bytes(sorting->sorter);
     lg_buffer_reserve(&encoder->records, before ? 0 : MIN(most, FIRST_ROOM));
     sorting->ops->add(sorting, context, batch, &encoder->records);
-    /* A run ends when another such batch would not fit, so that it nearly fills whole huge pages. */
-    size_t added = encoder->records.length - before;
-    if (encoder->records.length + added + added / 16 > most)
+    if (lg_records_are_full(&encoder->records, before, most))
         end_run(encoder);
 }
 

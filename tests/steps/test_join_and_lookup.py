@@ -133,6 +133,18 @@ def test_a_shared_key_comes_from_either_side(lakegate, left, right, kind, expect
     assert run_csv(lakegate, left, right, {"join": {"with": "r", "keys": ["k"], "type": kind}}) == expected
 
 
+@pytest.mark.parametrize("n_keys", [150_000, 50_000])
+def test_a_table_built_on_several_threads_keeps_every_row_in_order(lakegate, n_keys):
+    held = [row * 7919 % n_keys for row in range(150_000)]
+    right = "k,id\n" + "".join(f"{key},{row}\n" for row, key in enumerate(held))
+    (lakegate.folder / "l.csv").write_text("k\n" + "".join(f"{key}\n" for key in range(n_keys + 9)))
+    (lakegate.folder / "r.csv").write_text(right)
+    env = {"LAKEGATE_THREADS": "4", "LAKEGATE_SLICE_BYTES": "65536"}
+    lakegate.run_spec(spec({"join": {"with": "r", "keys": ["k"]}}, "csv"), env=env)
+    expected = [f"{key},{row}" for key, row in sorted((key, row) for row, key in enumerate(held))]
+    assert (lakegate.folder / "out.csv").read_text().split()[1:] == expected
+
+
 def test_a_lookup_takes_parameters_original_names_and_an_empty_file(lakegate):
     step = {"lookup": {"in": "r", "where": 'r."Unit Code" = UPPER(c) AND r.n > $$least', "fields": "n"}}
     settings = {"parameters": {"least": "1"}}

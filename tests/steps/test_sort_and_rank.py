@@ -88,6 +88,15 @@ def test_ties_share_a_rank_and_skip_the_next(lakegate, table, by, order, top, wa
     assert list(zip(found["id"].to_pylist(), found["RANKINDEX"].to_pylist(), strict=True)) == expected
 
 
+@pytest.mark.parametrize("way", WAYS)
+def test_keys_that_differ_late_and_numbers_of_every_length_survive_a_merge(lakegate, way):
+    dice = random.Random(3)
+    texts = ["p" * length + end for length in (*range(12), *range(1255, 1275), 3000) for end in ("", "a", "z")]
+    numbers = [sign * 2**bits - less for bits in range(63) for sign in (1, -1) for less in (0, 1)]
+    table = pa.table({"id": range(6000), "text": dice.choices(texts, k=6000), "n": dice.choices(numbers, k=6000)})
+    assert run(lakegate, table, {"sort": "text"}, way).equals(table.sort_by("text"))
+
+
 def on_text(lakegate, text, *steps, status=0, **settings):
     (lakegate.folder / "in.csv").write_text(text)
     spec = {"source": "./in.csv", "steps": steps, "target": "./out.csv", **settings}

@@ -5,7 +5,11 @@
 typedef struct {
     const LgJoinInput *input;
     LgBuffer entries;
+    GPtrArray *blocks; /* GBytes. A part is such an array. */
 } Encoder;
+
+/* A block is at most a huge page, unless one batch is more. */
+enum { BLOCKS_IN_BUDGET = 64, LEAST_BLOCK = 64 << 10, MOST_BLOCK = 2 << 20 };
 
 /* The terms' values as a batch of their own: the equalities first. */
 static LgBatch evaluate_terms(const LgJoinInput *input, LgContext *context, LgBatch *batch) {
@@ -58,10 +62,14 @@ static LgJoinSide side_of(const LgJoinInput *input) {
     return input - input->joiner->inputs;
 }
 
+static GPtrArray *blocks_new(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+}
+
 static LgEncoder *new_encoder(const LgWriter *self) {
     Encoder *encoder = g_new(Encoder, 1);
     const LgJoinInput *input = (const LgJoinInput *)self;
-    *encoder = (Encoder){input, {input->joiner->request->session->pool}};
+    *encoder = (Encoder){input, {input->joiner->request->session->pool}, blocks_new()};
     return (LgEncoder *)encoder;
 }
 
@@ -81,6 +89,18 @@ static void append_entry(LgBuffer *out, const LgJoinKeys *keys, size_t n_bounds,
     lg_copy_padded(at, fields.data, fields.length);
 }
 
+/* One that is far from full is copied, so that a table holds little spare room. */
+static void end_block(Encoder *encoder) {
+    LgBuffer *entries = &encoder->entries;
+    if (!entries->length)
+        return;
+    g_auto(LgBuffer) copy = {entries->pool};
+    if (entries->length < entries->capacity / 4 * 3)
+        lg_buffer_append(&copy, entries->data, entries->length);
+    g_ptr_array_add(encoder->blocks, lg_buffer_steal(copy.data ? &copy : entries));
+    entries->length = 0;
+}
+
 static void encode(LgEncoder *self, LgContext *context, LgBatch *batch) {
     Encoder *encoder = (Encoder *)self;
     const LgJoinInput *input = encoder->input;
@@ -89,19 +109,24 @@ static void encode(LgEncoder *self, LgContext *context, LgBatch *batch) {
     if (!lg_joiner_keys(input, context, batch, &keys))
         return;
     const LgView *fields = lg_batch_pack(input->passed_on, context, batch);
+    LgBuffer *entries = &encoder->entries;
+    size_t before = entries->length,
+           most = CLAMP(lg_pool_budget(entries->pool) / BLOCKS_IN_BUDGET, LEAST_BLOCK, MOST_BLOCK);
+    if (!before && batch->n_rows == LG_BATCH_ROWS)
+        lg_buffer_reserve(entries, most);
     for (size_t row = 0; row < batch->n_rows && !context->stop; row++)
         if (!keys.keys[row].null || pairing->keeps[side_of(input)])
-            append_entry(&encoder->entries, &keys, input->bounds->len, row, fields[row]);
+            append_entry(entries, &keys, input->bounds->len, row, fields[row]);
+    if (lg_records_are_full(entries, before, most))
+        end_block(encoder);
 }
 
-/* A part is a block. It is a copy, so that a table holds no spare room. */
 static LgPart *finish_part(LgEncoder *self) {
-    LgBuffer *entries = &((Encoder *)self)->entries;
-    g_auto(LgBuffer) copy = {entries->pool};
-    lg_buffer_reserve(&copy, entries->length);
-    lg_buffer_append(&copy, entries->data, entries->length);
-    entries->length = 0;
-    return (LgPart *)lg_buffer_steal(&copy);
+    Encoder *encoder = (Encoder *)self;
+    end_block(encoder);
+    GPtrArray *blocks = encoder->blocks;
+    encoder->blocks = blocks_new();
+    return (LgPart *)blocks;
 }
 
 static gboolean begin_spill(LgJoinInput *input, GError **error) {
@@ -115,14 +140,9 @@ static gboolean begin_spill(LgJoinInput *input, GError **error) {
     return TRUE;
 }
 
-static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
-    (void)sink;
-    LgJoinInput *input = (LgJoinInput *)self;
+static gboolean add_block(LgJoinInput *input, GBytes *block, GError **error) {
     LgJoiner *joiner = input->joiner;
     LgSession *session = joiner->request->session;
-    GBytes *block = (GBytes *)part;
-    if (!g_bytes_get_size(block))
-        return TRUE;
     uint64_t first = input->n_rows;
     LG_EACH_RECORD (record, block)
         lg_entry_of(record)->number = input->n_rows++;
@@ -134,6 +154,14 @@ static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **
         return TRUE;
     }
     return (input->spill || begin_spill(input, error)) && lg_overflow_add(input->spill, block, session->pool, error);
+}
+
+static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
+    const GPtrArray *blocks = (GPtrArray *)part;
+    for (guint i = 0; i < blocks->len; i++)
+        if (!add_block((LgJoinInput *)self, blocks->pdata[i], error))
+            return FALSE;
+    return TRUE;
 }
 
 static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
@@ -155,11 +183,12 @@ static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
 }
 
 static void free_part(LgPart *part) {
-    g_bytes_unref((GBytes *)part);
+    g_ptr_array_unref((GPtrArray *)part);
 }
 
 static void free_encoder(LgEncoder *self) {
     lg_buffer_clear(&((Encoder *)self)->entries);
+    g_ptr_array_unref(((Encoder *)self)->blocks);
     g_free(self);
 }
 
