@@ -22,6 +22,20 @@ static uint64_t setting(const char *variable, uint64_t otherwise) {
     return text && g_ascii_string_to_unsigned(text, 10, 1, LG_GIB, &value, NULL) ? value : otherwise;
 }
 
+static uint64_t largest_slice(const LgPool *pool) {
+    return CLAMP(lg_pool_budget(pool) / SLICES_IN_BUDGET, LG_MIB, MOST_SLICE);
+}
+
+static unsigned threads_for(const LgPool *pool, uint64_t n_slices, uint64_t slice_bytes) {
+    uint64_t affordable = lg_pool_budget(pool) / (slice_bytes * SLICES_HELD_BY_A_WORKER);
+    uint64_t n_threads = setting("LAKEGATE_THREADS", g_get_num_processors());
+    return CLAMP(MIN(n_slices, affordable), 1, n_threads);
+}
+
+unsigned lg_threads_at_any_size(const LgPool *pool) {
+    return threads_for(pool, UINT64_MAX, largest_slice(pool));
+}
+
 static void share_out(LgSource *source) {
     LgReadRequest *request = &source->request;
     source->n_bytes = 0;
@@ -34,15 +48,13 @@ static void share_out(LgSource *source) {
     }
 
     uint64_t slice = CLAMP(n_expanded / SLICES_WANTED / LG_MIB * LG_MIB, LEAST_SLICE, MOST_SLICE);
-    slice = MIN(slice, MAX(lg_pool_budget(request->pool) / SLICES_IN_BUDGET, LG_MIB));
+    slice = MIN(slice, largest_slice(request->pool));
     request->slice_bytes = setting("LAKEGATE_SLICE_BYTES", slice);
 
     uint64_t n_slices = n_expanded / request->slice_bytes + request->inputs->len;
     if (n_expanded > source->n_bytes) /* It may expand far more, and an idle worker costs little. */
         n_slices *= LIKELY_EXPANSION;
-    uint64_t affordable = lg_pool_budget(request->pool) / (request->slice_bytes * SLICES_HELD_BY_A_WORKER);
-    uint64_t n_threads = setting("LAKEGATE_THREADS", g_get_num_processors());
-    request->n_threads = CLAMP(MIN(n_slices, affordable), 1, n_threads);
+    request->n_threads = threads_for(request->pool, n_slices, request->slice_bytes);
 }
 
 /* Text has no row groups to fill, and is many times the size of typed values. A slice's is held until the slice ends.

@@ -44,3 +44,6 @@ gboolean lg_source_has_arrivals(const LgSourceSpec *spec, LgSession *session, gb
 
 /* The path, as users write it, at or below which all of the source's files are. */
 char *lg_source_watched_path(const LgSourceSpec *spec);
+
+/* The workers that the cores and the budget allow where the amount of rows is not known beforehand. */
+unsigned lg_threads_at_any_size(const LgPool *pool);

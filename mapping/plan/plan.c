@@ -103,6 +103,7 @@ static gboolean open_sources(LgPlan *plan, GError **error) {
         if (spec)
             plan->n_threads = MAX(plan->n_threads, node->source->request.n_threads);
     }
+    plan->n_threads = MAX(plan->n_threads, lg_threads_at_any_size(plan->session->pool));
     return rest_if_nothing_is_new(plan, error);
 }
 

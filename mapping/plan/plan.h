@@ -46,7 +46,7 @@ typedef struct {
     const LgSpec *spec;
     LgSession *session;
     GPtrArray *nodes;         /* LgPlanNode, in the graph's order. */
-    unsigned n_threads;       /* The most that any source has. */
+    unsigned n_threads;       /* For passes after a source, whose rows may have multiplied. No source has more. */
     const LgPlanNode *blamed; /* Set with a failure that may come of a wrong guess at or above this node. */
 
     GPtrArray *settled; /* Private. */
