@@ -37,7 +37,7 @@ static inline uint64_t load(const char *at) {
 static inline unsigned put_word(char **at, uint64_t word) {
     word = word << 1 ^ -(word >> 63);
     /* Counting from the high end takes an instruction that is several times slower on some processors. */
-    unsigned length = WORD - __builtin_ctzll(GUINT64_SWAP_LE_BE(word | 1)) / 8 - !word;
+    unsigned length = WORD - (unsigned)__builtin_ctzll(GUINT64_SWAP_LE_BE(word | 1)) / 8 - !word;
     memcpy(*at, &(uint64_t){GUINT64_TO_LE(word)}, WORD);
     *at += length;
     return length;
