@@ -55,6 +55,11 @@ static void share_out(LgSource *source) {
     if (n_expanded > source->n_bytes) /* It may expand far more, and an idle worker costs little. */
         n_slices *= LIKELY_EXPANSION;
     request->n_threads = threads_for(request->pool, n_slices, request->slice_bytes);
+
+    /* Short slices of text stay in the cache, and touch fewer fresh pages. */
+    const LgInput *first = request->inputs->len ? request->inputs->pdata[0] : NULL;
+    if (source->is_only_grouped && first && !is_typed && !lg_store_is_remote(first->store))
+        request->slice_bytes = MIN(request->slice_bytes, LG_MIB);
 }
 
 /* Text has no row groups to fill, and is many times the size of typed values. A slice's is held until the slice ends.
@@ -159,9 +164,11 @@ static gboolean skip_bad_files(LgSource *source, const LgSourceSpec *spec, GErro
     return TRUE;
 }
 
-LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *session, GError **error) {
+LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, bool is_only_grouped, LgSession *session,
+                         GError **error) {
     g_autoptr(LgSource) source = g_new0(LgSource, 1);
     source->session = session;
+    source->is_only_grouped = is_only_grouped;
     source->request = (LgReadRequest){.inputs = g_ptr_array_new(),
                                       .names = names,
                                       .columns = spec->columns,

@@ -17,12 +17,15 @@ typedef struct {
 
     /* Private. */
     LgSession *session;
+    bool is_only_grouped;
     GPtrArray *taken;   /* LgInput: the inputs and the skipped files. */
     GPtrArray *reasons; /* Why each of those was skipped, or NULL. Itself NULL if none may be. */
 } LgSource;
 
-/* Finds the files, sets aside bad ones if it may, and reads a sample. Borrows its arguments. */
-LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgSession *session, GError **error);
+/* Finds the files, sets aside bad ones if it may, and reads a sample. Borrows its arguments. `is_only_grouped`
+ * says that all its rows end in an aggregate or a distinct. */
+LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, bool is_only_grouped, LgSession *session,
+                         GError **error);
 
 /* Call before the reader starts, if all its rows stream into text files. */
 void lg_source_expect_text_targets(LgSource *source);

@@ -164,6 +164,18 @@ gboolean lg_gatherer_flush(LgGatherer *gatherer, bool is_last, GError **error) {
     return passed;
 }
 
+/* While groups are held, a table may also take some of their room. */
+static gboolean keep_in_bounds(LgGatherer *gatherer, GError **error) {
+    const LgGrouping *grouping = gatherer->grouping;
+    size_t bytes = lg_group_table_bytes(&gatherer->table);
+    bool holds = may_hold(gatherer, bytes);
+    if (!holds && grouping->held && !lg_held_groups_spill(grouping->held, error))
+        return FALSE;
+    size_t worthwhile = has_repeats(gatherer) ? SIZE_MAX : gatherer->stay_small ? SMALL_TABLE_BYTES : TRIAL_TABLE_BYTES;
+    return bytes <= MIN(grouping->table_bytes * (holds ? 2 : 1), worthwhile) ||
+           lg_gatherer_flush(gatherer, false, error);
+}
+
 void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
     LgGrouping *grouping = gatherer->grouping;
     if (!gatherer->stamp)
@@ -191,14 +203,8 @@ void lg_gatherer_add(LgGatherer *gatherer, LgContext *context, LgBatch *batch) {
     gatherer->stamp += batch->n_rows;
     gatherer->n_rows += batch->n_rows;
 
-    size_t worthwhile = has_repeats(gatherer) ? SIZE_MAX : gatherer->stay_small ? SMALL_TABLE_BYTES : TRIAL_TABLE_BYTES;
-    size_t bytes = lg_group_table_bytes(table);
-    if (context->stop || bytes == gatherer->counted)
-        return;
-    if (bytes > MIN(grouping->table_bytes, worthwhile))
-        lg_gatherer_flush(gatherer, false, &context->stop);
-    else if (!may_hold(gatherer, bytes) && grouping->held)
-        lg_held_groups_spill(grouping->held, &context->stop);
+    if (!context->stop && lg_group_table_bytes(table) != gatherer->counted)
+        keep_in_bounds(gatherer, &context->stop);
 }
 
 uint64_t lg_gatherer_end_part(LgGatherer *gatherer) {

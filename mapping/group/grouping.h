@@ -1,6 +1,7 @@
-/* Gathers any number of rows into groups by key. Each worker adds its rows to a table of its own, and deals the groups
- * into hash partitions (spill.h) when that is full. Then workers merge a partition each, splitting any that is too
- * large, and the sorter puts the groups in the order of the rows that stand for them. */
+/* Gathers any number of rows into groups by key. Each worker adds its rows to a table of its own, and passes the groups
+ * on when that is full. While the share lasts they are held, and merged where they lie (held.h). Past it they are dealt
+ * into hash partitions (spill.h). Then workers merge a partition each, splitting any that is too large, and the sorter
+ * puts the groups in the order of the rows that stand for them. */
 #pragma once
 #include "mapping/expr/aggregates.h"
 #include "mapping/steps/step.h"

@@ -91,6 +91,17 @@ static gboolean rest_if_nothing_is_new(const LgPlan *plan, GError **error) {
     return TRUE;
 }
 
+static bool is_only_grouped(const LgPlanNode *node) {
+    for (guint i = 0; i < node->feeds->len; i++) {
+        const LgPlanNode *to = ((const LgLink *)node->feeds->pdata[i])->to;
+        const LgStepKind *kind = to->spec->kind;
+        bool streams = kind && kind->holds_expressions;
+        if (!(kind && kind->groups_rows) && !(streams && is_only_grouped(to)))
+            return false;
+    }
+    return node->feeds->len > 0;
+}
+
 static gboolean open_sources(LgPlan *plan, GError **error) {
     for (guint i = 0; i < plan->nodes->len; i++) {
         LgPlanNode *node = plan->nodes->pdata[i];
@@ -98,7 +109,8 @@ static gboolean open_sources(LgPlan *plan, GError **error) {
         if (spec && lg_source_spec_is_binary(spec))
             return lg_fail(error, LG_ERROR_USAGE, "%s is binary: it is copied unread, and has no rows to show",
                            spec->place.location.shown);
-        if (spec && !(node->source = lg_source_open(spec, plan->spec->scope.names, plan->session, error)))
+        if (spec && !(node->source =
+                          lg_source_open(spec, plan->spec->scope.names, is_only_grouped(node), plan->session, error)))
             return FALSE;
         if (spec)
             plan->n_threads = MAX(plan->n_threads, node->source->request.n_threads);

@@ -100,6 +100,7 @@ typedef struct {
     const char *input_key;      /* The key of its body that names input 1. */
     bool lists_inputs;          /* Its body is a list of further inputs, which follow input 0. */
     bool has_groups;            /* It has an output for each key of its body, and then one named default. */
+    bool groups_rows;           /* What it holds outlasts slices, so long ones gain it nothing. */
 } LgStepKind;
 
 extern const LgStepKind lg_step_kinds[]; /* Ends with a NULL name. */

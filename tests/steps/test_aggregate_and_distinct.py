@@ -14,7 +14,10 @@ import pytest
 N_ROWS = 16_000
 WIDEST = Decimal("9" * 36 + ".99")
 VALUES = {
-    "word": (pa.string(), ["", "a", "a\0", "ab", "B", "é", "東京", "x" * 300, "x" * 300 + "y"]),
+    "word": (
+        pa.string(),
+        ["", "a", "a\0", "\1", "seventeen letters\1", "ab", "B", "é", "東京", "x" * 300, "x" * 300 + "y"],
+    ),
     "odd": (pa.float64(), [-math.inf, -1.5, -0.0, 0.0, 5e-324, math.inf, math.nan]),
     "wide": (pa.decimal128(38, 2), [WIDEST.copy_negate(), Decimal("-0.01"), Decimal(2**64), WIDEST]),
     "day": (pa.date32(), [datetime.date(1, 1, 1), datetime.date(1969, 12, 31), datetime.date(2024, 2, 29)]),
@@ -136,6 +139,33 @@ def test_distinct_keeps_whole_rows_in_their_order(lakegate, table, by, keep):
 @pytest.mark.parametrize("body", [{}, ""])
 def test_distinct_compares_values_and_passes_cells_on_as_typed(lakegate, body):
     assert on_text(lakegate, "a,b\n1.5,x\n1.50,x\n,x\n2,y\n,x\n", {"distinct": body}) == "a,b\n1.5,x\n,x\n2,y\n"
+
+
+@pytest.mark.parametrize("by", [[], ["word"], ["day", "word"], ["skewed"], ["odd", "wide"]])
+def test_groups_that_merge_in_place_agree(lakegate, table, by):
+    """Without a percentile, nothing sends them through partitions."""
+    found = aggregate(lakegate, table, by, EXACT)
+    expected = query(
+        table, f"SELECT {', '.join(EXACT.values())} FROM t GROUP BY {', '.join(by) or '()'} ORDER BY min(id)"
+    )
+    assert [row[len(by) :] for row in found] == expected
+    firsts = query(table, f"SELECT min(id) FROM t GROUP BY {', '.join(by) or '()'} ORDER BY 1")
+    assert not by or repr([row[: len(by)] for row in found]) == repr(
+        rows_of(table.select(by).take([n for (n,) in firsts]))
+    )
+
+
+@pytest.mark.parametrize(("memory", "spills"), [("1GiB", False), ("120MiB", None), ("100MiB", None), ("48MiB", True)])
+def test_keys_that_repeat_only_late_agree_wherever_room_runs_out(lakegate, memory, spills):
+    key = "if(i < 300000, i, hash(i) % 400000)"
+    rows = f"SELECT i AS id, {key} AS k, 'v' || hash(i + 1) % 9999 AS v FROM range(500000) r(i)"
+    duckdb.execute(f"COPY ({rows}) TO '{lakegate.folder / 'in.csv'}'")
+    steps = [{"aggregate": {"by": "k", "fields": {"n": "COUNT(*)", "top": "MAX(v)", "final": "LAST(id)"}}}]
+    spec = {"source": "./in.csv", "steps": steps, "target": "./out.parquet", "memory": memory}
+    lakegate.run_spec(spec, env={"LAKEGATE_THREADS": "2"})
+    sql = f"SELECT k::BIGINT k, count(*) n, max(v) AS top, max(id) AS final FROM ({rows}) GROUP BY k ORDER BY min(id)"
+    assert pq.read_table(lakegate.folder / "out.parquet").equals(duckdb.sql(sql).to_arrow_table())
+    assert spills in (None, has_spilled(lakegate))
 
 
 def test_partitions_and_groups_larger_than_memory(lakegate):
