@@ -36,6 +36,14 @@ void lg_initcap(LgCall *call) {
 }
 
 static size_t reverse(char *out, LgView text) {
+    if (text.length <= 16 && lg_view_is_ascii(text)) { /* Two words, and no branch on the length. */
+        uint64_t words[2], turned[4] = {0};
+        memcpy(words, text.data, sizeof words);
+        turned[0] = GUINT64_SWAP_LE_BE(words[1]);
+        turned[1] = GUINT64_SWAP_LE_BE(words[0]);
+        memcpy(out, (const char *)turned + 16 - text.length, 16);
+        return text.length;
+    }
     for (size_t i = 0, length; i < text.length; i += length) {
         length = lg_character_length(text.data + i);
         for (size_t k = 0; k < length; k++)

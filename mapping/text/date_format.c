@@ -256,6 +256,8 @@ static void split(int64_t moment, unsigned wanted, int *parts) {
         parts[DAY_OF_YEAR] = (int)(days - lg_civil_to_days((LgCivil){date.year, 1, 1})) + 1;
         parts[WEEK_OF_YEAR] = (parts[DAY_OF_YEAR] + 6) / 7;
     }
+    if (!(wanted & ~DATE_PARTS))
+        return;
     parts[SECOND_OF_DAY] = (int)(micros / LG_MICROS_PER_SECOND);
     parts[HOUR] = parts[SECOND_OF_DAY] / 3600;
     parts[HOUR_OF_12] = (parts[HOUR] + 11) % 12 + 1;
