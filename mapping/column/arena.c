@@ -8,13 +8,21 @@ void lg_arena_init(LgArena *arena, LgPool *pool) {
 }
 
 void lg_arena_clear(LgArena *arena) {
+    g_clear_pointer(&arena->shared, g_ptr_array_unref);
     g_clear_pointer(&arena->blocks, g_ptr_array_unref);
 }
 
 void lg_arena_reset(LgArena *arena) {
+    g_clear_pointer(&arena->shared, g_ptr_array_unref);
     g_ptr_array_set_size(arena->blocks, 1);
     arena->at = arena->blocks->pdata[0];
     arena->end = arena->at + lg_pool_capacity(arena->at);
+}
+
+void lg_arena_share(LgArena *arena, void *box) {
+    if (!arena->shared)
+        arena->shared = g_ptr_array_new_with_free_func(g_atomic_rc_box_release);
+    g_ptr_array_add(arena->shared, g_atomic_rc_box_acquire(box));
 }
 
 void lg_arena_rewind(LgArena *arena, LgArenaMark mark) {

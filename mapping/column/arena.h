@@ -6,6 +6,7 @@ typedef struct {
     LgPool *pool;
     char *at, *end; /* What is left of the newest block. */
     GPtrArray *blocks;
+    GPtrArray *shared; /* Or NULL. */
 } LgArena;
 
 void lg_arena_init(LgArena *arena, LgPool *pool);
@@ -13,6 +14,9 @@ void lg_arena_clear(LgArena *arena);
 
 /* Ends the life of all that was taken. */
 void lg_arena_reset(LgArena *arena);
+
+/* Holds a reference to an atomic GLib box until the next reset. A rewind does not drop it. */
+void lg_arena_share(LgArena *arena, void *box);
 
 typedef struct {
     char *at, *end;

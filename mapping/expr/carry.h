@@ -11,7 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgCarry, lg_carry_free)
 
 bool lg_carry_is_empty(const LgCarry *carry);
 
-/* Room for some state, zeroed, which the carry owns. It may be resized, and must hold no pointers. */
+/* Room for some state, zeroed, which the carry owns. It may be resized. It is copied and put back as bytes, so it owns
+ * nothing. */
 GByteArray *lg_carry_add(LgCarry *carry, size_t size);
 
 /* Changes a batch. Unless the carry is empty it leaves failed rows in place, and may give up at the first. */

@@ -4,12 +4,27 @@
 
 #include "mapping/expr/eval.h"
 
+static size_t room_for(LgView text) {
+    return text.length / 4 + 16;
+}
+
+static LgGrowing place(char *memory, LgView text, void *box) {
+    size_t room = room_for(text);
+    char *start = memcpy(memory + room, text.data, text.length);
+    return (LgGrowing){start, start + text.length, room, room, box};
+}
+
 LgView lg_growing_set(LgGrowing *growing, LgArena *arena, LgView text) {
-    size_t room = text.length / 4 + 16;
-    char *start = (char *)lg_arena_take(arena, text.length + room * 2) + room;
-    memcpy(start, text.data, text.length);
-    *growing = (LgGrowing){start, start + text.length, room, room};
-    return (LgView){start, text.length};
+    *growing = place(lg_arena_take(arena, text.length + room_for(text) * 2), text, NULL);
+    return (LgView){growing->start, text.length};
+}
+
+void lg_growing_box(LgGrowing *growing, LgArena *arena) {
+    LgView text = {growing->start, growing->end - growing->start};
+    void *box = g_atomic_rc_box_alloc(text.length + room_for(text) * 2 + LG_PADDING);
+    *growing = place(box, text, box);
+    lg_arena_share(arena, box);
+    g_atomic_rc_box_release(box);
 }
 
 bool lg_growing_holds(const LgGrowing *growing, LgView text) {
@@ -44,8 +59,8 @@ bool lg_growing_join(LgGrowing *growing, const LgColumn *parts, size_t n_parts, 
         return false;
     copy_parts(growing->start - before, parts, own);
     copy_parts(growing->end, parts + own + 1, n_later);
-    *growing =
-        (LgGrowing){growing->start - before, growing->end + after, growing->before - before, growing->after - after};
+    *growing = (LgGrowing){growing->start - before, growing->end + after, growing->before - before,
+                           growing->after - after, growing->box};
     *joined = (LgView){text.data - before, before + text.length + after};
     return true;
 }

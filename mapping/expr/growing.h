@@ -3,14 +3,18 @@
 #pragma once
 #include "mapping/column/batch.h"
 
-/* Starts zeroed, for each batch. */
+/* Starts zeroed. */
 typedef struct {
     char *start, *end;    /* The bytes that rows show, which never change. */
     size_t before, after; /* The room around them. */
+    void *box;            /* The atomic GLib box that it lies in, borrowed. NULL if it is in an arena. */
 } LgGrowing;
 
 /* Starts anew with a copy of `text`, and gives that. */
 LgView lg_growing_set(LgGrowing *growing, LgArena *arena, LgView text);
+
+/* Moves it into a new box, which the arena holds, so that later batches can share it too. */
+void lg_growing_box(LgGrowing *growing, LgArena *arena);
 
 bool lg_growing_holds(const LgGrowing *growing, LgView text);
 

@@ -49,7 +49,10 @@ static void assign_fields(const void *data, LgContext *context, LgBatch *batch) 
 }
 
 static void assign_apply(const LgStep *step, LgContext *context, LgBatch *batch) {
-    lg_carry_apply(((const Assign *)step)->carry, assign_fields, step, context, batch);
+    const Assign *assign = (const Assign *)step;
+    lg_carry_apply(assign->carry, assign_fields, step, context, batch);
+    if (assign->variables)
+        lg_variables_keep(assign->variables);
 }
 
 static gboolean assign_finish(LgStep *step, GError **error G_GNUC_UNUSED) {

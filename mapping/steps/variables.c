@@ -3,7 +3,7 @@
 #include "mapping/steps/variables.h"
 
 #include "mapping/expr/eval.h"
-#include "mapping/expr/texts.h"
+#include "mapping/steps/ring_value.h"
 #include "mapping/steps/variable_types.h"
 #include "mapping/text/parse.h"
 
@@ -13,8 +13,10 @@ typedef struct {
     LgType type;
     const LgExpression *value;
     GArray *uses;     /* size_t: the fields that it names, each once. */
-    GByteArray *last; /* Held: its value as the last batch ended. */
-    size_t group;     /* From 1. Those that need each other share one, and lower ones go first. */
+    GByteArray *last; /* Its value as the last batch ended: an LgRingValue in a ring, else held. */
+    void *box;        /* A reference to the box that such a value's text lies in, or NULL. */
+    bool is_in_ring;
+    size_t group; /* From 1. Those that need each other share one, and lower ones go first. */
 } Variable;
 
 struct LgVariables {
@@ -71,6 +73,16 @@ static void put_in_order(LgVariables *variables) {
                 *next++ = &variables->items[i];
 }
 
+/* Whether it needs itself, directly or by way of others. */
+static bool is_in_ring(const LgVariables *variables, const Variable *variable) {
+    for (guint i = 0; i < variable->uses->len; i++) {
+        const Variable *other = used(variables, variable, i);
+        if (other && other->group == variable->group)
+            return true;
+    }
+    return false;
+}
+
 static GArray *find_uses(const LgExpression *value, size_t n_fields) {
     g_autofree LgNeed *needs = g_new0(LgNeed, n_fields);
     lg_expression_need(value, needs);
@@ -81,7 +93,8 @@ static GArray *find_uses(const LgExpression *value, size_t n_fields) {
     return uses;
 }
 
-static GByteArray *hold_start(LgType type, const LgScope *scope) {
+static GByteArray *hold_start(const Variable *variable, const LgScope *scope) {
+    LgType type = variable->type;
     LgScalar start = {.wide = 0};
     int64_t first_day = lg_civil_to_days((LgCivil){1, 1, 1});
     if (lg_type_storage(type) == LG_STORAGE_VIEW)
@@ -93,6 +106,9 @@ static GByteArray *hold_start(LgType type, const LgScope *scope) {
     else if (type.id == LG_TIMESTAMP)
         lg_zone_instant(type.local ? NULL : scope->zone, first_day * LG_MICROS_PER_DAY, &start.whole);
     GByteArray *held = lg_carry_add(scope->carry, 0);
+    if (variable->is_in_ring)
+        return g_byte_array_append(held, (const guint8 *)&(LgRingValue){start, type.id != LG_NULL},
+                                   sizeof(LgRingValue));
     lg_held_set(held, &(LgColumn){type, LG_CONSTANT, &start, &(uint64_t){type.id != LG_NULL}}, 0);
     return held;
 }
@@ -106,20 +122,22 @@ LgVariables *lg_variables_new(const LgYaml *body, LgSchema *schema, const LgScop
     *variables = (LgVariables){values, first, values->len, g_new(Variable, values->len)};
     for (size_t i = 0; i < values->len; i++) {
         LgType type = schema->fields[first + i].type;
-        variables->items[i] = (Variable){first + i,
-                                         body->keys[i]->text,
-                                         type,
-                                         values->pdata[i],
-                                         find_uses(values->pdata[i], schema->count),
-                                         hold_start(type, scope)};
+        variables->items[i] = (Variable){first + i, body->keys[i]->text, type, values->pdata[i],
+                                         find_uses(values->pdata[i], schema->count)};
     }
     put_in_order(variables);
+    for (Variable *variable = variables->items; variable < variables->items + variables->count; variable++) {
+        variable->is_in_ring = is_in_ring(variables, variable);
+        variable->last = hold_start(variable, scope);
+    }
     return variables;
 }
 
 void lg_variables_free(LgVariables *variables) {
-    for (size_t i = 0; i < variables->count; i++)
+    for (size_t i = 0; i < variables->count; i++) {
         g_array_unref(variables->items[i].uses);
+        g_clear_pointer(&variables->items[i].box, g_atomic_rc_box_release);
+    }
     g_ptr_array_unref(variables->values);
     g_free(variables->items);
     g_free(variables->order);
@@ -131,21 +149,13 @@ void lg_variables_need(const LgVariables *variables, LgNeed *needs) {
         lg_expression_need(variables->items[i].value, needs);
 }
 
-/* A variable of a ring, as the rows go by. */
-typedef struct {
-    LgColumn latest; /* One row. */
-    LgGrowing text;
-    size_t n_copied; /* Bytes of text. */
-} Running;
-
 typedef struct {
     const LgVariables *variables;
     LgContext *context;
     LgBatch *batch;
     LgColumn *previous; /* By variable: a row that holds its value before this batch, until it has been moved down. */
     bool *is_moved;
-    LgColumn *seen;   /* By field: what the variable in hand sees, for the fields that it names. */
-    Running *running; /* By variable. */
+    LgColumn *seen; /* By field: what the variable in hand sees, for the fields that it names. */
 } Pass;
 
 static bool has_failed(const LgContext *context) {
@@ -195,94 +205,86 @@ static void run_by_column(const Pass *pass, const Variable *variable) {
         lg_held_set(variable->last, column, lg_entry(column, batch->n_rows - 1));
 }
 
-static Running *running_of(const Pass *pass, const Variable *variable) {
-    return &pass->running[variable - pass->variables->items];
+static LgRingValue *ring_value(const Variable *variable) {
+    return (LgRingValue *)variable->last->data;
 }
 
-/* Whether some text outlives its row's scratch memory, as part of the variable's own or as the value of one it names.
- */
+static LgColumn ring_column(const Variable *variable, LgRingValue *value) {
+    return (LgColumn){variable->type, LG_FLAT, &value->value, value->valid ? NULL : &value->valid};
+}
+
+/* Whether some text outlives its row's scratch memory: it is part of what the variable or one of its ring has. */
 static bool is_lasting(const Pass *pass, const Variable *variable, LgView text) {
     for (guint i = 0; i < variable->uses->len; i++) {
-        const LgColumn *seen = &pass->seen[g_array_index(variable->uses, size_t, i)];
-        if (lg_type_storage(seen->type) == LG_STORAGE_VIEW && used(pass->variables, variable, i) &&
-            lg_view_or_empty(seen, 0).data == text.data && lg_view_or_empty(seen, 0).length >= text.length)
+        const Variable *other = used(pass->variables, variable, i);
+        if (other && other->group == variable->group && lg_growing_holds(&ring_value(other)->text, text))
             return true;
     }
-    return lg_growing_holds(&running_of(pass, variable)->text, text);
-}
-
-/* Frees the scratch memory since `mark`, and gives a copy of some text that may lie in it. */
-static LgView rescue(const Pass *pass, const Variable *variable, LgView text, LgArenaMark mark) {
-    Running *running = running_of(pass, variable);
-    g_autofree char *copy = g_memdup2(text.data, text.length);
-    lg_arena_rewind(&pass->context->arena, mark);
-    running->n_copied += text.length;
-    if (running->n_copied > LG_MOST_BYTES_A_BATCH)
-        lg_context_stop(
-            pass->context, LG_ERROR_DATA,
-            "variable \"%s\" makes more than %d MiB of text for %zu rows; only add to it, as in list || x, and change it in a later step",
-            variable->name, LG_MOST_BYTES_A_BATCH >> 20, pass->batch->n_rows);
-    return text.length ? lg_growing_set(&running->text, &pass->context->arena, (LgView){copy, text.length})
-                       : lg_view_empty;
+    return lg_growing_holds(&ring_value(variable)->text, text);
 }
 
 static bool run_on_row(const Pass *pass, const Variable *variable, uint32_t row) {
     LgContext *context = pass->context;
-    Running *running = running_of(pass, variable);
+    LgRingValue *latest = ring_value(variable);
     LgArenaMark mark = lg_arena_mark(&context->arena);
     for (guint i = 0; i < variable->uses->len; i++) {
         const Variable *other = used(pass->variables, variable, i);
         pass->seen[g_array_index(variable->uses, size_t, i)] =
-            other && other->group == variable->group ? running_of(pass, other)->latest
+            other && other->group == variable->group ? ring_column(other, ring_value(other))
                                                      : lg_column_take(context, column_seen(pass, variable, i), &row, 1);
     }
     LgBatch view = {1, pass->batch->n_columns, pass->seen, pass->batch->origins + row};
-    LgColumn value = lg_expression_evaluate_row(variable->value, context, &view, &running->text);
+    LgColumn value = lg_expression_evaluate_row(variable->value, context, &view, &latest->text);
     if (context->row_errors->len)
         g_array_index(context->row_errors, LgRowError, 0).row = row;
     if (has_failed(context))
         return false;
 
-    static uint64_t no_value;
-    LgColumn *column = &pass->batch->columns[variable->field];
-    bool is_valid = lg_column_is_valid(&value, 0);
-    copy_row(context, column, row, &value);
-    void *entry = (char *)column->values + row * lg_type_width(column->type);
-    if (is_valid && lg_type_storage(column->type) == LG_STORAGE_VIEW && !is_lasting(pass, variable, *(LgView *)entry))
-        *(LgView *)entry = rescue(pass, variable, *(LgView *)entry, mark);
+    latest->valid = lg_column_is_valid(&value, 0);
+    memmove(&latest->value, value.values, lg_type_width(variable->type));
+    bool is_text = lg_type_storage(variable->type) == LG_STORAGE_VIEW;
+    if (is_text && (!latest->valid || !latest->value.view.length))
+        latest->value.view = lg_view_empty;
+    if (is_text && latest->value.view.length && !is_lasting(pass, variable, latest->value.view))
+        lg_ring_value_rescue(latest, context, mark, variable->name);
     else
         lg_arena_rewind(&context->arena, mark);
-    running->latest = (LgColumn){column->type, LG_FLAT, entry, is_valid ? NULL : &no_value};
+    value = ring_column(variable, latest);
+    copy_row(context, &pass->batch->columns[variable->field], row, &value);
     return !context->stop;
 }
 
-/* Takes now all that must outlive the first row's scratch memory. */
-static void start_running(const Pass *pass, const Variable *variable) {
-    pass->batch->columns[variable->field] = lg_column_new_nullable(pass->context, variable->type, pass->batch->n_rows);
-    *running_of(pass, variable) = (Running){pass->previous[variable - pass->variables->items]};
-    for (guint use = 0; use < variable->uses->len; use++) {
-        const Variable *other = used(pass->variables, variable, use);
-        if (other && other->group != variable->group)
-            column_seen(pass, variable, use);
-    }
-}
-
 static void run_by_row(const Pass *pass, Variable *const *ring, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        start_running(pass, ring[i]);
+    for (size_t i = 0; i < count; i++) {
+        pass->batch->columns[ring[i]->field] = lg_column_new(pass->context, ring[i]->type, pass->batch->n_rows);
+        for (guint use = 0; use < ring[i]->uses->len; use++) {
+            const Variable *other = used(pass->variables, ring[i], use);
+            if (other && other->group != ring[i]->group)
+                column_seen(pass, ring[i], use); /* Now, so that it outlives the first row's scratch memory. */
+        }
+    }
     for (uint32_t row = 0; row < pass->batch->n_rows; row++)
         for (size_t i = 0; i < count; i++)
             if (!run_on_row(pass, ring[i], row))
                 return;
+
+    LgRingValue **texts = lg_arena_new(&pass->context->arena, LgRingValue *, count);
+    size_t n_texts = 0;
     for (size_t i = 0; i < count; i++)
-        lg_held_set(ring[i]->last, &running_of(pass, ring[i])->latest, 0);
+        if (lg_type_storage(ring[i]->type) == LG_STORAGE_VIEW)
+            texts[n_texts++] = ring_value(ring[i]);
+    lg_ring_values_box(texts, n_texts, &pass->context->arena);
 }
 
-static bool names_itself(const LgVariables *variables, const Variable *variable) {
-    for (guint i = 0; i < variable->uses->len; i++)
-        if (used(variables, variable, i) == variable)
-            return true;
-    return false;
+/* A row that holds its value before this batch. */
+static LgColumn value_before(const Variable *variable, LgContext *context) {
+    if (!variable->is_in_ring)
+        return lg_held_get(variable->last, context, variable->type);
+    LgRingValue *copy = lg_arena_new(&context->arena, LgRingValue, 1);
+    *copy = *ring_value(variable);
+    if (copy->text.box)
+        lg_arena_share(&context->arena, copy->text.box);
+    return ring_column(variable, copy);
 }
 
 bool lg_variables_evaluate(const LgVariables *variables, LgContext *context, LgBatch *batch) {
@@ -292,10 +294,9 @@ bool lg_variables_evaluate(const LgVariables *variables, LgContext *context, LgB
                  batch,
                  lg_arena_new(&context->arena, LgColumn, count),
                  lg_arena_new(&context->arena, bool, count),
-                 lg_arena_new(&context->arena, LgColumn, batch->n_columns),
-                 lg_arena_new(&context->arena, Running, count)};
+                 lg_arena_new(&context->arena, LgColumn, batch->n_columns)};
     for (size_t i = 0; i < count; i++) {
-        pass.previous[i] = lg_held_get(variables->items[i].last, context, variables->items[i].type);
+        pass.previous[i] = value_before(&variables->items[i], context);
         pass.is_moved[i] = false;
         lg_expression_read_fields(variables->items[i].value, context, batch, variables->first);
     }
@@ -303,10 +304,18 @@ bool lg_variables_evaluate(const LgVariables *variables, LgContext *context, LgB
         Variable *const *group = variables->order + start;
         while (end < count && variables->order[end]->group == group[0]->group)
             end++;
-        if (end - start > 1 || names_itself(variables, group[0]))
+        if (group[0]->is_in_ring)
             run_by_row(&pass, group, end - start);
         else
             run_by_column(&pass, group[0]);
     }
     return !has_failed(context);
+}
+
+void lg_variables_keep(LgVariables *variables) {
+    for (Variable *variable = variables->items; variable < variables->items + variables->count; variable++) {
+        void *old = variable->box, *box = variable->is_in_ring ? ring_value(variable)->text.box : NULL;
+        variable->box = box ? g_atomic_rc_box_acquire(box) : NULL;
+        g_clear_pointer(&old, g_atomic_rc_box_release);
+    }
 }

@@ -13,3 +13,6 @@ void lg_variables_need(const LgVariables *variables, LgNeed *needs);
 
 /* Fills their columns in `batch`. Gives up, with false, at the first that has a row error or stops the context. */
 bool lg_variables_evaluate(const LgVariables *variables, LgContext *context, LgBatch *batch);
+
+/* Call after each lg_carry_apply(): takes hold of the text that the variables ended with, before its arena is reset. */
+void lg_variables_keep(LgVariables *variables);

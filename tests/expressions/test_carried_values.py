@@ -158,13 +158,15 @@ def test_text_that_grows_leaves_earlier_rows_as_they_were(lakegate):
         "tail": "DECODE(n, 0, x, 1, tail, 2, SUBSTR(tail, 1, 9), 3, SUBSTR(tail || x, 4), 4, NULL, tail || ',' || x)",
         "both": "IIF(n = 5, '', x || CONCAT(older, IIF(n = 6, older, '.')))",
         "older": "IIF(n = 7, ERROR('no'), SUBSTR(both, -900))",
+        "before": "gathered",
+        "gathered": "IIF(n = 8, x, before || x)",
     }
-    steps = [{"expression": {"a": "tail", "b": "both"}, "variables": variables}]
+    steps = [{"expression": {"a": "tail", "b": "both", "c": "before"}, "variables": variables}]
     columns = dict(zip("nx", zip(*rows, strict=True), strict=True))
     done, table = run(lakegate, steps, columns, {"x": "text"}, settings={"max_errors": 5000})
     assert table is not None, done.stderr
 
-    tail, older, expected = "", "", []
+    tail, older, gathered, expected = "", "", "", []
     for n, x in rows:
         if n == 7:
             continue
@@ -173,8 +175,9 @@ def test_text_that_grows_leaves_earlier_rows_as_they_were(lakegate):
         tail = {0: x, 1: tail, 2: cut, 3: (text + x)[3:], 4: None}.get(n, f"{text},{x}")
         both = "" if n == 5 else x + older + (older if n == 6 else ".")
         older = both[-900:]
-        expected.append({"a": tail, "b": both})
-    assert table.select(["a", "b"]).to_pylist() == expected
+        expected.append({"a": tail, "b": both, "c": gathered})
+        gathered = x if n == 8 else gathered + x
+    assert table.select(["a", "b", "c"]).to_pylist() == expected
 
 
 def test_a_long_list_is_gathered_without_a_copy_for_each_row(lakegate):
