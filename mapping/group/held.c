@@ -108,7 +108,9 @@ void lg_held_groups_add(LgHeldGroups *held, LgGroupTable *table, const GArray *b
     if (!table->count)
         return;
     g_autoptr(GRWLockReaderLocker) adding = g_rw_lock_reader_locker_new(&held->spilling);
-    LgSheaf sheaf = lg_sheaf_new(table, take_locked(held, lg_sheaf_bytes(table->count)));
+    size_t size = lg_sheaf_bytes(table->count);
+    bool takes_slots = is_last && size <= lg_pool_capacity(table->slots); /* Their pages have been touched already. */
+    LgSheaf sheaf = lg_sheaf_new(table, takes_slots ? (char *)table->slots : take_locked(held, size));
     if (!is_last)
         copy_squeezed(held, table, sheaf.records);
 
@@ -119,6 +121,8 @@ void lg_held_groups_add(LgHeldGroups *held, LgGroupTable *table, const GArray *b
         g_array_append_vals(held->pieces, &(Piece){batch.stamp, sheaf.records + batch.first, batch.count, batch.bytes},
                             1);
     }
+    if (takes_slots)
+        keep_block(held, g_steal_pointer(&table->slots));
     if (is_last)
         take_over(held, table);
 }
@@ -219,17 +223,17 @@ LgSlice *lg_held_groups_next_slice(LgHeldGroups *held) {
     return &slice->slice;
 }
 
-size_t lg_held_slice_next(LgSlice *base, const LgRecord **records) {
-    Slice *slice = (Slice *)base;
+size_t lg_held_slice_next(LgSlice *slice, const LgRecord **records) {
+    Slice *self = (Slice *)slice;
     size_t count = 0;
-    for (; slice->next < slice->end; slice->next++, slice->done = 0) {
-        Piece piece = *slice->next;
-        size_t at = slice->done;
+    for (; self->next < self->end; self->next++, self->done = 0) {
+        Piece piece = *self->next;
+        size_t at = self->done;
         for (; at < piece.count && count < LG_BATCH_ROWS; at++) {
             records[count] = piece.records[at];
             count += piece.records[at] != NULL;
         }
-        slice->done = at;
+        self->done = at;
         if (at < piece.count)
             break;
     }
