@@ -89,6 +89,7 @@ static void open_span(Player *player) {
 }
 
 LgTournament *lg_tournament_new(const LgSpanRun *runs, size_t n_runs) {
+    g_assert(n_runs > 0 && n_runs <= LG_TOURNAMENT_MAX_RUNS);
     LgTournament *self = g_malloc(sizeof *self + n_runs * (sizeof(Player) + sizeof *self->codes));
     *self = (LgTournament){n_runs, (uint64_t *)&self->players[n_runs]};
     for (size_t i = 0; i < n_runs; i++) {

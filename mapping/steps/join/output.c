@@ -144,7 +144,7 @@ static inline void prefetch_group(const LgJoinTable *table, const LgBucket *buck
     if (!*bucket)
         return;
     prefetch_record(lg_bucket_first(*bucket));
-    if (table->index)
+    if (table->groups && table->index)
         lg_bound_index_prefetch(table->index, table->groups[bucket - table->buckets]);
 }
 

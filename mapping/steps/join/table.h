@@ -83,10 +83,11 @@ static inline LgBucket *lg_join_table_bucket(const LgJoinTable *table, LgView ke
 /* The matches that count, in order: more than one only for `all` and `error`. They last until `room` is used again. */
 static inline LgMatches lg_join_table_matches(const LgJoinTable *table, const LgBucket *bucket, const LgView *bounds,
                                               LgMatchRoom *room) {
-    if (!table->groups || !*bucket) {
-        room->one = lg_bucket_first(*bucket);
-        return (LgMatches){&room->one, *bucket != 0};
-    }
+    room->one = lg_bucket_first(*bucket);
+    if (!room->one)
+        return (LgMatches){0};
+    if (!table->groups)
+        return (LgMatches){&room->one, 1};
     LgKeyRun group = table->groups[bucket - table->buckets];
     if (table->index) {
         lg_bound_index_find(table->index, group, bounds, &room->many);
