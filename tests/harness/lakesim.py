@@ -68,9 +68,9 @@ class Lakesim:
         self._opener = urllib.request.build_opener(*handlers)
 
     @classmethod
-    def as_emulator(cls, root: str | Path, mode: str = "adls", **switches: object) -> Lakesim:
+    def as_emulator(cls, root: str | Path, mode: str = "adls", tls: bool = False, **switches: object) -> Lakesim:
         """With the emulator's published account and key: rclone takes a path-style endpoint only for those."""
-        server = cls(root, mode, False, account="devstoreaccount1", **switches)
+        server = cls(root, mode, tls, account="devstoreaccount1", **switches)
         server.key = EMULATOR_KEY
         return server
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmark import mount_race
 from benchmark.agree import difference, disorder, read_output, read_source
 from benchmark.delta_tables import DELTA_JOBS, race_on_table
 from benchmark.generate import generate
@@ -99,6 +100,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/bench", description=__doc__)
     jobs = [*(JOBS | FORMAT_JOBS), *FILE_JOBS, *DELTA_JOBS]
     parser.add_argument("--job", choices=jobs, action="append", help="may be repeated")
+    parser.add_argument("--mount", action="store_true", help="measure the mount instead; see --mount --help")
     parser.add_argument("--formats", action="store_true", help="read and write each format: narrow, wide and nested")
     parser.add_argument("--best", action="store_true", help="race only the best mode of each peer that is in reach")
     parser.add_argument("--run-only", action="store_true", help="time only `lakegate run` on local files")
@@ -127,4 +129,7 @@ def main() -> None:
     race_on_shapes([(JOBS | FORMAT_JOBS)[name] for name in names if name in JOBS | FORMAT_JOBS], arguments)
 
 
-main()
+if "--mount" in sys.argv:
+    mount_race.main()
+else:
+    main()

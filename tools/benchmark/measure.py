@@ -1,5 +1,6 @@
 """Time and peak memory of other processes."""
 
+import os
 import subprocess
 import sys
 import time
@@ -51,3 +52,14 @@ def timed(command: Command) -> tuple[float, bytes]:
     if done.returncode != 0:
         sys.exit(f"bench: {' '.join(map(str, command))} failed:\n{done.stderr.decode()}")
     return seconds, done.stdout
+
+
+def cpu_seconds(pid: int) -> float:
+    """The user and system time of a running process so far."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_bytes(pid: int) -> int:
+    """The most resident memory that a running process has had."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024

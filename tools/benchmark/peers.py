@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import multiprocessing
-import re
+import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmark.jobs import Job, Task
-from benchmark.measure import Contender, Sample, Unavailable
+from benchmark.measure import Contender, Sample, Unavailable, peak_bytes
 from benchmark.queries import Query, arrow_query, duckdb_query, fastavro_query, polars_query
 
 
@@ -39,8 +39,7 @@ def run_here(peer: str, typing: str, mode: str, task: Task, folder: Path) -> Sam
     except Exception as error:  # Each library has its own, for a type or format that it lacks.
         raise Unavailable(str(error).partition("\n")[0]) from None
     seconds = time.perf_counter() - began
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return Sample(seconds, int(peak) * 1024, target)
+    return Sample(seconds, peak_bytes(os.getpid()), target)
 
 
 class Processes(contextlib.ExitStack):

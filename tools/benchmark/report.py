@@ -24,11 +24,15 @@ class Result:
         return statistics.median(self.seconds)
 
 
-def print_setting(rounds: int) -> None:
+def print_machine() -> None:
     models = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")]
     processor = models[0].partition(": ")[2] if models else platform.machine()
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     print(f"{processor}, {len(os.sched_getaffinity(0))} cores, {memory:.0f} GiB, Linux {platform.release()}")
+
+
+def print_setting(rounds: int) -> None:
+    print_machine()
     libraries = ", ".join(f"{name} {version(name)}" for name in ("DuckDB", "Polars", "pyarrow", "fastavro"))
     print(f"The peers ({libraries}) are told the types and timed on the query alone.")
     print("lakegate works out the types and is timed as a whole process. Speed is against the fastest peer.")
