@@ -49,9 +49,16 @@ static inline int lg_key_compare(LgView a, LgView b) {
 static inline bool lg_key_equal(LgView a, LgView b) {
     if (a.length != b.length)
         return false;
-    for (size_t at = 0; at < a.length; at += sizeof(uint64_t))
-        if (lg_key_word(a, at) != lg_key_word(b, at))
+    for (size_t at = 0; at < a.length; at += sizeof(uint64_t)) {
+        uint64_t one, other;
+        memcpy(&one, a.data + at, sizeof one);
+        memcpy(&other, b.data + at, sizeof other);
+        uint64_t unlike = GUINT64_FROM_LE(one ^ other);
+        if (a.length - at <= sizeof unlike)
+            return !(unlike << 8 * (sizeof unlike - (a.length - at)));
+        if (unlike)
             return false;
+    }
     return true;
 }
 

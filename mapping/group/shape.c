@@ -35,9 +35,11 @@ static inline uint64_t load(const char *at) {
 
 /* Moves the sign to the lowest bit, and gives how many bytes it takes then. */
 static inline unsigned put_word(char **at, uint64_t word) {
+    if (!word) /* The same words are zero in most groups, so this is foreseen. */
+        return 0;
     word = word << 1 ^ -(word >> 63);
     /* Counting from the high end takes an instruction that is several times slower on some processors. */
-    unsigned length = WORD - (unsigned)__builtin_ctzll(GUINT64_SWAP_LE_BE(word | 1)) / 8 - !word;
+    unsigned length = WORD - (unsigned)__builtin_ctzll(GUINT64_SWAP_LE_BE(word)) / 8;
     memcpy(*at, &(uint64_t){GUINT64_TO_LE(word)}, WORD);
     *at += length;
     return length;
