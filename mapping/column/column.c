@@ -80,7 +80,7 @@ static void take_values(LgContext *context, LgColumn *column, const uint32_t *ro
 
 void lg_column_flatten(LgContext *context, LgColumn *column, size_t n_rows) {
     static const uint32_t first_entry[LG_BATCH_ROWS];
-    g_assert(column->form != LG_ABSENT);
+    g_assert(column->form != LG_ABSENT && column->form != LG_STORED);
     if (column->form == LG_UNREAD)
         column->cells->read(column->cells, context, column, n_rows);
     else if (column->form != LG_FLAT)

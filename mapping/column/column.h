@@ -10,6 +10,7 @@ typedef enum {
     LG_FLAT,       /* Row i is entry i of `values` and `valid`. */
     LG_CONSTANT,   /* Every row is entry 0. */
     LG_DICTIONARY, /* Row i is entry `indexes[i]`. */
+    LG_STORED,     /* Not read: `values` tells a writer of the source's format where to find it. */
 } LgForm;
 
 typedef struct LgColumn LgColumn;
@@ -60,7 +61,7 @@ static inline bool lg_column_is_valid(const LgColumn *column, size_t entry) {
     return !column->valid || lg_bits_get(column->valid, entry);
 }
 
-/* Makes a column of any form but LG_ABSENT into LG_FLAT, in place, so the work is done once. */
+/* Makes a column of any form but LG_ABSENT and LG_STORED into LG_FLAT, in place, so the work is done once. */
 void lg_column_flatten(LgContext *context, LgColumn *column, size_t n_rows);
 
 /* The column that has row `rows[i]` of `column` as its row i. An unread column stays unread. */

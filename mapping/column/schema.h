@@ -21,6 +21,7 @@ typedef enum {
     LG_NEED_NOTHING = 0,
     LG_NEED_AS_TYPED = 1, /* Only to write it as text: a text source's cells will do. */
     LG_NEED_VALUES = 2,
+    LG_NEED_STORED = 4, /* Only to write all its rows in the source's own format: alone, it allows LG_STORED. */
 } LgNeed;
 
 LgSchema *lg_schema_new(void);

@@ -137,8 +137,10 @@ static void pass_on_wishes(const Reader *reader, File *file) {
     const LgLayout *layout = lg_layouts_get(reader->layouts, file->input);
     file->tests = lg_layout_tests(layout, reader->needs, reader->base.tests);
     file->needs = g_new(LgNeed, layout->own->count);
-    for (size_t i = 0; i < layout->own->count; i++)
-        file->needs[i] = reader->needs[layout->places[i]] ? LG_NEED_VALUES : LG_NEED_NOTHING;
+    for (size_t i = 0; i < layout->own->count; i++) {
+        LgNeed need = reader->needs[layout->places[i]];
+        file->needs[i] = !need || (need == LG_NEED_STORED && !layout->casts[i]) ? need : LG_NEED_VALUES;
+    }
 }
 
 static void start_ahead(Reader *reader) {

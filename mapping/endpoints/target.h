@@ -24,7 +24,7 @@ struct LgTarget {
      * is left with the others, in the target's columns. So give it a copy. */
     LgWriter *writer;
     LgSink *sink;                 /* What to give the writer with each part. */
-    LgNeed *needs;                /* Of each incoming field. */
+    LgNeed *needs;                /* Of each incoming field. Values will do for LG_NEED_STORED. */
     atomic_uint_fast64_t n_bytes; /* Written so far. */
 
     const LgTargetSpec *spec;

@@ -112,13 +112,13 @@ void lg_shape_connect(const LgShape *shape, LgTarget *target, LgWriter *next, Lg
     target->writer = &writer->base;
     target->sink = sink;
     target->schema = lg_schema_copy(shape->stored);
+    LgNeed need = next->takes_stored ? LG_NEED_STORED : next->need;
     target->needs = g_new0(LgNeed, shape->incoming->count + 1);
     for (guint i = 0; i < shape->feeds->len; i++) {
         const LgFeed *feed = shape->feeds->pdata[i];
         if (feed->cast)
             lg_expression_need(feed->cast, target->needs);
         else if (feed->source >= 0)
-            target->needs[feed->source] |=
-                feed->is_sanitized || i >= shape->stored->count ? LG_NEED_VALUES : next->need;
+            target->needs[feed->source] |= feed->is_sanitized || i >= shape->stored->count ? LG_NEED_VALUES : need;
     }
 }

@@ -65,7 +65,7 @@ static void append_value(GString *out, const LgColumn *column, size_t row) {
 char *lg_row_show(const LgSchema *schema, const LgBatch *batch, size_t row) {
     GString *out = g_string_new(NULL);
     for (size_t i = 0; i < schema->count; i++) {
-        if (batch->columns[i].form == LG_ABSENT)
+        if (batch->columns[i].form == LG_ABSENT || batch->columns[i].form == LG_STORED)
             continue;
         g_string_append_printf(out, "%s%s=", out->len ? ", " : "", schema->fields[i].name);
         append_value(out, &batch->columns[i], row);

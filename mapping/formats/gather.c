@@ -239,8 +239,8 @@ void lg_gather_take(LgGather *gather, LgGather *from) {
 }
 
 typedef struct {
-    const LgGather *gather;
-    LgGatherTask task;
+    LgPool *pool;
+    LgColumnTask task;
     void *data;
     int n_columns, next;
 } Work;
@@ -248,23 +248,21 @@ typedef struct {
 static gpointer work_through(gpointer data) {
     Work *work = data;
     g_auto(LgContext) context;
-    lg_context_init(&context, work->gather->store.arena.pool);
+    lg_context_init(&context, work->pool);
     for (int column = g_atomic_int_add(&work->next, 1); column < work->n_columns;
          column = g_atomic_int_add(&work->next, 1)) {
         lg_arena_reset(&context.arena);
-        work->task(work->gather, column, &context, work->data);
+        work->task(column, &context, work->data);
     }
     return NULL;
 }
 
-void lg_gather_each_column(const LgGather *gather, LgGatherTask task, void *data) {
-    if (!gather->batches->len)
-        return;
-    Work work = {gather, task, data, (int)batch_at(gather, 0)->n_columns};
-    size_t n_threads = MIN(gather->size / LITTLE, MIN(g_get_num_processors(), (size_t)work.n_columns));
+void lg_each_column(size_t n_columns, size_t size, LgPool *pool, LgColumnTask task, void *data) {
+    Work work = {pool, task, data, (int)n_columns};
+    size_t n_threads = MIN(size / LITTLE, MIN(g_get_num_processors(), n_columns));
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     while (threads->len + 1 < n_threads)
-        g_ptr_array_add(threads, g_thread_new("gather", work_through, &work));
+        g_ptr_array_add(threads, g_thread_new("columns", work_through, &work));
     work_through(&work);
     for (guint i = 0; i < threads->len; i++)
         g_thread_join(threads->pdata[i]);

@@ -28,9 +28,10 @@ LgBatch lg_gather_batch(const LgGather *gather, size_t index, size_t first_colum
 /* Moves the rows of `from` to the end of `gather`. */
 void lg_gather_take(LgGather *gather, LgGather *from);
 
-/* Calls `task` once for each column, on several threads if there is much to do, and waits. `context` is scratch. */
-typedef void (*LgGatherTask)(const LgGather *gather, size_t column, LgContext *context, void *data);
-void lg_gather_each_column(const LgGather *gather, LgGatherTask task, void *data);
+/* Calls `task` once for each column, in rising order, and waits. Several threads share them if their `size` in bytes
+ * is worth it. `context` is scratch. */
+typedef void (*LgColumnTask)(size_t column, LgContext *context, void *data);
+void lg_each_column(size_t n_columns, size_t size, LgPool *pool, LgColumnTask task, void *data);
 
 /* Sizes for a file of so many leaf columns: a wide one needs larger groups, since each column of each has overheads. */
 typedef struct {

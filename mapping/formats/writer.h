@@ -54,7 +54,8 @@ typedef struct {
 /* First member of every format's own writer. Opening one refuses, with LG_ERROR_USAGE, what the file could not hold. */
 struct LgWriter {
     const LgWriterOps *ops;
-    LgNeed need; /* Of every field. */
+    LgNeed need;       /* Of every field. */
+    bool takes_stored; /* LG_NEED_STORED will do in its place. */
 };
 
 LgWriter *lg_csv_writer_open(const LgWriteRequest *request, GError **error);

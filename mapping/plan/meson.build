@@ -1,2 +1,2 @@
-mapping_sources += files('check.c', 'plan.c')
+mapping_sources += files('check.c', 'plan.c', 'stored.c')
 mapping_sources += files('narrow.c')

@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "mapping/plan/narrow.h"
+#include "mapping/plan/stored.h"
 
 static void node_free(gpointer data) {
     LgPlanNode *node = data;
@@ -320,14 +321,21 @@ static bool streams_into_text(const LgPlanNode *node) {
     return !node->target || node->spec->target->place.format->is_text;
 }
 
+static LgNeed *needs_of_writer(const LgPlan *plan, const LgPlanNode *node) {
+    LgNeed *needs = g_new0(LgNeed, node->schema->count);
+    bool keeps_stored = node->target && lg_plan_keeps_stored(plan, node);
+    for (size_t i = 0; node->writer && i < node->schema->count; i++) {
+        needs[i] = node->target ? node->target->needs[i] : node->writer->need;
+        if (needs[i] & LG_NEED_STORED && !keeps_stored)
+            needs[i] = (needs[i] & ~LG_NEED_STORED) | LG_NEED_VALUES;
+    }
+    return needs;
+}
+
 gboolean lg_plan_start(LgPlan *plan, GError **error) {
     for (guint i = 0; i < plan->nodes->len; i++) {
         LgPlanNode *node = plan->nodes->pdata[i];
-        node->needs = g_new(LgNeed, node->schema->count);
-        for (size_t field = 0; field < node->schema->count; field++)
-            node->needs[field] = node->target   ? node->target->needs[field]
-                                 : node->writer ? node->writer->need
-                                                : LG_NEED_NOTHING;
+        node->needs = needs_of_writer(plan, node);
     }
 
     for (guint i = plan->nodes->len; i-- > 0;) {

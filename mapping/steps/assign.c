@@ -112,6 +112,7 @@ static gboolean compile(Assign *assign, GError **error) {
             lg_schema_add(assign->step.schema, schema->fields[i].name, schema->fields[i].original,
                           schema->fields[i].type);
     assign->step.is_ordered = !lg_carry_is_empty(assign->carry);
+    assign->step.keeps_rows = !assign->step.is_ordered;
     return TRUE;
 }
 

@@ -216,8 +216,10 @@ LgStep *lg_fields_plan(const LgStepRequest *request, GError **error) {
         return NULL;
 
     Fields *fields = g_new(Fields, 1);
-    *fields = (Fields){
-        {&ops, lg_schema_new()}, input->count, g_new0(Fate, input->count), g_array_new(FALSE, FALSE, sizeof(size_t))};
+    *fields = (Fields){{&ops, lg_schema_new(), .keeps_rows = true},
+                       input->count,
+                       g_new0(Fate, input->count),
+                       g_array_new(FALSE, FALSE, sizeof(size_t))};
     if (pick(fields, body, &rules, input, error) &&
         (!rules.rename || read_renames(fields, rules.rename, input, error)) &&
         name_outputs(fields, body, &rules, input, scope, error) &&

@@ -67,6 +67,8 @@ struct LgStep {
     bool is_ordered;      /* `apply` gets one batch at a time, in the rows' order, and so may change the step. If it
                            * has `expand` as well, that then gets the result, in parallel. `need` may still set this. */
     const char *saved_as; /* The name of a saved value that no other step may have, or NULL. */
+    bool keeps_rows; /* It is not ordered, drops only rows that fail, and hands on unread the columns that it does not
+                        use. */
 };
 
 /* A step may borrow all of this, the request too, for its life. */

@@ -15,7 +15,8 @@ typedef struct {
     const LgOrcFooter *footer;
     size_t n_columns, n_runs;
     LgOrcWritten *columns;
-    GBytes **runs; /* The streams of each field, and then the stripe's footer. */
+    GBytes **runs;        /* The streams of each field, and then the stripe's footer. */
+    const LgGather *rows; /* While it is being encoded. */
 } Stripe;
 
 struct LgPart {
@@ -40,23 +41,27 @@ static void free_stripe(Stripe *stripe) {
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stripe, free_stripe)
 
-static void encode_field(const LgGather *rows, size_t field, LgContext *scratch, void *data) {
+static void encode_field(size_t field, LgContext *scratch, void *data) {
     Stripe *stripe = data;
     const LgOrcFooter *footer = stripe->footer;
     stripe->runs[field] =
-        lg_orc_write_field(rows, field, footer->codec, scratch, &stripe->columns[footer->fields[field]]);
+        lg_orc_write_field(stripe->rows, field, footer->codec, scratch, &stripe->columns[footer->fields[field]]);
 }
 
 /* Uses up the rows. A worker brings its `scratch`; without one, the fields are shared among threads. */
 static Stripe *encode_stripe(const LgOrcFooter *footer, LgGather *rows, LgContext *scratch) {
     Stripe *stripe = g_new(Stripe, 1);
-    *stripe = (Stripe){footer, footer->types->len, footer->n_fields + 1, g_new0(LgOrcWritten, footer->types->len),
-                       g_new(GBytes *, footer->n_fields + 1)};
+    *stripe = (Stripe){footer,
+                       footer->types->len,
+                       footer->n_fields + 1,
+                       g_new0(LgOrcWritten, footer->types->len),
+                       g_new(GBytes *, footer->n_fields + 1),
+                       rows};
     stripe->columns[0].statistics.count = rows->n_rows;
     if (!scratch)
-        lg_gather_each_column(rows, encode_field, stripe);
+        lg_each_column(footer->n_fields, rows->size, footer->pool, encode_field, stripe);
     for (size_t field = 0; scratch && field < footer->n_fields; field++) {
-        encode_field(rows, field, scratch, stripe);
+        encode_field(field, scratch, stripe);
         lg_arena_reset(&scratch->arena);
     }
     stripe->runs[footer->n_fields] = lg_orc_stripe_footer(footer, stripe->columns);

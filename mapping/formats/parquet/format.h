@@ -58,7 +58,12 @@ typedef enum {
 
 typedef enum { LG_PARQUET_MICROS = 2, LG_PARQUET_NANOS = 3 } LgParquetUnit;
 typedef enum { LG_PARQUET_REQUIRED = 0, LG_PARQUET_OPTIONAL = 1, LG_PARQUET_REPEATED = 2 } LgParquetRepetition;
-typedef enum { LG_PARQUET_PLAIN = 0, LG_PARQUET_RLE = 3, LG_PARQUET_RLE_DICTIONARY = 8 } LgParquetEncoding;
+typedef enum {
+    LG_PARQUET_PLAIN = 0,
+    LG_PARQUET_PLAIN_DICTIONARY = 2,
+    LG_PARQUET_RLE = 3,
+    LG_PARQUET_RLE_DICTIONARY = 8,
+} LgParquetEncoding;
 typedef enum {
     LG_PARQUET_UNCOMPRESSED = 0,
     LG_PARQUET_SNAPPY = 1,

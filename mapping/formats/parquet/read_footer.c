@@ -129,7 +129,7 @@ LgFooter *lg_footer_read(const LgInput *input, GCancellable *cancel, GError **er
         !read_length(tail, n_tail, file->size, &length, error))
         return NULL;
 
-    g_autoptr(LgFooter) footer = g_new0(LgFooter, 1);
+    g_autoptr(LgFooter) footer = g_atomic_rc_box_new0(LgFooter);
     footer->bytes = g_malloc0(length + LG_PADDING);
     footer->groups = g_array_new(FALSE, FALSE, sizeof(LgStoredGroup));
     footer->chunks = g_array_new(FALSE, FALSE, sizeof(LgStoredChunk));
@@ -141,11 +141,24 @@ LgFooter *lg_footer_read(const LgInput *input, GCancellable *cancel, GError **er
     return parse(footer, lg_cursor(footer->bytes, length), error) ? g_steal_pointer(&footer) : NULL;
 }
 
-void lg_footer_free(LgFooter *footer) {
+static void clear_footer(gpointer data) {
+    LgFooter *footer = data;
     lg_stored_schema_clear(&footer->schema);
     g_array_unref(footer->groups);
     g_array_unref(footer->chunks);
     g_byte_array_unref(footer->orders);
     g_free(footer->bytes);
-    g_free(footer);
+}
+
+LgFooter *lg_footer_ref(LgFooter *footer) {
+    return g_atomic_rc_box_acquire(footer);
+}
+
+void lg_footer_unref(LgFooter *footer) {
+    g_atomic_rc_box_release_full(footer, clear_footer);
+}
+
+gboolean lg_parquet_fail_in_column(const LgInput *input, const char *name, GError **error) {
+    g_prefix_error(error, "%s: column \"%s\": ", input->path, name);
+    return FALSE;
 }

@@ -37,8 +37,12 @@ typedef struct {
 
 /* One request, unless the footer is unusually long. */
 LgFooter *lg_footer_read(const LgInput *input, GCancellable *cancel, GError **error);
-void lg_footer_free(LgFooter *footer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgFooter, lg_footer_free)
+LgFooter *lg_footer_ref(LgFooter *footer);
+void lg_footer_unref(LgFooter *footer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgFooter, lg_footer_unref)
+
+/* Puts the file and the column before an error. */
+gboolean lg_parquet_fail_in_column(const LgInput *input, const char *name, GError **error);
 
 LgStoredStatistics lg_footer_statistics(const LgStoredChunk *chunk);
 

@@ -1,19 +1,23 @@
 #include "mapping/formats/parquet/read_group.h"
 
+#include "mapping/formats/gather.h"
 #include "mapping/formats/parquet/read_leaf.h"
+#include "mapping/formats/parquet/read_whole.h"
 
 enum {
     HEADER_SLACK = 100,    /* Old parquet-mr left the dictionary page's header out of a chunk's length. */
     BATCH_BYTES = 8 << 20, /* Rows that are wide or long make shorter batches. */
     SLICE_WEIGHT = 4,      /* In the request's `slice_bytes`: the most that a slice should decode to. */
     HELD_WHOLE = 8,        /* Likewise: the most that a remote group may take, and still come all at once. */
+    LEAST_SHARES = 4, /* A large group goes column by column only if none of them is more than one part in this many. */
 };
 
 struct LgGroupReading {
     const LgGroupPass *pass;
     const LgStoredGroup *stored;
-    GArray *leaves; /* size_t: those that are needed. */
-    GArray *places; /* LgRange, one for each of them. */
+    GArray *leaves; /* size_t: those whose values are needed. */
+    GArray *wholes; /* LgWholeChunk: the fields that are left for the writer, in order. */
+    GArray *places; /* LgRange, one for each of `leaves`, and then of `wholes` if the file is remote. */
     uint64_t n_bytes, slice_rows, batch_rows, next_row;
 
     GMutex lock;
@@ -36,6 +40,7 @@ static void clear_group(gpointer data) {
     g_clear_pointer(&group->ranges, lg_ranges_free);
     g_clear_error(&group->failure);
     g_array_unref(group->leaves);
+    g_array_unref(group->wholes);
     g_array_unref(group->places);
     g_mutex_clear(&group->lock);
 }
@@ -49,8 +54,7 @@ static const LgInput *input_of(const LgGroupPass *pass) {
 }
 
 static gboolean fail_in_field(const LgGroupPass *pass, size_t field, GError **error) {
-    g_prefix_error(error, "%s: column \"%s\": ", input_of(pass)->path, pass->schema->fields[field].original);
-    return FALSE;
+    return lg_parquet_fail_in_column(input_of(pass), pass->schema->fields[field].original, error);
 }
 
 /* About how many bytes a chunk decodes to. With a dictionary that may be far more than its pages hold. */
@@ -61,10 +65,21 @@ static uint64_t weigh(const LgStoredLeaf *leaf, const LgStoredChunk *chunk) {
         LgStoredStatistics samples = lg_footer_statistics(chunk);
         each += samples.most.at ? (samples.least.left + samples.most.left) / 2 : UNKNOWN_TEXT;
     }
-    return MAX(chunk->expanded_length, chunk->n_values * MIN(each, LONGEST_GUESS) + chunk->value_bytes);
+    uint64_t weight = MAX(chunk->expanded_length, chunk->n_values * MIN(each, LONGEST_GUESS) + chunk->value_bytes);
+    return MIN(weight, UINT64_MAX / LG_MAX_FIELDS / 2);
 }
 
-static gboolean add_chunk(LgGroupReading *group, size_t leaf, uint64_t *weight, GError **error) {
+static uint64_t rows_in_batch(uint64_t weight, uint64_t n_rows) {
+    return CLAMP(BATCH_BYTES / (weight / n_rows + 1), 1, LG_BATCH_ROWS);
+}
+
+/* Of some chunks of a group. */
+typedef struct {
+    uint64_t n_bytes, weight;
+    uint64_t most_bytes, most_weight; /* Of any one. */
+} Load;
+
+static gboolean add_to_load(LgGroupReading *group, size_t leaf, Load *load, GError **error) {
     const LgStoredChunk *chunk = lg_footer_chunk(group->pass->footer, group->stored, leaf);
     uint64_t size = input_of(group->pass)->object->size;
     if (chunk->refusal)
@@ -72,10 +87,9 @@ static gboolean add_chunk(LgGroupReading *group, size_t leaf, uint64_t *weight, 
     if (!chunk->length || chunk->offset > size || chunk->length > size - chunk->offset ||
         (group->n_bytes += chunk->length) > 2 * size)
         return lg_parquet_damaged(error, "the footer puts the column outside the file");
-    LgRange place = {chunk->offset, MIN(chunk->length + HEADER_SLACK, size - chunk->offset)};
-    g_array_append_val(group->leaves, leaf);
-    g_array_append_val(group->places, place);
-    *weight += MIN(weigh(lg_footer_leaf(group->pass->footer, leaf), chunk), UINT64_MAX / LG_MAX_FIELDS / 2);
+    uint64_t weight = weigh(lg_footer_leaf(group->pass->footer, leaf), chunk);
+    *load = (Load){load->n_bytes + chunk->length, load->weight + weight, MAX(load->most_bytes, chunk->length),
+                   MAX(load->most_weight, weight)};
     return TRUE;
 }
 
@@ -83,9 +97,35 @@ static uint64_t divide_up(uint64_t total, uint64_t part) {
     return (total + part - 1) / part;
 }
 
-static LgPagesSource source_of(const LgGroupReading *group, size_t index) {
+static uint64_t count_slices(const LgGroupReading *group, Load load) {
+    /* Values that hardly shrink weigh more, since their pages and the target's are held beside them. */
+    uint64_t weight = MAX(MAX(load.weight, group->stored->n_rows), SLICE_WEIGHT * load.n_bytes);
+    uint64_t n_slices = divide_up(weight, SLICE_WEIGHT * group->pass->request->slice_bytes);
+    return n_slices + (n_slices > 1 && n_slices % 2); /* Cores come in pairs. */
+}
+
+static bool is_remote(const LgGroupPass *pass) {
+    return lg_ranges_window(input_of(pass), pass->request->pool) > 0;
+}
+
+static bool may_stay_stored(const LgGroupPass *pass, size_t field) {
+    return pass->needs[field] == LG_NEED_STORED && !pass->footer->schema.root.members[field].n_members;
+}
+
+/* Whether to leave the `stored` chunks for the writer, which makes the group one slice, and one group of the target. */
+static bool leaves_whole(const LgGroupReading *group, Load stored, Load others) {
+    const LgReadRequest *request = group->pass->request;
+    if (stored.weight <= others.weight || count_slices(group, others) > 1 ||
+        stored.weight + others.weight < lg_gather_limits(group->pass->footer->schema.leaves->len, request->pool).alone)
+        return false;
+    if (count_slices(group, (Load){stored.most_bytes, stored.most_weight}) > 1)
+        return false;
+    return stored.n_bytes <= request->slice_bytes ||
+           (!is_remote(group->pass) && stored.most_bytes <= stored.n_bytes / LEAST_SHARES);
+}
+
+static LgPagesSource source_of_leaf(const LgGroupReading *group, size_t leaf) {
     const LgGroupPass *pass = group->pass;
-    size_t leaf = g_array_index(group->leaves, size_t, index);
     return (LgPagesSource){input_of(pass),
                            pass->request->pool,
                            pass->request->cancel,
@@ -94,48 +134,76 @@ static LgPagesSource source_of(const LgGroupReading *group, size_t index) {
                            group->slice_rows < group->stored->n_rows ? group->slice_rows : 0};
 }
 
-static void cut_and_fetch(LgGroupReading *group, uint64_t weight) {
-    const LgReadRequest *request = group->pass->request;
-    const LgInput *input = input_of(group->pass);
-    const LgRange *places = (const LgRange *)group->places->data;
-    uint64_t n_rows = group->stored->n_rows;
-    /* Values that hardly shrink weigh more, since their pages and the target's are held beside them. */
-    uint64_t load = MAX(MAX(weight, n_rows), SLICE_WEIGHT * group->n_bytes);
-    uint64_t n_slices = divide_up(load, SLICE_WEIGHT * request->slice_bytes);
-    n_slices += n_slices > 1 && n_slices % 2; /* Cores come in pairs. */
-    group->slice_rows = divide_up(n_rows, n_slices);
-    group->batch_rows = CLAMP(BATCH_BYTES / (weight / n_rows + 1), 1, LG_BATCH_ROWS);
+static LgPagesSource source_of(const LgGroupReading *group, size_t index) {
+    return source_of_leaf(group, g_array_index(group->leaves, size_t, index));
+}
 
-    bool is_remote = lg_ranges_window(input, request->pool) > 0;
-    if (n_slices > 1 && (!is_remote || group->n_bytes > HELD_WHOLE * request->slice_bytes)) {
+static void list_chunks(LgGroupReading *group, bool has_wholes, bool is_large) {
+    const LgGroupPass *pass = group->pass;
+    uint64_t size = input_of(pass)->object->size, n_rows = group->stored->n_rows;
+    for (size_t i = 0; i < pass->schema->count; i++) {
+        const LgStoredField *field = &pass->footer->schema.root.members[i];
+        for (size_t leaf = field->first_leaf; pass->needs[i] && leaf < field->first_leaf + field->n_leaves; leaf++) {
+            LgPagesSource source = source_of_leaf(group, leaf);
+            LgRange place = {source.chunk->offset,
+                             MIN(source.chunk->length + HEADER_SLACK, size - source.chunk->offset)};
+            if (has_wholes && may_stay_stored(pass, i)) {
+                uint64_t batch_rows = rows_in_batch(weigh(source.leaf, source.chunk), n_rows);
+                LgWholeChunk whole = {pass->footer, source, n_rows, batch_rows, i, place, .is_large = is_large};
+                g_array_append_val(group->wholes, whole);
+            } else {
+                g_array_append_val(group->leaves, leaf);
+                g_array_append_val(group->places, place);
+            }
+        }
+    }
+    for (guint i = 0; is_remote(pass) && i < group->wholes->len; i++)
+        g_array_append_val(group->places, g_array_index(group->wholes, LgWholeChunk, i).place);
+}
+
+static void cut_and_fetch(LgGroupReading *group, Load stored, Load others) {
+    const LgReadRequest *request = group->pass->request;
+    bool has_wholes = leaves_whole(group, stored, others);
+    Load read = has_wholes ? others : (Load){stored.n_bytes + others.n_bytes, stored.weight + others.weight};
+    uint64_t n_slices = count_slices(group, read);
+    group->slice_rows = divide_up(group->stored->n_rows, n_slices);
+    group->batch_rows = rows_in_batch(read.weight, group->stored->n_rows);
+    list_chunks(group, has_wholes, stored.n_bytes > request->slice_bytes);
+
+    const LgRange *places = (const LgRange *)group->places->data;
+    if (n_slices > 1 && (!is_remote(group->pass) || group->n_bytes > HELD_WHOLE * request->slice_bytes)) {
         for (guint i = 0; i < group->places->len; i++) {
             uint64_t step = MAX(places[i].length / n_slices, divide_up(request->slice_bytes, 16));
             g_ptr_array_add(group->pages,
                             lg_pages_in_file(source_of(group, i), places[i].offset, places[i].length, step));
         }
     } else if (group->places->len) {
-        group->ranges = lg_ranges_start(input, places, group->places->len, request->pool, request->cancel);
+        group->ranges =
+            lg_ranges_start(input_of(group->pass), places, group->places->len, request->pool, request->cancel);
     }
 }
 
 LgGroupReading *lg_group_start(const LgGroupPass *pass, const LgStoredGroup *stored, GError **error) {
     LgGroupReading *group = g_atomic_rc_box_new0(LgGroupReading);
-    *group = (LgGroupReading){pass, stored, g_array_new(FALSE, FALSE, sizeof(size_t)),
+    *group = (LgGroupReading){pass,
+                              stored,
+                              g_array_new(FALSE, FALSE, sizeof(size_t)),
+                              g_array_new(FALSE, FALSE, sizeof(LgWholeChunk)),
                               g_array_new(FALSE, FALSE, sizeof(LgRange)),
                               .pages = g_ptr_array_new_with_free_func((GDestroyNotify)lg_pages_free)};
     g_mutex_init(&group->lock);
-    uint64_t weight = 0;
+    Load passing = {0}, others = {0};
     for (size_t i = 0; i < pass->schema->count; i++) {
         const LgStoredField *field = &pass->footer->schema.root.members[i];
         for (size_t leaf = 0; pass->needs[i] && leaf < field->n_leaves; leaf++) {
-            if (!add_chunk(group, field->first_leaf + leaf, &weight, error)) {
+            if (!add_to_load(group, field->first_leaf + leaf, may_stay_stored(pass, i) ? &passing : &others, error)) {
                 fail_in_field(pass, i, error);
                 lg_group_unref(group);
                 return NULL;
             }
         }
     }
-    cut_and_fetch(group, weight);
+    cut_and_fetch(group, passing, others);
     return group;
 }
 
@@ -190,7 +258,9 @@ static gboolean await_chunks(LgGroupReading *group, GError **error) {
         g_propagate_error(error, g_error_copy(group->failure));
         return FALSE;
     }
-    for (guint i = 0; i < group->places->len; i++)
+    for (guint i = group->leaves->len; i < group->places->len; i++)
+        g_array_index(group->wholes, LgWholeChunk, i - group->leaves->len).fetched = lg_ranges_data(group->ranges, i);
+    for (guint i = 0; i < group->leaves->len; i++)
         g_ptr_array_add(group->pages, lg_pages_in_memory(source_of(group, i), lg_ranges_data(group->ranges, i),
                                                          g_array_index(group->places, LgRange, i).length));
     return TRUE;
@@ -232,20 +302,11 @@ static gboolean open_slice(Slice *slice, LgArena *arena, GError **error) {
     return TRUE;
 }
 
-static gboolean read_field(const LgStoredField *field, gpointer *readers, size_t n_rows, LgContext *context,
-                           LgColumn *column) {
-    LgLeafRows *leaves = lg_arena_new(&context->arena, LgLeafRows, field->n_leaves);
-    for (size_t i = 0; i < field->n_leaves; i++)
-        if (!lg_leaf_reader_read(readers[i], n_rows, &context->arena, &leaves[i], &context->stop))
-            return FALSE;
-    return lg_field_assemble(field, leaves, context, column, &context->stop);
-}
-
 gboolean lg_group_next_batch(const LgReader *self, LgSlice *base, LgContext *context, LgBatch *batch) {
     Slice *slice = (Slice *)base;
     const LgGroupReading *group = slice->group;
     const LgGroupPass *pass = group->pass;
-    size_t n_rows = MIN(group->batch_rows, slice->end_row - slice->row), n_read = 0;
+    size_t n_rows = MIN(group->batch_rows, slice->end_row - slice->row), n_read = 0, n_left = 0;
     if (!n_rows || (slice->row == slice->first_row && !open_slice(slice, &context->arena, &context->stop)))
         return FALSE;
 
@@ -253,9 +314,14 @@ gboolean lg_group_next_batch(const LgReader *self, LgSlice *base, LgContext *con
     for (size_t i = 0; i < pass->schema->count; i++) {
         const LgStoredField *field = &pass->footer->schema.root.members[i];
         columns[i] = (LgColumn){field->type, LG_ABSENT};
-        if (pass->needs[i] && !read_field(field, slice->readers->pdata + n_read, n_rows, context, &columns[i]))
-            return fail_in_field(pass, i, &context->stop);
-        n_read += pass->needs[i] ? field->n_leaves : 0;
+        LgWholeChunk *wholes = (LgWholeChunk *)group->wholes->data;
+        if (n_left < group->wholes->len && wholes[n_left].field == i) {
+            columns[i] = (LgColumn){field->type, LG_STORED, &wholes[n_left++]};
+        } else if (pass->needs[i]) {
+            if (!lg_field_read(field, (LgLeafReader **)slice->readers->pdata + n_read, n_rows, context, &columns[i]))
+                return fail_in_field(pass, i, &context->stop);
+            n_read += field->n_leaves;
+        }
     }
     LgOrigin *origins = lg_arena_new(&context->arena, LgOrigin, n_rows);
     LgOrigin first = lg_origin(0, group->stored->first_row + slice->row + 1);

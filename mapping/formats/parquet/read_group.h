@@ -6,7 +6,7 @@
 /* What a pass over a file wants. It outlives the groups. */
 typedef struct {
     const LgReadRequest *request;
-    const LgFooter *footer;
+    LgFooter *footer;
     const LgSchema *schema;
     LgNeed *needs; /* By field. */
 } LgGroupPass;

@@ -3,7 +3,7 @@
 #include "mapping/column/cpu.h"
 #include "mapping/formats/parquet/read_values.h"
 
-enum { PLAIN_DICTIONARY = 2, LOOKAHEAD = 1024, MOST_LEVELS = 1 << 24 };
+enum { LOOKAHEAD = 1024, MOST_LEVELS = 1 << 24 };
 
 struct LgLeafReader {
     const LgStoredLeaf *leaf;
@@ -54,7 +54,7 @@ static gboolean turn_page(LgLeafReader *reader, GError **error) {
         return got;
     reader->left = page.n_values;
     reader->parts = lg_page_parts(&page, reader->leaf);
-    reader->has_indexes = page.encoding == PLAIN_DICTIONARY || page.encoding == LG_PARQUET_RLE_DICTIONARY;
+    reader->has_indexes = lg_page_has_indexes(&page);
     if (!reader->has_indexes)
         return lg_values_open(&reader->values, page.encoding, reader->parts.values, error);
     unsigned width = lg_cursor_byte(&reader->parts.values);

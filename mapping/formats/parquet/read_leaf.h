@@ -21,6 +21,6 @@ gboolean lg_leaf_reader_seek(LgLeafReader *reader, uint64_t row, LgArena *arena,
 /* `rows` borrows from `arena`, and from the reader until the next call. */
 gboolean lg_leaf_reader_read(LgLeafReader *reader, size_t n_rows, LgArena *arena, LgLeafRows *rows, GError **error);
 
-/* The column of a field, from the same rows of each of its leaves. `leaves` begins with the field's first. */
-gboolean lg_field_assemble(const LgStoredField *field, LgLeafRows *leaves, LgContext *context, LgColumn *column,
-                           GError **error);
+/* The column of a field, from the next rows of each of its leaves. `readers` begins with that of the field's first. */
+gboolean lg_field_read(const LgStoredField *field, LgLeafReader *const *readers, size_t n_rows, LgContext *context,
+                       LgColumn *column);

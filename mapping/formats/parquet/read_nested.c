@@ -123,8 +123,12 @@ static size_t build(const LgStoredField *field, LgLeafRows *leaves, Place place,
     return count;
 }
 
-gboolean lg_field_assemble(const LgStoredField *field, LgLeafRows *leaves, LgContext *context, LgColumn *column,
-                           GError **error) {
+gboolean lg_field_read(const LgStoredField *field, LgLeafReader *const *readers, size_t n_rows, LgContext *context,
+                       LgColumn *column) {
+    LgLeafRows *leaves = lg_arena_new(&context->arena, LgLeafRows, field->n_leaves);
+    for (size_t i = 0; i < field->n_leaves; i++)
+        if (!lg_leaf_reader_read(readers[i], n_rows, &context->arena, &leaves[i], &context->stop))
+            return FALSE;
     return build(field, leaves, (Place){0}, context, column) != SIZE_MAX ||
-           lg_parquet_damaged(error, "the parts of a nested column do not agree");
+           lg_parquet_damaged(&context->stop, "the parts of a nested column do not agree");
 }

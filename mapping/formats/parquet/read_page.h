@@ -34,6 +34,10 @@ LgPageParts lg_page_parts(const LgPage *page, const LgStoredLeaf *leaf);
 
 void lg_page_clear(LgPage *page);
 
+static inline bool lg_page_has_indexes(const LgPage *page) {
+    return page->encoding == LG_PARQUET_PLAIN_DICTIONARY || page->encoding == LG_PARQUET_RLE_DICTIONARY;
+}
+
 static inline LgCursor lg_cursor_of_bytes(GBytes *bytes) {
     gsize length = 0;
     const void *data = g_bytes_get_data(bytes, &length);

@@ -113,7 +113,7 @@ static gboolean settle_types(LgReader *self, GError **error) {
 static void free_reader(LgReader *self) {
     Reader *reader = (Reader *)self;
     end_pass(reader);
-    lg_footer_free(reader->footer);
+    lg_footer_unref(reader->footer);
     lg_schema_free(self->schema);
     g_ptr_array_unref(self->notes);
     g_free(reader->pass.needs);

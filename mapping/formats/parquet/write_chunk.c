@@ -93,39 +93,41 @@ static void compress_page(LgChunkEncoder *encoder) {
         encoder->pages_to_store = PAGES_BETWEEN_TRIES;
 }
 
-static void add_page(LgParquetChunk *chunk, LgParquetPageType type, GBytes *page) {
-    if (!chunk->pages)
-        chunk->pages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_ptr_array_insert(chunk->pages, type == LG_PARQUET_DICTIONARY_PAGE ? 0 : -1, page);
-    chunk->size += g_bytes_get_size(page);
-    if (type == LG_PARQUET_DICTIONARY_PAGE)
-        chunk->dictionary_size = g_bytes_get_size(page);
-}
-
-/* Moves the scratch page to the chunk, compressed and after its header. */
-static void put_page(LgChunkEncoder *encoder, LgParquetPageType type, size_t count, LgParquetEncoding encoding) {
-    LgBuffer *page = &encoder->scratch->page, *compressed = &encoder->scratch->compressed;
-    compress_page(encoder);
-
-    LgBuffer out = {.pool = page->pool};
-    lg_buffer_reserve(&out, LONGEST_HEADER + compressed->length);
-    LgThrift header = {&out};
-    lg_thrift_i32(&header, 1, type);
-    lg_thrift_i32(&header, 2, (int32_t)page->length);
-    lg_thrift_i32(&header, 3, (int32_t)compressed->length);
-    LgThrift details = lg_thrift_struct(&header, type == LG_PARQUET_DATA_PAGE ? 5 : 7);
-    lg_thrift_i32(&details, 1, (int32_t)count);
-    lg_thrift_i32(&details, 2, encoding);
-    if (type == LG_PARQUET_DATA_PAGE) {
+static void put_header(LgPageHeader page, size_t stored_length, LgThrift header) {
+    lg_thrift_i32(&header, 1, page.type);
+    lg_thrift_i32(&header, 2, (int32_t)page.expanded_length);
+    lg_thrift_i32(&header, 3, (int32_t)stored_length);
+    LgThrift details = lg_thrift_struct(&header, page.type == LG_PARQUET_DATA_PAGE ? 5 : 7);
+    lg_thrift_i32(&details, 1, (int32_t)page.count);
+    lg_thrift_i32(&details, 2, page.encoding);
+    if (page.type == LG_PARQUET_DATA_PAGE) {
         lg_thrift_i32(&details, 3, LG_PARQUET_RLE);
         lg_thrift_i32(&details, 4, LG_PARQUET_RLE);
     }
     lg_thrift_end(&details);
     lg_thrift_end(&header);
+}
 
-    encoder->chunk.uncompressed_size += out.length + page->length;
-    lg_buffer_append(&out, compressed->data, compressed->length);
-    add_page(&encoder->chunk, type, lg_buffer_steal(&out));
+void lg_chunk_add_page(LgParquetChunk *chunk, LgPageHeader page, const void *body, size_t length, LgPool *pool) {
+    LgBuffer out = {.pool = pool};
+    lg_buffer_reserve(&out, LONGEST_HEADER + length);
+    put_header(page, length, (LgThrift){&out});
+    chunk->uncompressed_size += out.length + page.expanded_length;
+    lg_buffer_append(&out, body, length);
+    chunk->size += out.length;
+    if (page.type == LG_PARQUET_DICTIONARY_PAGE)
+        chunk->dictionary_size = out.length;
+    if (!chunk->pages)
+        chunk->pages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_insert(chunk->pages, page.type == LG_PARQUET_DICTIONARY_PAGE ? 0 : -1, lg_buffer_steal(&out));
+}
+
+/* Moves the scratch page to the chunk, compressed. */
+static void put_page(LgChunkEncoder *encoder, LgParquetPageType type, size_t count, LgParquetEncoding encoding) {
+    LgBuffer *page = &encoder->scratch->page, *compressed = &encoder->scratch->compressed;
+    compress_page(encoder);
+    lg_chunk_add_page(&encoder->chunk, (LgPageHeader){type, encoding, count, page->length}, compressed->data,
+                      compressed->length, page->pool);
     page->length = 0;
 }
 

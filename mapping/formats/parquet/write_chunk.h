@@ -12,6 +12,15 @@ typedef struct {
     LgBounds bounds;
 } LgParquetChunk;
 
+typedef struct {
+    LgParquetPageType type;
+    LgParquetEncoding encoding;
+    size_t count, expanded_length;
+} LgPageHeader;
+
+/* Adds a page of the header and a copy of the compressed `body`. */
+void lg_chunk_add_page(LgParquetChunk *chunk, LgPageHeader page, const void *body, size_t length, LgPool *pool);
+
 /* Memory that the chunk encoders of one row group share. */
 typedef struct {
     LgArena texts;                     /* Dictionaries' text. Reset it once every chunk is finished. */

@@ -1,5 +1,6 @@
 /* Writes a Parquet file. A slice becomes one row group, on its worker. A slice with too little for that carries its
- * rows as they are, and the writer gathers those of neighbouring slices into one row group. */
+ * rows as they are, and the writer gathers those of neighbouring slices into one row group. Columns that are
+ * LG_STORED are taken whole at the slice's end or, if they are large, when its turn comes. */
 #include "mapping/formats/writer.h"
 
 #include "mapping/formats/parquet/write_footer.h"
@@ -20,7 +21,10 @@ typedef struct {
 struct LgPart {
     LgRowGroup *group; /* Or NULL, and the rows are in `carried`. */
     LgGather carried;
-    size_t size; /* Before encoding. */
+    size_t size;    /* Before encoding. */
+    GArray *wholes; /* LgWholeChunk by field, with references, while `group` lacks any. Else NULL. */
+    bool is_large;
+    GError *failure;
 };
 
 struct LgEncoder {
@@ -32,7 +36,31 @@ struct LgEncoder {
 static void free_part(LgPart *part) {
     g_clear_pointer(&part->group, lg_row_group_free);
     lg_gather_clear(&part->carried);
+    g_clear_pointer(&part->wholes, g_array_unref);
+    g_clear_error(&part->failure);
     g_free(part);
+}
+
+static void clear_whole(gpointer whole) {
+    g_clear_pointer(&((LgWholeChunk *)whole)->footer, lg_footer_unref);
+}
+
+static void note_whole(LgPart *part, size_t n_fields, size_t field, const LgWholeChunk *whole) {
+    if (!part->wholes) {
+        part->wholes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(LgWholeChunk)), n_fields);
+        g_array_set_clear_func(part->wholes, clear_whole);
+    }
+    LgWholeChunk *noted = &g_array_index(part->wholes, LgWholeChunk, field);
+    if (noted->footer)
+        return;
+    *noted = *whole;
+    lg_footer_ref(whole->footer);
+    part->is_large = whole->is_large;
+}
+
+static gboolean take_wholes(const Writer *writer, LgPart *part, LgSink *sink, GError **error) {
+    g_autoptr(GArray) wholes = g_steal_pointer(&part->wholes);
+    return !wholes || lg_row_group_take_wholes(part->group, &writer->layout, (LgWholeChunk *)wholes->data, sink, error);
 }
 
 static LgEncoder *new_encoder(const LgWriter *self) {
@@ -68,6 +96,10 @@ static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
     LgPart *part = encoder->part;
 
     for (size_t i = 0; i < layout->n_fields; i++) {
+        if (batch->columns[i].form == LG_STORED) {
+            note_whole(part, layout->n_fields, i, batch->columns[i].values);
+            continue;
+        }
         if (batch->columns[i].form == LG_UNREAD)
             lg_batch_values(context, batch, i);
         LgArenaMark mark = lg_arena_mark(&context->arena);
@@ -79,7 +111,7 @@ static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
     }
 
     LgBatch stored = {batch->n_rows, layout->n_fields, batch->columns};
-    if (part->size < encoder->writer->limits.alone) {
+    if (!part->wholes && part->size < encoder->writer->limits.alone) {
         lg_gather_add(&part->carried, context, &stored);
         return;
     }
@@ -88,8 +120,11 @@ static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
 }
 
 static LgPart *finish_part(LgEncoder *encoder) {
-    encoder->part->group = lg_group_encoder_finish(encoder->group);
-    return g_steal_pointer(&encoder->part);
+    LgPart *part = g_steal_pointer(&encoder->part);
+    part->group = lg_group_encoder_finish(encoder->group);
+    if (!part->is_large)
+        take_wholes(encoder->writer, part, NULL, &part->failure);
+    return part;
 }
 
 static gboolean begin_file(Writer *writer, LgSink *sink, GError **error) {
@@ -115,10 +150,15 @@ static gboolean write_gathered(Writer *writer, LgSink *sink, GError **error) {
 
 static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
     Writer *writer = (Writer *)self;
+    if (part->failure) {
+        g_propagate_error(error, g_steal_pointer(&part->failure));
+        return FALSE;
+    }
     if (!begin_file(writer, sink, error))
         return FALSE;
     if (part->group)
-        return write_gathered(writer, sink, error) && write_group(writer, part->group, sink, error);
+        return write_gathered(writer, sink, error) && take_wholes(writer, part, sink, error) &&
+               write_group(writer, part->group, sink, error);
 
     lg_gather_take(&writer->gathered, &part->carried);
     return writer->gathered.size < writer->limits.full || write_gathered(writer, sink, error);
@@ -155,7 +195,7 @@ LgWriter *lg_parquet_writer_open(const LgWriteRequest *request, GError **error) 
         return NULL;
 
     Writer *writer = g_new0(Writer, 1);
-    writer->base = (LgWriter){.ops = &ops, .need = LG_NEED_VALUES};
+    writer->base = (LgWriter){.ops = &ops, .need = LG_NEED_VALUES, .takes_stored = true};
     lg_gather_init(&writer->gathered, request->pool);
     if (!lg_parquet_layout_init(&writer->layout, request, error)) {
         free_writer(&writer->base);
