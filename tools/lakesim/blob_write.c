@@ -9,6 +9,12 @@
 /* The service hashes every Put Blob. Here that would cost a benchmark's client more CPU than the upload itself. */
 #define UNASKED_MD5_LIMIT LG_MIB
 
+/* blobfuse2 sends the header empty with every upload, and the service takes those. */
+static const char *claimed_md5(const SimRequest *request) {
+    const char *claimed = sim_header(request, "x-ms-blob-content-md5");
+    return claimed && *claimed ? claimed : NULL;
+}
+
 SimFault sim_expect_blob(SimRequest *request) {
     const char *type = sim_header(request, "x-ms-blob-type");
     if (g_strcmp0(type, "BlockBlob") != 0)
@@ -17,13 +23,13 @@ SimFault sim_expect_blob(SimRequest *request) {
     SimFault fault;
     if ((fault = sim_spool_new(&spool)) || (fault = sim_body_to_spool(request, spool, BLOB_LIMIT)))
         return fault;
-    if (request->body->extent.length <= UNASKED_MD5_LIMIT || sim_header(request, "x-ms-blob-content-md5"))
+    if (request->body->extent.length <= UNASKED_MD5_LIMIT || claimed_md5(request))
         sim_body_want_md5(request->body);
     return SIM_OK;
 }
 
 SimFault sim_put_blob(SimRequest *request) {
-    const char *claimed = sim_header(request, "x-ms-blob-content-md5");
+    const char *claimed = claimed_md5(request);
     if (claimed && !g_str_equal(claimed, request->body->md5_text))
         return SIM_MD5_MISMATCH;
     g_autoptr(GHashTable) attributes = NULL;
