@@ -87,7 +87,7 @@ def blobfuse2(cache: str, settings: dict[str, object], server: Lakesim, folder: 
 
 
 RCLONE_TUNED = (
-    "--no-modtime --no-checksum --use-server-modtime --vfs-fast-fingerprint --attr-timeout=1m --max-read-ahead=1M"
+    "--no-modtime --no-checksum --vfs-fast-fingerprint --attr-timeout=1m --max-read-ahead=1M"
     " --transfers=64 --checkers=64 --azureblob-no-check-container --azureblob-disable-checksum --ignore-checksum"
     " --azureblob-chunk-size=8M --azureblob-upload-concurrency=32"
 )
