@@ -7,6 +7,7 @@ fs_sources = files(
   'lake/record.c', 'lake/replay.c', 'lake/staged.c',
 )
 fs_sources += files('fuse/surplus.c', 'lake/container.c')
+fs_sources += files('lake/siblings.c', 'lake/trail.c')
 fs_dependencies = [common, dependency('fuse3', version: '>=3.14'), connectors]
 
 subdir('control') # Adds to both lists.

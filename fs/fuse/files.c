@@ -39,6 +39,7 @@ static void reply_open(LgRequest *request, LgOpenFile *file, LgNode *node, const
     file->node = lg_node_ref(node);
     info->fh = (uintptr_t)file;
     info->direct_io = file->handle.direct;
+    info->noflush = !stat && (file->handle.flags & (O_ACCMODE | O_TRUNC)) == O_RDONLY;
     info->keep_cache = file->handle.keep_pages;
     g_mutex_lock(&session->lock);
     g_hash_table_add(session->files, file);

@@ -318,6 +318,16 @@ gboolean lg_catalog_find(LgCatalog *catalog, const char *path, LgAsk ask, LgAnsw
     return lg_catalog_find_for(catalog, (LgAsker){0}, path, ask, answer, cancel, error);
 }
 
+static GPtrArray *objects_of(const Folder *folder) {
+    GPtrArray *objects = g_ptr_array_new_with_free_func((GDestroyNotify)lg_object_unref);
+    GHashTableIter at;
+    const LgAnswer *answer;
+    for (g_hash_table_iter_init(&at, folder->names); g_hash_table_iter_next(&at, NULL, (void **)&answer);)
+        if (answer->object)
+            g_ptr_array_add(objects, lg_object_ref(answer->object));
+    return objects;
+}
+
 GPtrArray *lg_catalog_list(LgCatalog *catalog, LgAsker asker, const char *path, GCancellable *cancel, GError **error) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     Folder *folder = use_folder(catalog, path);
@@ -326,14 +336,25 @@ GPtrArray *lg_catalog_list(LgCatalog *catalog, LgAsker asker, const char *path, 
         LG_COUNT(catalog->channel, cache_hits, 1);
     else if (!ask_for_listing(folder, asker, cancel, error))
         return NULL;
+    return objects_of(folder);
+}
 
-    GPtrArray *objects = g_ptr_array_new_with_free_func((GDestroyNotify)lg_object_unref);
-    GHashTableIter at;
-    const LgAnswer *answer;
-    for (g_hash_table_iter_init(&at, folder->names); g_hash_table_iter_next(&at, NULL, (void **)&answer);)
-        if (answer->object)
-            g_ptr_array_add(objects, lg_object_ref(answer->object));
-    return objects;
+GPtrArray *lg_catalog_peek(LgCatalog *catalog, const char *path) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
+    const Folder *folder = g_hash_table_lookup(catalog->folders, path);
+    return folder && folder->listing.asked ? objects_of(folder) : NULL;
+}
+
+void lg_catalog_renew(LgCatalog *catalog, const LgObject *version, int64_t asked) {
+    g_autofree char *parent = parent_of(version->path);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
+    Folder *folder = g_hash_table_lookup(catalog->folders, parent);
+    const LgAnswer *known = folder ? g_hash_table_lookup(folder->names, lg_path_name(version->path)) : NULL;
+    if (!known || !known->object || g_strcmp0(known->object->etag, version->etag) != 0)
+        return;
+    g_auto(LgAnswer) answer = answered(folder, asked);
+    answer.object = lg_object_ref(known->object);
+    learn(folder, lg_path_name(version->path), answer);
 }
 
 void lg_catalog_record(LgCatalog *catalog, const char *path, const LgObject *object) {

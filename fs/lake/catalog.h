@@ -36,6 +36,13 @@ gboolean lg_catalog_find_for(LgCatalog *catalog, LgAsker asker, const char *path
 /* The LgObjects in the folder `path`. */
 GPtrArray *lg_catalog_list(LgCatalog *catalog, LgAsker asker, const char *path, GCancellable *cancel, GError **error);
 
+/* The LgObjects that the folder had when it was last listed, however long ago: good only for guessing. NULL if it has
+ * not been. Makes no request. */
+GPtrArray *lg_catalog_peek(LgCatalog *catalog, const char *path);
+
+/* Says that a request made at `asked` found `version` still current, if that is the version known for its name. */
+void lg_catalog_renew(LgCatalog *catalog, const LgObject *version, int64_t asked);
+
 /* Records a change that this mount has made, which no request that was already under way can undo.
  * A NULL `object` says that the name is gone. */
 void lg_catalog_record(LgCatalog *catalog, const char *path, const LgObject *object);

@@ -84,21 +84,37 @@ static LgReader *stored_reader(LgLakefsNode *node) {
     return lg_reader_ref(node->reader);
 }
 
+/* The start was perhaps fetched ahead, in which case what the store has said within `freshness` will do. */
+static gboolean fetch_start(LgLakefsNode *node, const LgCall *call, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
+    g_autoptr(LgReader) reader = NULL;
+    if (lake->channel.resources->freshness &&
+        !lg_siblings_open(lake->siblings, node->version, call->thread, &reader, call->cancel, error))
+        return FALSE;
+    if (reader) {
+        g_mutex_lock(&lake->lock);
+        if (!node->reader)
+            node->reader = g_steal_pointer(&reader);
+        g_mutex_unlock(&lake->lock);
+        return lg_lakefs_confirm(node, LG_ASK_IF_UNKNOWN, call->cancel, error);
+    }
+    GError *failure = NULL;
+    reader = stored_reader(node);
+    return lg_reader_start(reader, LG_READER_START, call->cancel, &failure) || lg_lakefs_fail(node, failure, error);
+}
+
 /* Makes sure, in one request at most, that an open which began at `began` will not stumble on a version that is gone.
  */
-static gboolean confirm_for_open(LgLakefsNode *node, bool writer, int64_t began, GCancellable *cancel, GError **error) {
+static gboolean confirm_for_open(LgLakefsNode *node, bool writer, int64_t began, const LgCall *call, GError **error) {
     if (node->dirty || node->standing == LG_UNLINKED || node->known > began)
         return TRUE;
     bool small = node->size <= LG_READER_START;
     if (writer || node->draft || !node->size || (node->served && !small) ||
         !lg_store_is_remote(lg_lakefs_of(node)->channel.store))
-        return lg_lakefs_confirm(node, LG_ASK_ALWAYS, cancel, error);
+        return lg_lakefs_confirm(node, LG_ASK_ALWAYS, call->cancel, error);
     if (node->served >= node->size) /* The kernel has all of it. */
-        return lg_lakefs_confirm(node, LG_ASK_IF_UNKNOWN, cancel, error);
-
-    GError *failure = NULL;
-    g_autoptr(LgReader) reader = stored_reader(node);
-    return lg_reader_start(reader, cancel, &failure) || lg_lakefs_fail(node, failure, error);
+        return lg_lakefs_confirm(node, LG_ASK_IF_UNKNOWN, call->cancel, error);
+    return fetch_start(node, call, error);
 }
 
 gboolean lg_lakefs_open(LgNode *base, LgHandle *handle, const LgCall *call, GError **error) {
@@ -110,7 +126,7 @@ gboolean lg_lakefs_open(LgNode *base, LgHandle *handle, const LgCall *call, GErr
         return FALSE;
     if (node->standing == LG_SUPERSEDED || (node->standing == LG_UNLINKED && !node->draft))
         return lg_lakefs_fail_stale(node, error);
-    if (!confirm_for_open(node, writer, began, call->cancel, error) ||
+    if (!confirm_for_open(node, writer, began, call, error) ||
         ((handle->flags & O_TRUNC) && !lg_lakefs_resize(node, 0, error))) {
         lg_lakefs_settle(node);
         return FALSE;
@@ -214,6 +230,8 @@ void lg_lakefs_release(LgNode *base, LgHandle *handle) {
 
     g_auto(LgClaim) claim = {0};
     lg_claim(&claim, node, NULL, NULL, NULL);
+    if (!open->writer && node->size > LG_READER_START)
+        lg_siblings_note_use(lg_lakefs_of(node)->siblings, node->served >= node->size);
     node->linked &= node->n_writers > 0;
     if (handle->abandoned && open->writer)
         lg_lakefs_give_up(node, "the mount was stopped while it was open");

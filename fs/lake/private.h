@@ -15,12 +15,14 @@
 #include "fs/lake/draft.h"
 #include "fs/lake/lake.h"
 #include "fs/lake/reader.h"
+#include "fs/lake/siblings.h"
 
 typedef struct {
     LgVolume volume;
     char *name;
     LgChannel channel;
     LgCatalog *catalog;
+    LgSiblings *siblings;
 
     GMutex lock;
     GCond claim_ended;

@@ -313,9 +313,9 @@ gboolean lg_reader_read(LgReader *reader, uint64_t offset, size_t length, GPtrAr
     return offset == end;
 }
 
-gboolean lg_reader_start(LgReader *reader, GCancellable *cancel, GError **error) {
+gboolean lg_reader_start(LgReader *reader, size_t length, GCancellable *cancel, GError **error) {
     Source *source = reader->source;
-    size_t length = MIN(source->version->size, LG_READER_START);
+    length = MIN(source->version->size, length);
     g_autoptr(GBytes) bytes = fetch(source, 0, length, cancel, error);
     if (!bytes)
         return FALSE;

@@ -4,7 +4,7 @@
 #pragma once
 #include "fs/lake/resources.h"
 
-/* What lg_reader_start() fetches. */
+/* What an open fetches. */
 #define LG_READER_START (128 << 10)
 
 typedef struct LgReader LgReader;
@@ -14,8 +14,9 @@ LgReader *lg_reader_ref(LgReader *reader);
 void lg_reader_unref(LgReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgReader, lg_reader_unref)
 
-/* Fetches the start of a file that is not empty, for the reads to come. That also shows that the version exists. */
-gboolean lg_reader_start(LgReader *reader, GCancellable *cancel, GError **error);
+/* Fetches up to `length` bytes from the start of a file that is not empty, for the reads to come. That also shows
+ * that the version exists. */
+gboolean lg_reader_start(LgReader *reader, size_t length, GCancellable *cancel, GError **error);
 
 /* Adds the range, cut short at the end of the file, to `pieces` as GBytes. LG_ERROR_STALE if the version is gone. */
 gboolean lg_reader_read(LgReader *reader, uint64_t offset, size_t length, GPtrArray *pieces, GCancellable *cancel,
