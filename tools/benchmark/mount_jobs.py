@@ -39,7 +39,7 @@ class MountJob:
     make: Callable[[Path, data.Size, random.Random], None]
     act: Callable[[Place], Any]  # The part that is timed.
     seen: Callable[[Any], object] = lambda output: output  # What in its output has to agree.
-    kind: Literal["walk", "read", "write", "remove"] = "read"
+    kind: Literal["walk", "read", "seek", "stream", "write", "remove"] = "read"
     again: bool = False  # The second time is what counts.
     watched: bool = False  # The requests of the moments after count too.
     needed: Callable[[Path], int] | None = None  # The fewest bytes that could do it.
@@ -133,16 +133,18 @@ MOUNT_JOBS = {
     "grep": MountJob("`grep -r` on small files", data.small_files, in_lake("grep -r abc"), lines),
     "tar": MountJob("`tar` of small files", data.small_files, in_lake("tar c ."), members),
     "copy-out": MountJob("`cp -r` of small files out", data.small_files, copy_out, contents),
-    "parquet": MountJob("DuckDB on two columns of a wide file", data.wide_parquet, query, needed=bytes_for_query),
-    "random": MountJob("Random 4 KiB reads", data.large_file, random_reads),
-    "read": MountJob("Sequential read", data.large_file, in_lake("cksum large.bin")),
+    "parquet": MountJob(
+        "DuckDB on two columns of a wide file", data.wide_parquet, query, kind="seek", needed=bytes_for_query
+    ),
+    "random": MountJob("Random 4 KiB reads", data.large_file, random_reads, kind="seek"),
+    "read": MountJob("Sequential read", data.large_file, in_lake("cksum large.bin"), kind="stream"),
     "write": MountJob("Sequential write", data.large_file, from_source(LARGE_COPY), kind="write"),
     "copy-in": MountJob("`cp -r` of small files in", data.small_files, from_source('cp -r . "$1"'), kind="write"),
     "copy-in-parallel": MountJob(
         f"Small files in, by {WRITERS} writers", data.small_files, from_source(PARALLEL_COPY), kind="write"
     ),
     "remove": MountJob("`rm -r` of small files", data.small_files, from_source('rm -r "$1"'), kind="remove"),
-    "read-again": MountJob("A second read", data.middling_file, in_lake("cksum large.bin"), again=True),
+    "read-again": MountJob("A second read", data.middling_file, in_lake("cksum large.bin"), kind="stream", again=True),
     "ls-one": MountJob("`ls` of one folder", data.deep_tree, in_lake("ls"), watched=True),
     "cat-one": MountJob("`cat` of one file", data.one_folder, cat_one, watched=True),
 }

@@ -16,13 +16,25 @@ from benchmark.measure import Unavailable, cpu_seconds, peak_bytes
 from benchmark.mount_data import SIZES
 from benchmark.mount_jobs import MOUNT_JOBS, Failed, MountJob, Place, files_in, shell
 from benchmark.mount_report import Figures, Race, print_race, print_summary
-from benchmark.mounts import FILESYSTEM, MOUNTERS, Mounter, mount, serve
+from benchmark.mounts import FILESYSTEM, MOUNTERS, mount, serve
 from benchmark.report import print_machine
 from harness.lakesim import Lakesim
 from harness.paths import REPO
 
 NETWORKS = {"delayed": {"latency": "20ms", "bandwidth": "80MB"}, "direct": {}}
 ACCOUNTS = {"hierarchical": "adls", "flat": "flat"}
+# These settings are raced only in the kinds of job where they can be their program's best.
+RACED_ONLY_IN = {
+    "lakegate-write-back": "write remove",
+    "rclone-tuned": "read stream write remove",
+    "rclone-cache": "seek stream write",
+    "rclone-preload": "walk",
+    "blobfuse2-block": "walk read stream write remove",
+    "blobfuse2-small-block": "seek stream write",
+    "blobfuse2-seek": "seek",
+    "blobfuse2-file": "read seek stream write",
+    "blobfuse2-lazy": "write",
+}
 FOLDER = "job"
 PAUSE_SECONDS = 2.2  # Longer than lakegate's `freshness`.
 WATCH_SECONDS = 1
@@ -102,13 +114,6 @@ def measure(course: Course, name: str, expected: object) -> Figures:
     return figures
 
 
-def suits(mounter: Mounter, job: MountJob) -> bool:
-    """Settings that could make no difference to a job are not raced in it."""
-    if mounter.preloads:
-        return job.kind == "walk"
-    return not mounter.defers or job.kind == "write" or (job.kind == "remove" and not mounter.is_peer())
-
-
 def race(course: Course, title: str, names: list[str]) -> Race:
     job = course.job
     result = Race(job, title, needed=job.needed(course.source) if job.needed else None)
@@ -129,7 +134,7 @@ def race(course: Course, title: str, names: list[str]) -> Race:
 
 def races_of(job: MountJob, names: list[str], arguments: argparse.Namespace) -> list[Race]:
     races = []
-    names = [name for name in names if suits(MOUNTERS[name], job)]
+    names = [name for name in names if job.kind in RACED_ONLY_IN.get(name, job.kind).split()]
     accounts = arguments.account or (list(ACCOUNTS) if job.kind == "walk" else ["hierarchical"])
     with tempfile.TemporaryDirectory(dir=arguments.data.resolve()) as folder:
         scratch = Path(folder)

@@ -95,6 +95,7 @@ RCLONE_STREAMS = f"{RCLONE_TUNED} --vfs-read-chunk-streams=16 --vfs-read-chunk-s
 RCLONE_CACHE = f"{RCLONE_TUNED} --vfs-cache-mode=full --vfs-write-back=1ms --vfs-read-chunk-size=1M --buffer-size=0"
 LARGE_BLOCKS: dict[str, object] = {"block-size-mb": 8, "mem-size-mb": 1024, "prefetch": 32, "parallelism": 32}
 SMALL_BLOCKS: dict[str, object] = {"block-size-mb": 1, "mem-size-mb": 512, "prefetch": 64, "parallelism": 64}
+TINY_BLOCKS: dict[str, object] = {"block-size-mb": 1 / 16, "mem-size-mb": 512, "prefetch": 0, "parallelism": 64}
 
 MOUNTERS = {
     "lakegate": Mounter("lakegate", lakegate, inside=f"lake/{FILESYSTEM}"),
@@ -107,6 +108,7 @@ MOUNTERS = {
     "rclone-preload": Mounter("rclone", partial(rclone, f"{RCLONE_TUNED} --vfs-refresh --fast-list"), preloads=True),
     "blobfuse2-block": Mounter("blobfuse2", partial(blobfuse2, "block_cache", LARGE_BLOCKS)),
     "blobfuse2-small-block": Mounter("blobfuse2", partial(blobfuse2, "block_cache", SMALL_BLOCKS)),
+    "blobfuse2-seek": Mounter("blobfuse2", partial(blobfuse2, "block_cache", TINY_BLOCKS)),
     "blobfuse2-file": Mounter("blobfuse2", partial(blobfuse2, "file_cache", {})),
     "blobfuse2-lazy": Mounter("blobfuse2", partial(blobfuse2, "file_cache", {}, lazy=True), defers=True),
 }
