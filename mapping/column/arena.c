@@ -19,12 +19,6 @@ void lg_arena_reset(LgArena *arena) {
     arena->end = arena->at + lg_pool_capacity(arena->at);
 }
 
-void lg_arena_share(LgArena *arena, void *box) {
-    if (!arena->shared)
-        arena->shared = g_ptr_array_new_with_free_func(g_atomic_rc_box_release);
-    g_ptr_array_add(arena->shared, g_atomic_rc_box_acquire(box));
-}
-
 void lg_arena_rewind(LgArena *arena, LgArenaMark mark) {
     g_ptr_array_set_size(arena->blocks, (gint)mark.n_blocks);
     arena->at = mark.at;

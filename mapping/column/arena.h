@@ -16,7 +16,11 @@ void lg_arena_clear(LgArena *arena);
 void lg_arena_reset(LgArena *arena);
 
 /* Holds a reference to an atomic GLib box until the next reset. A rewind does not drop it. */
-void lg_arena_share(LgArena *arena, void *box);
+static inline void lg_arena_share(LgArena *arena, void *box) {
+    if (!arena->shared)
+        arena->shared = g_ptr_array_new_with_free_func(g_atomic_rc_box_release);
+    g_ptr_array_add(arena->shared, g_atomic_rc_box_acquire(box));
+}
 
 typedef struct {
     char *at, *end;

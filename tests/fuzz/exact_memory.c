@@ -66,10 +66,12 @@ void lg_arena_init(LgArena *arena, LgPool *pool) {
 }
 
 void lg_arena_clear(LgArena *arena) {
+    g_clear_pointer(&arena->shared, g_ptr_array_unref);
     g_clear_pointer(&arena->blocks, g_ptr_array_unref);
 }
 
 void lg_arena_reset(LgArena *arena) {
+    g_clear_pointer(&arena->shared, g_ptr_array_unref);
     g_ptr_array_set_size(arena->blocks, 0);
     lg_arena_grow(arena, 0);
 }
