@@ -5,6 +5,7 @@ import hashlib
 import http.client
 import json
 import random
+import ssl
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,8 @@ from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
 
 import pytest
+
+from harness.lakesim import Lakesim
 
 BLOB = {"x-ms-blob-type": "BlockBlob"}
 FILES = "/ws/Main.Lakehouse/Files"
@@ -283,3 +286,28 @@ def test_a_wrong_option_is_explained(lakesim, option, message):
     command = [lakesim.process.args[0], "--root", lakesim.root, option]
     result = subprocess.run(command, capture_output=True, text=True, timeout=30)
     assert (result.returncode, message in result.stderr) == (2, True)
+
+
+def test_an_empty_md5_header_claims_nothing(lakesim, raw):
+    def put(md5):
+        return call(lakesim, "PUT", "/raw/new", BLOB | {"x-ms-blob-content-md5": md5}, b"text").outcome
+
+    assert put(base64.b64encode(bytes(16)).decode()) == (400, "Md5Mismatch")
+    assert put("") == (201, None)
+    assert (raw / "new").read_bytes() == b"text"
+
+
+def test_an_abandoned_download_over_tls_counts_only_what_went(tmp_path):
+    (tmp_path / "raw").mkdir()
+    with (tmp_path / "raw/f").open("wb") as file:
+        file.truncate(10**9)
+    with Lakesim(tmp_path, tls=True) as sim:
+        url, trust = urlsplit(sim.endpoint), ssl.create_default_context(cafile=sim.ca_file)
+        headers = {"Authorization": f"Bearer {sim.token()}", "x-ms-version": "2023-11-03"}
+        connection = http.client.HTTPSConnection(url.netloc, timeout=30, context=trust)
+        connection.request("GET", url.path + "/raw/f", headers=headers)
+        with connection.getresponse() as response:
+            response.read(10**6)
+        connection.close()
+
+        assert 10**6 <= sim.stats()["bytes_out"] < 10**8

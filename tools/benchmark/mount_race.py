@@ -1,6 +1,8 @@
 """Runs everyday commands on new mounts of lakesim, lakegate's and its peers', checks them, and prints the figures."""
 
 import argparse
+import mmap
+import os
 import random
 import shutil
 import subprocess
@@ -16,7 +18,7 @@ from benchmark.measure import Unavailable, cpu_seconds, peak_bytes
 from benchmark.mount_data import SIZES
 from benchmark.mount_jobs import MOUNT_JOBS, Failed, MountJob, Place, files_in, shell
 from benchmark.mount_report import Figures, Race, print_race, print_summary
-from benchmark.mounts import FILESYSTEM, MOUNTERS, mount, serve
+from benchmark.mounts import FILESYSTEM, MOUNTERS, mount, peer_version, serve
 from benchmark.report import print_machine
 from harness.lakesim import Lakesim
 from harness.paths import REPO
@@ -88,9 +90,17 @@ def prepare_store(course: Course) -> dict[Path, int | None]:
     return {course.stored / name: length_of(course.source / name) for name in files_in(course.source)}
 
 
+def warm_memory(source: Path) -> None:
+    """A virtual machine gives idle memory back to its host, and whoever uses it next pays. Let that be the bench."""
+    wanted = 2 * sum((source / name).stat().st_size for name in files_in(source))
+    free = os.sysconf("SC_AVPHYS_PAGES") * mmap.PAGESIZE
+    mmap.mmap(-1, min(wanted, free // 2), mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+
+
 def measure(course: Course, name: str, expected: object) -> Figures:
     job, server = course.job, course.server
     changes = prepare_store(course)
+    warm_memory(course.source)
     with mount(MOUNTERS[name], server, course.scratch) as mounted:
         place = course.place(mounted.path / FOLDER)
         if job.again:
@@ -173,8 +183,8 @@ def parse_arguments() -> argparse.Namespace:
 def contenders(arguments: argparse.Namespace) -> list[str]:
     named, programs = arguments.contender or [], arguments.program or []
     chosen = [name for name, one in MOUNTERS.items() if name in named or one.program in programs] or list(MOUNTERS)
-    for program in sorted({MOUNTERS[name].program for name in chosen if not MOUNTERS[name].is_installed()}):
-        print(f"{program} is left out: it is not on PATH")
+    for program in sorted({MOUNTERS[name].program for name in chosen if MOUNTERS[name].is_peer()}):
+        print(peer_version(program) if shutil.which(program) else f"{program} is left out: it is not on PATH")
     return [name for name in chosen if MOUNTERS[name].is_installed()]
 
 

@@ -22,6 +22,7 @@ from harness.paths import BUILD
 
 FILESYSTEM = "raw"
 START_SECONDS = 30
+VERSION_OPTIONS = {"rclone": ["--version"], "blobfuse2": ["--version", "--disable-version-check"]}
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,10 @@ MOUNTERS = {
     "blobfuse2-file": Mounter("blobfuse2", partial(blobfuse2, "file_cache", {})),
     "blobfuse2-lazy": Mounter("blobfuse2", partial(blobfuse2, "file_cache", {}, lazy=True), defers=True),
 }
+
+
+def peer_version(program: str) -> str:
+    return subprocess.check_output([program, *VERSION_OPTIONS[program]], text=True).splitlines()[0]
 
 
 def serve(root: Path, mode: str = "adls", **switches: object) -> Lakesim:

@@ -29,6 +29,11 @@ void sim_count(const char *operation, unsigned status, uint64_t bytes_in, uint64
     add(json_object_get(counts, "statuses"), status_text, 1);
 }
 
+void sim_count_sent(uint64_t bytes) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    add(current_stats(), "bytes_out", bytes);
+}
+
 void sim_count_mishap(const char *name) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     add(json_object_get(current_stats(), "faults"), name, 1);

@@ -6,6 +6,7 @@
 
 /* table[n][byte] is the effect of `byte` followed by n zero bytes. */
 static uint64_t table[8][256];
+static uint64_t row_factors[2]; /* They carry the two halves of 16 bytes one row on. */
 
 static uint64_t times_x(uint64_t value, int power) {
     while (power-- > 0)
@@ -17,6 +18,8 @@ __attribute__((constructor)) static void fill_table(void) {
     for (int n = 0; n < 8; n++)
         for (int byte = 0; byte < 256; byte++)
             table[n][byte] = times_x(byte, 8 * (n + 1));
+    row_factors[0] = times_x(1, 512);
+    row_factors[1] = times_x(1, 512 - 64);
 }
 
 static uint64_t by_table(uint64_t state, const uint8_t *bytes, size_t length) {
@@ -39,11 +42,12 @@ static uint64_t by_table(uint64_t state, const uint8_t *bytes, size_t length) {
 /* Folds whole 64-byte rows into one with the same remainder. ISA-L has this only for other polynomials before 2.31. */
 __attribute__((target("pclmul"))) static uint64_t by_folding(uint64_t state, const uint8_t *bytes, size_t length) {
     const __m128i *input = (const __m128i *)bytes;
-    const __m128i row_on = _mm_set_epi64x(times_x(1, 512 - 64), times_x(1, 512));
+    const __m128i row_on = _mm_loadu_si128((const __m128i *)row_factors);
     __m128i row[4];
     memcpy(row, input, sizeof row);
     row[0] ^= _mm_cvtsi64_si128(state);
     for (size_t at = 4; at < length / 16; at += 4)
+#pragma GCC unroll 4
         for (int i = 0; i < 4; i++)
             row[i] = _mm_clmulepi64_si128(row[i], row_on, 0x00) ^ _mm_clmulepi64_si128(row[i], row_on, 0x11) ^
                      _mm_loadu_si128(input + at + i);

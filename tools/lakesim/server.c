@@ -13,6 +13,7 @@
 #define CONNECTION_MEMORY (256 * LG_KIB)
 #define MOST_CONNECTIONS 4096U
 #define SEND_BLOCK (128 * LG_KIB)
+#define UPLOAD_BURST (8 * G_TIME_SPAN_MILLISECOND) /* Waking more often costs more than decrypting. */
 #define CHEAPEST_CIPHER "NORMAL:-CIPHER-ALL:+AES-128-GCM"
 
 typedef struct {
@@ -45,12 +46,12 @@ static enum MHD_Result take_header(void *headers, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
-static void pace_upload(const Exchange *exchange) {
+static void pace_upload(const Exchange *exchange, GTimeSpan shortest_sleep) {
     int64_t bandwidth = sim_switch(SIM_BANDWIDTH);
     if (bandwidth <= 0)
         return;
     int64_t early = exchange->began + (int64_t)(1e6 * exchange->received / bandwidth) - g_get_monotonic_time();
-    if (early >= G_TIME_SPAN_MILLISECOND)
+    if (early >= shortest_sleep)
         g_usleep(early);
 }
 
@@ -88,6 +89,11 @@ static uint64_t reply_length(const SimRequest *request) {
     return request->reply_file.fd > 0 ? request->reply_file.length : request->reply->len;
 }
 
+/* Under TLS libmicrohttpd would read a file, and send it, 4 KiB at a time. */
+static bool goes_in_pieces(const SimRequest *request) {
+    return breaks_off(request) || (request->reply_file.fd > 0 && sim_settings.certificate);
+}
+
 static ssize_t read_reply(void *state, uint64_t position, char *buffer, size_t room) {
     const Exchange *exchange = state;
     const SimRequest *request = exchange->request;
@@ -96,6 +102,7 @@ static ssize_t read_reply(void *state, uint64_t position, char *buffer, size_t r
         wait_out_stall(exchange);
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
+    sim_count_sent(length); /* Some clients ask for the rest of a file, and hang up after a little. */
     if (request->reply_file.fd <= 0) {
         memcpy(buffer, request->reply->str + position, length);
         return (ssize_t)length;
@@ -108,8 +115,7 @@ static ssize_t read_reply(void *state, uint64_t position, char *buffer, size_t r
 static struct MHD_Response *make_response(Exchange *exchange) {
     const SimRequest *request = exchange->request;
     SimExtent file = request->reply_file;
-    /* Under TLS libmicrohttpd would read a file, and send it, 4 KiB at a time. */
-    if (breaks_off(request) || (file.fd > 0 && sim_settings.certificate))
+    if (goes_in_pieces(request))
         return MHD_create_response_from_callback(reply_length(request), MIN(SEND_BLOCK, reply_length(request) + 1),
                                                  read_reply, exchange, NULL);
     return file.fd > 0
@@ -141,6 +147,7 @@ static enum MHD_Result drop(const Exchange *exchange) {
 static enum MHD_Result answer(struct MHD_Connection *connection, Exchange *exchange) {
     SimRequest *request = exchange->request;
     bool simulated = !sim_is_admin(request);
+    pace_upload(exchange, 1);
     if (simulated && sim_switch(SIM_LATENCY) > 0)
         g_usleep(sim_switch(SIM_LATENCY));
     /* A download breaks off halfway through its body, and anything else before the work. */
@@ -150,7 +157,7 @@ static enum MHD_Result answer(struct MHD_Connection *connection, Exchange *excha
     if (request->mishap == SIM_VOID || (breaks_off(request) && reply_length(request) == 0))
         return drop(exchange);
     if (simulated) {
-        uint64_t sent = g_str_equal(request->method, "HEAD") ? 0 : reply_length(request);
+        uint64_t sent = g_str_equal(request->method, "HEAD") || goes_in_pieces(request) ? 0 : reply_length(request);
         sim_count(sim_operation_name(request), request->status, exchange->received, sent);
         pace_download(exchange->socket);
     }
@@ -187,7 +194,7 @@ static enum MHD_Result serve(void *unused, struct MHD_Connection *connection, co
         request->fault = receive(exchange, data, *length);
     exchange->received += *length;
     *length = 0;
-    pace_upload(exchange);
+    pace_upload(exchange, UPLOAD_BURST);
     return MHD_YES;
 }
 

@@ -14,6 +14,7 @@
 
 /* Holds the `modified` that the attributes belong to, then each name and value, all ending in NUL. */
 #define XATTR "user.lakesim"
+#define XATTR_USUAL 512
 #define XATTR_LIMIT 16384
 #define NANO 1000000000
 
@@ -67,10 +68,16 @@ static void name_version(SimNode *node) {
     g_snprintf(node->etag, sizeof node->etag, "0x8%014" PRIX64, version * 0x9E3779B97F4A7C15 >> 8);
 }
 
+static ssize_t read_xattr(const char *path, const SimNode *node, char *saved, size_t room) {
+    return node->fd > 0 ? fgetxattr(node->fd, XATTR, saved, room) : getxattr(path, XATTR, saved, room);
+}
+
 static void load_attributes(const char *path, SimNode *node) {
     char saved[XATTR_LIMIT + 2];
-    ssize_t length =
-        node->fd > 0 ? fgetxattr(node->fd, XATTR, saved, XATTR_LIMIT) : getxattr(path, XATTR, saved, XATTR_LIMIT);
+    /* The kernel allocates and zeroes all the room that is offered, which a listing would pay for each entry. */
+    ssize_t length = read_xattr(path, node, saved, XATTR_USUAL);
+    if (length < 0 && errno == ERANGE)
+        length = read_xattr(path, node, saved, XATTR_LIMIT);
     node->attributes = sim_attributes_new();
     if (length <= 0)
         return;
