@@ -4,8 +4,9 @@ import subprocess
 
 import pytest
 
+from harness.host import is_mounted
 from harness.jobs import copy_spec, mapping_held, until, until_waiting
-from harness.lakegate import TIMEOUT, is_mounted, require_fuse
+from harness.lakegate import TIMEOUT, require_fuse
 
 pytestmark = pytest.mark.parametrize("lake", ["local"], indirect=True)
 

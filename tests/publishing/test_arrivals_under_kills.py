@@ -13,8 +13,9 @@ import time
 
 import pytest
 
+from harness.host import is_mounted
 from harness.jobs import children_of, until
-from harness.lakegate import is_mounted, require_fuse
+from harness.lakegate import require_fuse
 
 N_FILES, N_KILLS = (500, 20) if os.environ.get("LAKEGATE_FULL_SIZE") else (30, 3)
 

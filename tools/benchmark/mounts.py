@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmark.measure import Command, Unavailable
-from harness.lakegate import closed_port, is_mounted, isolated_environment
+from harness.host import closed_port, is_mounted, isolated_environment
 from harness.lakesim import Lakesim
 from harness.paths import BUILD
 
@@ -116,7 +116,8 @@ MOUNTERS = {
 
 
 def peer_version(program: str) -> str:
-    return subprocess.check_output([program, *VERSION_OPTIONS[program]], text=True).splitlines()[0]
+    lines = subprocess.check_output([program, *VERSION_OPTIONS[program]], text=True).splitlines()
+    return next((line for line in lines if line.startswith(program)), program)
 
 
 def serve(root: Path, mode: str = "adls", **switches: object) -> Lakesim:
