@@ -6,7 +6,7 @@ connectors = declare_dependency(
       'auth/assertion.c', 'auth/auth.c', 'auth/cli.c', 'auth/entra.c', 'auth/environment.c', 'auth/managed.c',
       'auth/sas.c', 'auth/settings.c', 'auth/shared_key.c', 'auth/token.c',
       'azure/azure.c', 'azure/call.c', 'azure/change.c', 'azure/checksum.c', 'azure/list.c', 'azure/names.c',
-      'azure/object.c', 'azure/refusal.c', 'azure/rename.c', 'azure/stat.c', 'azure/upload.c', 'azure/xml.c',
+      'azure/object.c', 'azure/refusal.c', 'azure/rename.c', 'azure/stat.c', 'azure/survey.c', 'azure/upload.c', 'azure/xml.c',
       'azure/access.c', 'azure/put.c', 'azure/shortcut.c',
       'http/http.c', 'http/message.c', 'http/route.c', 'http/transfer.c',
       'local/local.c', 'local/place.c', 'local/direct.c', 'local/upload.c',

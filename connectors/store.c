@@ -146,6 +146,20 @@ gboolean lg_store_list(LgStore *store, const char *path, gboolean recursive, LgL
            (store->ops->list(store, path, recursive, page, data, cancel, error) || blame(store, path, error));
 }
 
+GHashTable *lg_store_survey(LgStore *store, const char *path, gboolean deep, size_t limit, GCancellable *cancel,
+                            GError **error) {
+    if (!check_path(store, path, cancel, error))
+        return NULL;
+    GHashTable *folders = store->ops->survey(store, path, deep, limit, cancel, error);
+    if (!folders)
+        blame(store, path, error);
+    return folders;
+}
+
+gboolean lg_store_can_survey(const LgStore *store) {
+    return store->ops->survey != NULL;
+}
+
 static gboolean check_range(const LgObject *object, uint64_t offset, size_t length, GError **error) {
     if (object->kind == LG_OBJECT_FOLDER)
         return lg_store_refuse(error, LG_ERROR_IS_FOLDER);

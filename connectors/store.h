@@ -79,6 +79,13 @@ typedef gboolean (*LgListPage)(GPtrArray *objects, void *data);
 gboolean lg_store_list(LgStore *store, const char *path, gboolean recursive, LgListPage page, void *data,
                        GCancellable *cancel, GError **error);
 
+/* Lists the folder `path` and, if `deep`, those below it, as far as about `limit` names go. Gives a table from the path
+ * of a folder to a GPtrArray of every LgObject in it, or to NULL if it was seen only in part. `path` is always a key.
+ * Only for a store that can survey. */
+GHashTable *lg_store_survey(LgStore *store, const char *path, gboolean deep, size_t limit, GCancellable *cancel,
+                            GError **error);
+gboolean lg_store_can_survey(const LgStore *store);
+
 /* Fills `buffer` from the version that `object` names; the range must lie inside it. LG_ERROR_STALE if it is gone. */
 gboolean lg_store_read(LgStore *store, const LgObject *object, uint64_t offset, size_t length, void *buffer,
                        GCancellable *cancel, GError **error);

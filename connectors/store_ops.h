@@ -12,6 +12,8 @@ typedef struct {
     LgObject *(*stat)(LgStore *self, const char *path, GCancellable *cancel, GError **error);
     gboolean (*list)(LgStore *self, const char *path, gboolean recursive, LgListPage page, void *data,
                      GCancellable *cancel, GError **error);
+    GHashTable *(*survey)(LgStore *self, const char *path, gboolean deep, size_t limit, GCancellable *cancel,
+                          GError **error); /* May be NULL. */
     gboolean (*read)(LgStore *self, const LgObject *object, uint64_t offset, size_t length, void *buffer,
                      GCancellable *cancel, GError **error);
     LgObject *(*put)(LgStore *self, const char *path, GPtrArray *content, const LgCommit *commit, GCancellable *cancel,

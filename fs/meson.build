@@ -5,6 +5,7 @@ fs_sources = files(
   'lake/folders.c', 'lake/lake.c', 'lake/link.c', 'lake/names.c', 'lake/reader.c', 'lake/resources.c', 'lake/sender.c',
   'lake/staging.c', 'lake/versions.c',
   'lake/record.c', 'lake/replay.c', 'lake/staged.c',
+  'lake/itinerary.c', 'lake/walks.c',
 )
 fs_sources += files('fuse/surplus.c', 'lake/container.c')
 fs_sources += files('lake/siblings.c', 'lake/trail.c')

@@ -42,6 +42,7 @@ static const LgStoreOps lake_ops = {
     .check_writable = lg_lake_check_writable,
     .stat = lg_lake_stat,
     .list = lg_lake_list,
+    .survey = lg_lake_survey,
     .read = lake_read,
     .put = lg_lake_put,
     .set_attributes = lg_lake_set_attributes,

@@ -41,6 +41,8 @@ LgObject *lg_lake_stat(LgStore *store, const char *path, GCancellable *cancel, G
 LgNamespace lg_lake_namespace(LgLake *lake, const char *path, GCancellable *cancel, GError **error);
 
 /* list.c */
+GHashTable *lg_lake_survey(LgStore *store, const char *path, gboolean deep, size_t limit, GCancellable *cancel,
+                           GError **error);
 gboolean lg_lake_list(LgStore *store, const char *path, gboolean recursive, LgListPage page, void *data,
                       GCancellable *cancel, GError **error);
 /* Whether any name lies below `path`. Fails if its filesystem is missing. */

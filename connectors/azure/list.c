@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "connectors/azure/object.h"
+#include "connectors/azure/survey.h"
 
 typedef struct {
     LgLake *lake;
@@ -13,8 +14,11 @@ typedef struct {
     gboolean peek; /* Only find out whether there is anything. */
     LgListPage page;
     void *data;
+    size_t limit; /* If not 0, stop after about this many names, and do not descend. */
 
     gboolean occupied, stopped;
+    gboolean skipped; /* A name was left out, and with it perhaps the only sign of a folder. */
+    size_t n_given;
     char *prefix;        /* What the service puts before each name. */
     char *marker;        /* For the next page. */
     GPtrArray *objects;  /* Of this page. */
@@ -70,6 +74,7 @@ static gboolean add_entry(Listing *listing, const LgXml *entry, LgObjectKind kin
     if (!*name || !lg_store_path_is_valid(name)) {
         lg_log(LG_LOG_WARNING, "%s: the blob \"%s\" is left out: no file can have its name", listing->lake->store.name,
                given);
+        listing->skipped = TRUE;
         return TRUE;
     }
     g_autofree char *path = lg_store_join(listing->path, name);
@@ -81,10 +86,16 @@ static gboolean add_entry(Listing *listing, const LgXml *entry, LgObjectKind kin
     return TRUE;
 }
 
+static void add_page_size(const Listing *listing, LgCall *call, const char *parameter) {
+    g_autofree char *size = listing->limit ? g_strdup_printf("%zu", listing->limit - listing->n_given) : NULL;
+    lg_query_add(call->query, parameter, size);
+}
+
 static gboolean fetch_blob_page(Listing *listing, LgCall *call, const char *group, GCancellable *cancel,
                                 GError **error) {
     lg_query_add(call->query, "marker", listing->marker);
     lg_query_add(call->query, "maxresults", listing->peek ? "1" : NULL);
+    add_page_size(listing, call, "maxresults");
     if (!lg_call_send(call, cancel, error))
         return FALSE;
     g_autoptr(LgXml) page = lg_xml_parse(call->reply.body, "EnumerationResults", error);
@@ -168,6 +179,7 @@ static gboolean fetch_paths(Listing *listing, GCancellable *cancel, GError **err
     lg_query_add(call->query, "recursive", is_top ? NULL : "false");
     lg_query_add(call->query, "directory", directory);
     lg_query_add(call->query, "continuation", listing->marker);
+    add_page_size(listing, call, "maxResults");
     if (!lg_call_send(call, cancel, error))
         return FALSE;
     json_auto_t *page = json_loadb(call->reply.body->str, call->reply.body->len, 0, NULL);
@@ -184,6 +196,10 @@ static gboolean fetch_paths(Listing *listing, GCancellable *cancel, GError **err
 
 typedef gboolean (*Fetch)(Listing *listing, GCancellable *cancel, GError **error);
 
+static gboolean has_more(const Listing *listing) {
+    return listing->marker && *listing->marker;
+}
+
 static gboolean fetch_pages(Listing *listing, Fetch fetch, GCancellable *cancel, GError **error) {
     g_clear_pointer(&listing->marker, g_free);
     do { /* A page may be empty and still not be the last. */
@@ -194,7 +210,8 @@ static gboolean fetch_pages(Listing *listing, Fetch fetch, GCancellable *cancel,
             return FALSE;
         listing->stopped = listing->peek ? listing->occupied
                                          : listing->objects->len && !listing->page(listing->objects, listing->data);
-    } while (!listing->stopped && listing->marker && *listing->marker);
+        listing->n_given += listing->objects->len;
+    } while (!listing->stopped && has_more(listing) && (!listing->limit || listing->n_given < listing->limit));
     return TRUE;
 }
 
@@ -243,7 +260,8 @@ static gboolean run_listing(Listing *listing, GCancellable *cancel, GError **err
     listing->filled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     gboolean fetched = is_onelake ? fetch_from_onelake(listing, cancel, error)
                                   : fetch_pages(listing, is_top ? fetch_filesystems : fetch_blobs, cancel, error);
-    return fetched && (!listing->recursive || !(is_onelake || is_top) || descend(listing, cancel, error));
+    return fetched &&
+           (!listing->recursive || listing->limit || !(is_onelake || is_top) || descend(listing, cancel, error));
 }
 
 gboolean lg_lake_is_occupied(LgLake *lake, const char *path, gboolean *occupied, GCancellable *cancel, GError **error) {
@@ -253,15 +271,41 @@ gboolean lg_lake_is_occupied(LgLake *lake, const char *path, gboolean *occupied,
     return listed;
 }
 
+static gboolean list_folder(Listing *listing, GCancellable *cancel, GError **error) {
+    gboolean may_exist = lg_lake_check_name(listing->lake, listing->path, NULL);
+    if (may_exist && !run_listing(listing, cancel, error))
+        return FALSE;
+    if (listing->occupied || (may_exist && lg_lake_is_onelake(listing->lake)))
+        return TRUE;
+    /* To the Blob API an empty folder, a missing one and a file look alike. */
+    g_autoptr(LgObject) folder = lg_lake_stat(&listing->lake->store, listing->path, cancel, error);
+    return folder && (folder->kind == LG_OBJECT_FOLDER || lg_store_refuse(error, LG_ERROR_NOT_FOLDER));
+}
+
 gboolean lg_lake_list(LgStore *store, const char *path, gboolean recursive, LgListPage page, void *data,
                       GCancellable *cancel, GError **error) {
     g_auto(Listing) listing = {(LgLake *)store, path, recursive, FALSE, page, data};
-    gboolean may_exist = lg_lake_check_name(listing.lake, path, NULL);
-    if (may_exist && !run_listing(&listing, cancel, error))
-        return FALSE;
-    if (listing.occupied || (may_exist && lg_lake_is_onelake(listing.lake)))
-        return TRUE;
-    /* To the Blob API an empty folder, a missing one and a file look alike. */
-    g_autoptr(LgObject) folder = lg_lake_stat(store, path, cancel, error);
-    return folder && (folder->kind == LG_OBJECT_FOLDER || lg_store_refuse(error, LG_ERROR_NOT_FOLDER));
+    return list_folder(&listing, cancel, error);
+}
+
+static gboolean collect(GPtrArray *page, void *objects) {
+    for (guint i = 0; i < page->len; i++)
+        g_ptr_array_add(objects, lg_object_ref(page->pdata[i]));
+    return TRUE;
+}
+
+GHashTable *lg_lake_survey(LgStore *store, const char *path, gboolean deep, size_t limit, GCancellable *cancel,
+                           GError **error) {
+    LgLake *lake = (LgLake *)store;
+    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)lg_object_unref);
+    g_auto(Listing) listing = {lake, path, deep, FALSE, collect, objects, limit};
+    if (!list_folder(&listing, cancel, error))
+        return NULL;
+    if (deep && listing.skipped) {
+        g_set_error(error, LG_ERROR, LG_ERROR_UNSUPPORTED, "holds blobs whose names no file can have");
+        return NULL;
+    }
+    LgCoverage coverage = {.cut = has_more(&listing),
+                           .exhaustive = deep && !lg_lake_is_onelake(lake) && lg_lake_depth(lake, path)};
+    return lg_lake_group_by_folder(path, objects, coverage);
 }

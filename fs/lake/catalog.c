@@ -5,9 +5,8 @@
 enum {
     FOLDER_COST = 500,
     NAME_COST = 100,
-    OBJECT_COST = 160,       /* Bytes, roughly, beside the text of names and paths. */
-    NAMES_PER_REQUEST = 250, /* Listing this many names takes about as long as asking for one. */
-    TIME_PER_ENTRY = 500,    /* Microseconds in which a program may look at one entry of a slow listing. */
+    OBJECT_COST = 160,    /* Bytes, roughly, beside the text of names and paths. */
+    TIME_PER_ENTRY = 500, /* Microseconds in which a program may look at one entry of a slow listing. */
 };
 
 /* What is owed to one thread in one folder. */
@@ -25,6 +24,7 @@ typedef struct {
     GHashTable *visits; /* Thread to Visit. */
     LgAnswer listing;   /* Times of the last whole listing, if there has been one. */
     int64_t used, forgotten;
+    int64_t changed;            /* When this mount last recorded a change in it. */
     size_t bytes, listed_bytes; /* Now, and just after that listing. */
     unsigned n_listed, misses;  /* Names in that listing, and requests for single names since. */
     unsigned requests;          /* Under way. They pin the folder and its names. */
@@ -34,6 +34,7 @@ struct LgCatalog {
     LgChannel *channel;
     LgResources *resources;
     GHashTable *folders; /* Path to Folder. All catalogs share one lock, so that any can make room in another. */
+    int64_t lost; /* The latest change of which no folder may hold a record. A survey asked for before it is void. */
 };
 
 const char *lg_path_name(const char *path) {
@@ -75,6 +76,7 @@ static size_t cost_of(const char *name, const LgAnswer *answer) {
 
 static void free_folder(void *data) {
     Folder *folder = data;
+    folder->catalog->lost = MAX(folder->catalog->lost, folder->changed);
     charge(folder, 0, folder->bytes);
     g_queue_unlink(&folder->catalog->resources->folders, &folder->use);
     g_hash_table_unref(folder->names);
@@ -132,6 +134,7 @@ static Folder *use_folder(LgCatalog *catalog, const char *path) {
     /* Single names must not pile up in a folder that is always in use. */
     if (!folder->requests && folder->bytes > folder->listed_bytes + resources->names_limit) {
         drop_names_before(folder, INT64_MAX);
+        catalog->lost = MAX(catalog->lost, folder->changed);
         folder->listing = (LgAnswer){0};
         folder->listed_bytes = 0;
     }
@@ -208,17 +211,21 @@ typedef struct {
     int64_t asked;
 } Listing;
 
+static void learn_objects(Folder *folder, const GPtrArray *objects, int64_t asked) {
+    LgAnswer answer = answered(folder, asked);
+    for (guint i = 0; i < objects->len; i++) {
+        answer.object = objects->pdata[i];
+        learn(folder, lg_path_name(answer.object->path), answer);
+    }
+    make_room(folder->catalog->resources, folder);
+}
+
 /* Page by page, so that listing a folder again, or many times at once, takes no more memory. */
 static gboolean learn_page(GPtrArray *page, void *data) {
     const Listing *listing = data;
     LgResources *resources = listing->folder->catalog->resources;
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&resources->names_lock);
-    LgAnswer answer = answered(listing->folder, listing->asked);
-    for (guint i = 0; i < page->len; i++) {
-        answer.object = page->pdata[i];
-        learn(listing->folder, lg_path_name(answer.object->path), answer);
-    }
-    make_room(resources, listing->folder);
+    learn_objects(listing->folder, page, listing->asked);
     return TRUE;
 }
 
@@ -269,7 +276,7 @@ static gboolean ask_for_name(Folder *folder, const char *path, LgAnswer *answer,
 /* `ls -l` and `cp -r` outlast a listing. Once single names have cost as much as a new one would, get a new one. */
 static bool worth_listing_again(Folder *folder) {
     return folder->listing.asked && folder->catalog->resources->freshness &&
-           ++folder->misses > 2 + folder->n_listed / NAMES_PER_REQUEST;
+           ++folder->misses > 2 + folder->n_listed / LG_NAMES_PER_REQUEST;
 }
 
 static gboolean ask_store(Folder *folder, LgAsker asker, const char *path, LgAsk ask, LgAnswer *answer,
@@ -328,15 +335,25 @@ static GPtrArray *objects_of(const Folder *folder) {
     return objects;
 }
 
+/* Only while half is left, so that there is time to look at the entries too. */
+static bool has_listing(const Folder *folder) {
+    return folder->listing.expires - folder->catalog->resources->freshness / 2 > g_get_monotonic_time();
+}
+
 GPtrArray *lg_catalog_list(LgCatalog *catalog, LgAsker asker, const char *path, GCancellable *cancel, GError **error) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     Folder *folder = use_folder(catalog, path);
-    /* Only while half is left, so that there is time to look at the entries too. */
-    if (folder->listing.expires - catalog->resources->freshness / 2 > folder->used)
+    if (has_listing(folder))
         LG_COUNT(catalog->channel, cache_hits, 1);
     else if (!ask_for_listing(folder, asker, cancel, error))
         return NULL;
     return objects_of(folder);
+}
+
+bool lg_catalog_has_listing(LgCatalog *catalog, const char *path) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
+    const Folder *folder = g_hash_table_lookup(catalog->folders, path);
+    return folder && has_listing(folder);
 }
 
 GPtrArray *lg_catalog_peek(LgCatalog *catalog, const char *path) {
@@ -357,11 +374,35 @@ void lg_catalog_renew(LgCatalog *catalog, const LgObject *version, int64_t asked
     learn(folder, lg_path_name(version->path), answer);
 }
 
+static void learn_folder(LgCatalog *catalog, const char *path, const GPtrArray *objects, int64_t asked) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
+    Folder *folder = use_folder(catalog, path);
+    if (asked <= catalog->lost)
+        return;
+    learn_objects(folder, objects, asked);
+    complete(folder, asked);
+}
+
+GHashTable *lg_catalog_survey(LgCatalog *catalog, const char *path, bool deep, size_t limit, GCancellable *cancel,
+                              GError **error) {
+    int64_t asked = g_get_monotonic_time();
+    GHashTable *folders = lg_store_survey(catalog->channel->store, path, deep, limit, cancel, error);
+    if (!folders)
+        return NULL;
+    GHashTableIter at;
+    const GPtrArray *objects;
+    for (g_hash_table_iter_init(&at, folders); g_hash_table_iter_next(&at, (void **)&path, (void **)&objects);)
+        if (objects)
+            learn_folder(catalog, path, objects, asked);
+    return folders;
+}
+
 void lg_catalog_record(LgCatalog *catalog, const char *path, const LgObject *object) {
     g_autofree char *parent = parent_of(path);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     Folder *folder = use_folder(catalog, parent);
-    LgAnswer answer = answered(folder, g_get_monotonic_time());
+    folder->changed = g_get_monotonic_time();
+    LgAnswer answer = answered(folder, folder->changed);
     answer.object = (LgObject *)object;
     learn(folder, lg_path_name(path), answer);
 }
@@ -369,7 +410,8 @@ void lg_catalog_record(LgCatalog *catalog, const char *path, const LgObject *obj
 void lg_catalog_record_empty(LgCatalog *catalog, const char *path) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
     Folder *folder = use_folder(catalog, path);
-    complete(folder, g_get_monotonic_time());
+    folder->changed = g_get_monotonic_time();
+    complete(folder, folder->changed);
 }
 
 bool lg_path_is_within(const char *path, const char *folder) {
@@ -383,6 +425,7 @@ static void expire(void *name, void *answer, void *unused) {
 
 void lg_catalog_forget(LgCatalog *catalog, const char *path) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&catalog->resources->names_lock);
+    catalog->lost = g_get_monotonic_time();
     GHashTableIter at;
     const char *key;
     Folder *folder;

@@ -5,6 +5,9 @@
 
 typedef struct LgCatalog LgCatalog;
 
+/* Listing this many names takes about as long as asking for one. */
+enum { LG_NAMES_PER_REQUEST = 250 };
+
 /* Times are on the monotonic clock. */
 typedef struct {
     LgObject *object; /* NULL: there is no such name. */
@@ -42,6 +45,13 @@ GPtrArray *lg_catalog_peek(LgCatalog *catalog, const char *path);
 
 /* Says that a request made at `asked` found `version` still current, if that is the version known for its name. */
 void lg_catalog_renew(LgCatalog *catalog, const LgObject *version, int64_t asked);
+
+/* Whether lg_catalog_list() would need no request. */
+bool lg_catalog_has_listing(LgCatalog *catalog, const char *path);
+
+/* As lg_store_survey(), and learns the folders that were seen whole. */
+GHashTable *lg_catalog_survey(LgCatalog *catalog, const char *path, bool deep, size_t limit, GCancellable *cancel,
+                              GError **error);
 
 /* Records a change that this mount has made, which no request that was already under way can undo.
  * A NULL `object` says that the name is gone. */

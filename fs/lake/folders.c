@@ -33,8 +33,7 @@ static GPtrArray *list_stored(LgNode *folder, const LgCall *call, GError **error
         if (!lg_inquire(&inquiry, folder, call->cancel, error))
             return NULL;
         g_autofree char *path = lg_node_path(folder);
-        g_autoptr(GPtrArray) objects =
-            lg_catalog_list(lake->catalog, (LgAsker){.thread = call->thread}, path, call->cancel, error);
+        g_autoptr(GPtrArray) objects = lg_walks_list(lake->walks, call->thread, path, call->cancel, error);
         g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
         if (!inquiry.crossed)
             return g_steal_pointer(&objects);

@@ -37,6 +37,7 @@ static void free_lake(LgVolume *volume) {
     LgLakefs *lake = (LgLakefs *)volume;
     g_hash_table_unref(lake->drafted);
     lg_siblings_free(lake->siblings);
+    lg_walks_free(lake->walks);
     lg_catalog_free(lake->catalog);
     lg_channel_clear(&lake->channel);
     g_mutex_clear(&lake->lock);
@@ -79,6 +80,7 @@ LgVolume *lg_lakefs_new(const char *name, LgStore *store, LgResources *resources
     lg_channel_init(&lake->channel, resources, store);
     lake->catalog = lg_catalog_new(&lake->channel);
     lake->siblings = lg_siblings_new(&lake->channel, lake->catalog);
+    lake->walks = lg_walks_new(&lake->channel, lake->catalog);
     lake->drafted = g_hash_table_new(NULL, NULL);
     g_mutex_init(&lake->lock);
     g_cond_init(&lake->claim_ended);

@@ -16,12 +16,14 @@
 #include "fs/lake/lake.h"
 #include "fs/lake/reader.h"
 #include "fs/lake/siblings.h"
+#include "fs/lake/walks.h"
 
 typedef struct {
     LgVolume volume;
     char *name;
     LgChannel channel;
     LgCatalog *catalog;
+    LgWalks *walks;
     LgSiblings *siblings;
 
     GMutex lock;

@@ -20,6 +20,7 @@ typedef struct {
 
     size_t read_ahead_limit, upload_limit, names_limit;
     atomic_size_t read_ahead_bytes, names_bytes;
+    atomic_size_t names_asked; /* By listings ahead of walks that are under way. */
     GMutex names_lock, readers_lock;
     GQueue folders, readers; /* Every connection's, under those locks, least recently used first. */
     GMutex upload_lock;

@@ -1,0 +1,31 @@
+/* Where one walk has been, and which folders it is likely to list next. Paths only: it makes no request.
+ * Threads: one at a time. */
+#pragma once
+#include "fs/lake/catalog.h"
+
+typedef struct LgItinerary LgItinerary;
+
+LgItinerary *lg_itinerary_new(LgCatalog *catalog);
+void lg_itinerary_free(LgItinerary *itinerary);
+
+/* The walk is about to list `path`. */
+void lg_itinerary_visit(LgItinerary *itinerary, const char *path);
+bool lg_itinerary_has_visited(const LgItinerary *itinerary, const char *path);
+
+/* Whether the walk has been deeper than `path`, and so may want what is below it. */
+bool lg_itinerary_goes_below(const LgItinerary *itinerary, const char *path);
+
+/* Expects a visit to `path`. `large`: all that is below it is too much for one request. */
+void lg_itinerary_expect(LgItinerary *itinerary, const char *path, bool large);
+
+/* Expects visits to the folders that the catalog has in `path`. */
+void lg_itinerary_expect_inside(LgItinerary *itinerary, const char *path);
+
+/* Takes the expected folder that the walk should reach first. NULL if there is none. */
+char *lg_itinerary_take(LgItinerary *itinerary, bool *large);
+
+/* `path` has been listed ahead. If it is not visited by `expires`, it may be expected again. */
+void lg_itinerary_note_ready(LgItinerary *itinerary, const char *path, unsigned n_names, int64_t expires);
+
+/* The names in folders that are ready and have yet to be visited. */
+size_t lg_itinerary_lead(const LgItinerary *itinerary);
