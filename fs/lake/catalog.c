@@ -383,9 +383,8 @@ static void learn_folder(LgCatalog *catalog, const char *path, const GPtrArray *
     complete(folder, asked);
 }
 
-GHashTable *lg_catalog_survey(LgCatalog *catalog, const char *path, bool deep, size_t limit, GCancellable *cancel,
-                              GError **error) {
-    int64_t asked = g_get_monotonic_time();
+GHashTable *lg_catalog_survey(LgCatalog *catalog, const char *path, bool deep, size_t limit, int64_t asked,
+                              GCancellable *cancel, GError **error) {
     GHashTable *folders = lg_store_survey(catalog->channel->store, path, deep, limit, cancel, error);
     if (!folders)
         return NULL;

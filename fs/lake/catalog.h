@@ -49,9 +49,9 @@ void lg_catalog_renew(LgCatalog *catalog, const LgObject *version, int64_t asked
 /* Whether lg_catalog_list() would need no request. */
 bool lg_catalog_has_listing(LgCatalog *catalog, const char *path);
 
-/* As lg_store_survey(), and learns the folders that were seen whole. */
-GHashTable *lg_catalog_survey(LgCatalog *catalog, const char *path, bool deep, size_t limit, GCancellable *cancel,
-                              GError **error);
+/* As lg_store_survey(), and learns the folders that were seen whole. They age from `asked`, a time now past. */
+GHashTable *lg_catalog_survey(LgCatalog *catalog, const char *path, bool deep, size_t limit, int64_t asked,
+                              GCancellable *cancel, GError **error);
 
 /* Records a change that this mount has made, which no request that was already under way can undo.
  * A NULL `object` says that the name is gone. */

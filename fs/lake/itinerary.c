@@ -14,6 +14,7 @@ typedef struct {
 struct LgItinerary {
     LgCatalog *catalog;
     char *position;
+    char *horizon; /* The furthest folder taken, or NULL. */
     unsigned deepest;
     GHashTable *visited; /* Hashes of paths: a clash costs no more than a round trip. */
     GTree *expected;     /* Path to whether it is large. */
@@ -64,6 +65,7 @@ void lg_itinerary_free(LgItinerary *itinerary) {
     g_tree_unref(itinerary->expected);
     g_hash_table_unref(itinerary->ready);
     g_free(itinerary->position);
+    g_free(itinerary->horizon);
     g_free(itinerary);
 }
 
@@ -141,6 +143,7 @@ static void expire(LgItinerary *itinerary) {
         drop_ready(itinerary, path);
         if (compare_paths(path, itinerary->position, NULL) > 0)
             lg_itinerary_expect(itinerary, path, false);
+        g_clear_pointer(&itinerary->horizon, g_free);
     }
 }
 
@@ -181,13 +184,24 @@ void lg_itinerary_visit(LgItinerary *itinerary, const char *path) {
         expect_beside(itinerary, path);
 }
 
-char *lg_itinerary_take(LgItinerary *itinerary, bool *large) {
+const char *lg_itinerary_next(const LgItinerary *itinerary, bool *large) {
     /* With nothing ahead, the walk may be going backwards. */
     GTreeNode *next = g_tree_upper_bound(itinerary->expected, itinerary->position);
     if (!next && !(next = g_tree_node_last(itinerary->expected)))
         return NULL;
-    char *path = g_tree_node_key(next);
     *large = g_tree_node_value(next) != NULL;
-    g_tree_steal(itinerary->expected, path);
-    return path;
+    return g_tree_node_key(next);
+}
+
+bool lg_itinerary_is_gap(const LgItinerary *itinerary, const char *path) {
+    return itinerary->horizon && compare_paths(itinerary->position, path, NULL) < 0 &&
+           compare_paths(path, itinerary->horizon, NULL) < 0;
+}
+
+void lg_itinerary_take(LgItinerary *itinerary, const char *path) {
+    if (!lg_itinerary_is_gap(itinerary, path)) {
+        g_free(itinerary->horizon);
+        itinerary->horizon = g_strdup(path);
+    }
+    g_tree_remove(itinerary->expected, path);
 }

@@ -21,8 +21,14 @@ void lg_itinerary_expect(LgItinerary *itinerary, const char *path, bool large);
 /* Expects visits to the folders that the catalog has in `path`. */
 void lg_itinerary_expect_inside(LgItinerary *itinerary, const char *path);
 
-/* Takes the expected folder that the walk should reach first. NULL if there is none. */
-char *lg_itinerary_take(LgItinerary *itinerary, bool *large);
+/* The expected folder that the walk should reach first, or NULL. It is borrowed until the next change. */
+const char *lg_itinerary_next(const LgItinerary *itinerary, bool *large);
+
+/* Stops expecting `path`, which is being seen to. */
+void lg_itinerary_take(LgItinerary *itinerary, const char *path);
+
+/* Whether the walk should reach `path` before a folder that has already been taken. */
+bool lg_itinerary_is_gap(const LgItinerary *itinerary, const char *path);
 
 /* `path` has been listed ahead. If it is not visited by `expires`, it may be expected again. */
 void lg_itinerary_note_ready(LgItinerary *itinerary, const char *path, unsigned n_names, int64_t expires);

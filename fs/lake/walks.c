@@ -9,6 +9,7 @@
 enum {
     PAGE = 5000,                             /* The most that one request gives, and the credit to start with. */
     VISIT_CREDIT = 3 * LG_NAMES_PER_REQUEST, /* Earned by each folder, beside twice its names. */
+    MIN_LEAD = 1000,
     MAX_CREDIT = 8 * PAGE,
     READY_COST = 400,  /* Bytes for a name in the catalog, roughly, */
     ASKED_COST = 1200, /* and for one in a reply that is being read. */
@@ -29,6 +30,8 @@ typedef struct {
     unsigned n_visits;
     unsigned users; /* Calls and surveys under way. */
     size_t credit;
+    size_t asked;                    /* Names that its surveys under way may bring. */
+    double pace;                     /* Names visited lately: each counts for less as it ages. */
     size_t folder_names, tree_names; /* How many to allow for in one folder, and below one. */
     bool shallow;                    /* Deep surveys fail, or take too long to be fresh. */
     bool halted;                     /* So do the others. */
@@ -41,7 +44,7 @@ typedef struct {
     char *path;
     bool deep;
     size_t limit;
-    int64_t expires;
+    int64_t asked, expires;
 } Survey;
 
 struct LgWalks {
@@ -130,19 +133,30 @@ static const Survey *find_survey(const LgWalks *walks, const char *path) {
     return NULL;
 }
 
-/* How many names the walk may ask for now: 0, or enough for a folder. Replies under way, of all connections, may fill
- * a quarter of the memory for names, and so may a walk's lead. */
+/* Replies under way, of all connections, may fill this much memory, and so may a walk's lead. */
+static size_t share_of_memory(const LgWalks *walks) {
+    return walks->channel->resources->names_limit / 4;
+}
+
+static size_t limit_for(const LgWalks *walks, const Walk *walk, bool deep) {
+    return MIN(MAX(deep ? walk->tree_names : 0, walk->folder_names), share_of_memory(walks) / ASKED_COST / 2);
+}
+
+/* How many names the walk may ask for now: 0, or a request's worth. */
 static size_t allowance(const LgWalks *walks, const Walk *walk) {
-    const LgResources *resources = walks->channel->resources;
+    size_t share = share_of_memory(walks), most = share / ASKED_COST, asked = walks->channel->resources->names_asked;
     if (walk->n_visits < VISITS_TO_BEGIN || walk->halted || walks->surveys.length >= MAX_SURVEYS ||
-        g_cancellable_is_cancelled(walks->closing))
+        g_cancellable_is_cancelled(walks->closing) || most / 2 < LG_NAMES_PER_REQUEST || asked >= most ||
+        lg_itinerary_lead(walk->itinerary) >= share / READY_COST)
         return 0;
-    size_t share = resources->names_limit / 4, asked = resources->names_asked,
-           lead = lg_itinerary_lead(walk->itinerary);
-    if (asked >= share / ASKED_COST || lead >= share / READY_COST)
-        return 0;
-    size_t names = MIN(walk->credit, share / ASKED_COST - asked);
-    return names < walk->folder_names ? 0 : names;
+    size_t names = MIN(walk->credit, most - asked);
+    return names < LG_NAMES_PER_REQUEST ? 0 : names;
+}
+
+/* Whether more would expire before the walk came to it. A survey's limit is about four times what it brings. */
+static bool is_far_ahead(const Walk *walk) {
+    size_t lead = lg_itinerary_lead(walk->itinerary) + walk->asked / 4;
+    return (double)lead > MAX(walk->pace, MIN_LEAD);
 }
 
 /* Moves an allowance halfway to four times what was needed. */
@@ -152,16 +166,19 @@ static void adapt(size_t *allowed, size_t n_names) {
 
 static void run_survey(LgTask *task);
 
-static void begin_survey(LgWalks *walks, Walk *walk, const char *path, bool deep, size_t allowed) {
+static void begin_survey(LgWalks *walks, Walk *walk, const char *path, bool deep, size_t limit) {
     LgResources *resources = walks->channel->resources;
+    int64_t now = g_get_monotonic_time();
     Survey *survey = g_new(Survey, 1);
     *survey = (Survey){.task.run = run_survey,
                        .walks = walks,
                        .walk = walk,
                        .path = g_strdup(path),
                        .deep = deep,
-                       .limit = MIN(allowed, MAX(deep ? walk->tree_names : 0, walk->folder_names)),
-                       .expires = g_get_monotonic_time() + resources->freshness / 2};
+                       .limit = limit,
+                       .asked = now,
+                       .expires = now + resources->freshness / 2};
+    walk->asked += limit;
     walk->credit -= survey->limit;
     walk->users++;
     resources->names_asked += survey->limit;
@@ -176,15 +193,20 @@ static bool suits_deep_survey(const Walk *walk, const char *path) {
 static void advance(LgWalks *walks, Walk *walk) {
     for (size_t allowed; (allowed = allowance(walks, walk));) {
         bool large = false;
-        g_autofree char *path = lg_itinerary_take(walk->itinerary, &large);
+        g_autofree char *path = g_strdup(lg_itinerary_next(walk->itinerary, &large));
         if (!path)
             return;
-        if (find_survey(walks, path))
-            continue;
-        if (lg_catalog_has_listing(walks->catalog, path))
+        bool deep = !large && suits_deep_survey(walk, path);
+        bool coming = find_survey(walks, path), known = lg_catalog_has_listing(walks->catalog, path);
+        size_t limit = limit_for(walks, walk, deep);
+        if (!coming && !known &&
+            (allowed < limit || (is_far_ahead(walk) && !lg_itinerary_is_gap(walk->itinerary, path))))
+            return;
+        lg_itinerary_take(walk->itinerary, path);
+        if (known)
             lg_itinerary_expect_inside(walk->itinerary, path);
-        else
-            begin_survey(walks, walk, path, !large && suits_deep_survey(walk, path), allowed);
+        else if (!coming)
+            begin_survey(walks, walk, path, deep, limit);
     }
 }
 
@@ -236,11 +258,12 @@ static void run_survey(LgTask *task) {
     LgWalks *walks = survey->walks;
     g_autoptr(GError) failure = NULL;
     g_autoptr(GHashTable) folders =
-        lg_catalog_survey(walks->catalog, path, survey->deep, survey->limit, walks->closing, &failure);
+        lg_catalog_survey(walks->catalog, path, survey->deep, survey->limit, survey->asked, walks->closing, &failure);
 
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&walks->lock);
     g_queue_remove(&walks->surveys, survey);
     walks->channel->resources->names_asked -= survey->limit;
+    survey->walk->asked -= survey->limit;
     end_survey(survey, folders, failure);
     advance(walks, survey->walk);
     survey->walk->users--;
@@ -259,7 +282,7 @@ static Walk *begin_visit(LgWalks *walks, pid_t thread, const char *path, GCancel
     size_t allowed = allowance(walks, walk);
     if (allowed && suits_deep_survey(walk, tree) && !lg_catalog_has_listing(walks->catalog, path) &&
         !find_survey(walks, path))
-        begin_survey(walks, walk, tree, true, allowed);
+        begin_survey(walks, walk, tree, true, MIN(allowed, limit_for(walks, walk, true)));
     advance(walks, walk);
     while (find_survey(walks, path) && !lg_catalog_has_listing(walks->catalog, path))
         if (!lg_wait(&walks->surveyed, &walks->lock, cancel, NULL))
@@ -271,9 +294,12 @@ static void end_visit(LgWalks *walks, Walk *walk, const char *path, size_t n_nam
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&walks->lock);
     walk->credit = MIN(walk->credit + VISIT_CREDIT + 2 * n_names, MAX_CREDIT);
     adapt(&walk->folder_names, n_names);
+    int64_t now = g_get_monotonic_time();
+    double span = (double)walks->channel->resources->freshness / 6; /* A third of the time that a listing is of use. */
+    walk->pace = walk->pace * span / (span + (double)(now - walk->active)) + (double)n_names + 1;
+    walk->active = now;
     lg_itinerary_expect_inside(walk->itinerary, path);
     advance(walks, walk);
-    walk->active = g_get_monotonic_time();
     walk->users--;
 }
 
