@@ -23,6 +23,8 @@ static const char *const type_names[] = {
 static const LgKey common_keys[] = {
     {"type", LG_KEY_CHOICE, offsetof(Given, connection.type), "adls, onelake or local", TRUE, type_names},
     {"read_only", LG_KEY_BOOLEAN, offsetof(Given, connection.read_only), "refuse every change"},
+    {"write_back", LG_KEY_BOOLEAN, offsetof(Given, connection.write_back),
+     "let a mount store changes in the background"},
     {NULL},
 };
 

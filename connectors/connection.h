@@ -11,7 +11,7 @@ typedef struct {
     char *name;
     LgConnectionType type;
     char *root; /* Lakes: filesystem[/folder] or workspace[/item[/...]], or "". Local: an absolute folder. */
-    gboolean read_only;
+    gboolean read_only, write_back;
 
     /* Lakes only. */
     const char *account;

@@ -17,6 +17,7 @@ static void clear_object(void *data) {
     g_free(object->path);
     g_free(object->etag);
     g_free(object->tag);
+    lg_object_unref(object->outcome);
 }
 
 void lg_object_unref(LgObject *object) {
@@ -290,7 +291,9 @@ void lg_upload_free(LgUpload *upload) {
 }
 
 LgStoreCounts lg_store_counts(LgStore *store) {
-    return (LgStoreCounts){store->requests, store->retries, store->bytes_read, store->bytes_written};
+    LgStoreCounts inner = store->inner ? lg_store_counts(store->inner) : (LgStoreCounts){0};
+    return (LgStoreCounts){inner.requests + store->requests, inner.retries + store->retries,
+                           inner.bytes_read + store->bytes_read, inner.bytes_written + store->bytes_written};
 }
 
 gboolean lg_store_is_remote(const LgStore *store) {

@@ -21,7 +21,7 @@ typedef struct {
 } LgAttributes;
 
 /* One version of a file, or a folder. Immutable and counted. */
-typedef struct {
+typedef struct LgObject {
     char *path;
     LgObjectKind kind;
     uint64_t size;
@@ -29,7 +29,13 @@ typedef struct {
     char *etag;       /* Equal only for the same version, whichever call gave it. NULL for folders. */
     char *tag;        /* The LgCommit tag that wrote it. May be NULL. */
     LgAttributes attributes;
+    struct LgObject *_Atomic outcome; /* Of a version that write-back foresaw: the store's own. Set once, later. */
 } LgObject;
+
+static inline const LgObject *lg_object_current(const LgObject *object) {
+    const LgObject *outcome = object->outcome;
+    return outcome ? outcome : object;
+}
 
 LgObject *lg_object_new(const char *path, LgObjectKind kind); /* For connectors, which fill in the rest. */
 LgObject *lg_object_ref(const LgObject *object);

@@ -42,6 +42,7 @@ struct LgStore {
     const LgStoreOps *ops;
     const char *name; /* The connection's. "" for this machine's files. */
     gboolean read_only, remote;
+    LgStore *inner;                     /* The store that this one stands in front of, or NULL. */
     _Atomic uint64_t requests, retries; /* The connector counts these. */
     _Atomic uint64_t bytes_read, bytes_written;
 };

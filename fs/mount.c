@@ -34,6 +34,9 @@ LgMount *lg_mount_new(const LgConfig *config, GCancellable *cancel, GError **err
         lg_top_add(mount->top, connection->name, lake);
     }
     lg_replay(mount->resources, mount->lakes);
+    for (guint i = 0; i < config->connections->len; i++)
+        if (((const LgConnection *)config->connections->pdata[i])->write_back)
+            lg_lakefs_write_back(mount->lakes->pdata[i]);
     return g_steal_pointer(&mount);
 }
 
@@ -76,6 +79,13 @@ gboolean lg_mount_attach(LgMount *mount, const char *directory, const char *opti
 
 gboolean lg_mount_serve(LgMount *mount, GError **error) {
     return lg_fuse_serve(mount->session, error);
+}
+
+gboolean lg_mount_await_backlogs(LgMount *mount, GCancellable *cancel, GError **error) {
+    for (guint i = 0; i < mount->lakes->len; i++)
+        if (!lg_lakefs_await_backlog(mount->lakes->pdata[i], cancel, error))
+            return FALSE;
+    return TRUE;
 }
 
 gboolean lg_mount_drain(LgMount *mount, GError **error) {
@@ -127,6 +137,7 @@ static json_t *add_counts(json_t *object, const LgChannel *channel) {
     add_number(object, "cache_misses", channel->cache_misses);
     add_number(object, "staged_files", channel->staged_files);
     add_number(object, "staged_bytes", channel->staged_bytes);
+    add_number(object, "pending_changes", channel->pending_changes);
     add_number(object, "commits", channel->commits);
     add_number(object, "failed_commits", channel->failed_commits);
     return object;

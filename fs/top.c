@@ -51,6 +51,16 @@ static gboolean drain(LgVolume *top, GError **error) {
     return !failures->len || lg_fail(error, LG_ERROR_FAILED, "%s", failures->str);
 }
 
+static gboolean sync_folder(LgNode *folder, const LgCall *call, GError **error) {
+    const GPtrArray *volumes = ((Top *)folder->volume)->volumes;
+    for (guint i = 0; i < volumes->len; i++) {
+        LgVolume *volume = volumes->pdata[i];
+        if (volume->ops->sync_folder && !volume->ops->sync_folder(volume->root, call, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static void free_top(LgVolume *volume) {
     Top *top = (Top *)volume;
     for (guint i = top->volumes->len; i-- > 0;)
@@ -61,7 +71,8 @@ static void free_top(LgVolume *volume) {
 }
 
 LgVolume *lg_top_new(void) {
-    static const LgVolumeOps ops = {.lookup = lookup, .stat = stat_top, .list = list, .drain = drain, .free = free_top};
+    static const LgVolumeOps ops = {
+        .lookup = lookup, .stat = stat_top, .list = list, .sync_folder = sync_folder, .drain = drain, .free = free_top};
     Top *top = g_new(Top, 1);
     *top = (Top){.volume.ops = &ops,
                  .names = g_ptr_array_new_with_free_func(g_free),

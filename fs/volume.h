@@ -1,7 +1,7 @@
 /* One top-level folder of the mount, as a table of operations that needs no kernel.
  * Threads: calls come from many threads at once and may block. One that waits watches `call->cancel`.
  * Errors:  LG_ERROR, which lg_error_to_errno() turns into what the program sees. A NULL operation that changes
- *          something gives EPERM; NULL flush, sync, release, forget, drain and clear_node have nothing to do.
+ *          something gives EPERM; NULL flush, syncs, release, forget, drain and clear_node have nothing to do.
  * Nodes:   an operation that gives a node gives a new reference, from lg_node_child(). A volume that needs only paths
  *          uses plain nodes and lg_node_path(). */
 #pragma once
@@ -96,6 +96,7 @@ typedef struct {
     /* Each close(2) of a descriptor, which sees the result. Writes may follow. */
     gboolean (*flush)(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
     gboolean (*sync)(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
+    gboolean (*sync_folder)(LgNode *folder, const LgCall *call, GError **error);
     /* Once for each handle, some time after its last close has returned, or when the mount ends. */
     void (*release)(LgNode *node, LgHandle *handle);
 

@@ -72,8 +72,17 @@ static void on_readdirplus(fuse_req_t fuse, fuse_ino_t inode, size_t size, off_t
     lg_fuse_shed_nodes(request.session);
 }
 
+static void on_fsyncdir(fuse_req_t fuse, fuse_ino_t inode, int data_only, struct fuse_file_info *info) {
+    LgRequest request;
+    lg_request_begin(&request, fuse, inode, LG_STORING);
+    if (request.ops->sync_folder)
+        request.ops->sync_folder(request.node, &request.call, &request.error);
+    lg_request_reply(&request);
+}
+
 void lg_add_folder_operations(struct fuse_lowlevel_ops *ops) {
     ops->opendir = on_opendir;
     ops->readdirplus = on_readdirplus;
+    ops->fsyncdir = on_fsyncdir;
     ops->releasedir = on_releasedir;
 }

@@ -39,8 +39,11 @@ static gboolean store_attributes(LgLakefsNode *node, const LgChange *change, con
     attributes = changed_attributes(attributes, change);
 
     GError *failure = NULL;
+    LgLakefs *lake = lg_lakefs_of(node);
     g_autoptr(LgObject) version =
-        lg_store_set_attributes(lg_lakefs_of(node)->channel.store, node->version, &attributes, call->cancel, &failure);
+        lake->backlog
+            ? lg_backlog_set_attributes(lake->backlog, node->version, &attributes, call->cancel, &failure)
+            : lg_store_set_attributes(lake->channel.store, node->version, &attributes, call->cancel, &failure);
     if (!version)
         return lg_lakefs_fail(node, failure, error);
     lg_lakefs_adopt(node, version);
@@ -57,7 +60,7 @@ static gboolean apply(LgLakefsNode *node, const LgChange *change, const LgCall *
     g_mutex_lock(&lg_lakefs_of(node)->lock);
     node->attributes = changed_attributes(node->attributes, change);
     g_mutex_unlock(&lg_lakefs_of(node)->lock);
-    return node->n_writers || lg_lakefs_commit(node, call->cancel, error);
+    return node->n_writers || lg_lakefs_commit_soon(node, call->cancel, error);
 }
 
 gboolean lg_lakefs_change(LgNode *base, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
@@ -84,5 +87,6 @@ char *lg_lakefs_property(LgNode *base, const char *name) {
     if (g_str_equal(name, "url"))
         return lg_store_url(lake->channel.store, path);
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
-    return g_str_equal(name, "etag") && node->version && !node->dirty ? g_strdup(node->version->etag) : NULL;
+    bool stored = node->version && !node->dirty && !lg_is_provisional(node->version);
+    return g_str_equal(name, "etag") && stored ? g_strdup(lg_object_current(node->version)->etag) : NULL;
 }

@@ -77,14 +77,35 @@ void lg_lakefs_announce(const LgLakefs *lake, const char *path) {
         resources->stored(whole, resources->listener);
 }
 
+void lg_lakefs_hear_backlog(const LgRecord *change, bool stored, void *data) {
+    LgLakefs *lake = data;
+    if (!stored) {
+        lake->n_unstored++;
+        LG_COUNT(&lake->channel, failed_commits, 1);
+        lg_catalog_forget(lake->catalog, change->path);
+    } else if (change->state == LG_RECORD_PUT && change->kind == LG_OBJECT_FILE) {
+        LG_COUNT(&lake->channel, commits, 1);
+        lg_lakefs_announce(lake, change->path);
+    }
+}
+
+static void mark_committed(LgLakefsNode *node, const LgObject *version) {
+    lg_lakefs_adopt(node, version);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lakefs_of(node)->lock);
+    node->dirty = node->failed = node->exclusive = false;
+    node->attributes = version->attributes;
+}
+
 static gboolean publish(LgLakefsNode *node, GCancellable *cancel, GError **error) {
-    if (!lg_lakefs_resolve_doubt(node, cancel, error))
-        return FALSE;
     LgLakefs *lake = lg_lakefs_of(node);
     g_autofree char *path = lg_node_path(&node->node);
+    if (!lg_backlog_wait(lake->backlog, path, cancel, error) || !lg_lakefs_resolve_doubt(node, cancel, error))
+        return FALSE;
+    if (node->version && lg_is_provisional(node->version))
+        return lg_fail(error, LG_ERROR_STALE, "%s/%s: an earlier change to it was not stored", lake->name, path);
     node->doubtful_tag = g_uuid_string_random();
     LgCommit commit = {
-        .condition = {.absent = !node->version, .etag = node->version ? node->version->etag : NULL},
+        .condition = {.absent = !node->version, .etag = node->version ? lg_object_current(node->version)->etag : NULL},
         .attributes = node->attributes,
         .tag = node->doubtful_tag,
     };
@@ -96,18 +117,29 @@ static gboolean publish(LgLakefsNode *node, GCancellable *cancel, GError **error
     g_clear_pointer(&node->doubtful_tag, g_free);
     lake->n_unstored -= was_kept;
     LG_COUNT(&lake->channel, commits, 1);
-    lg_lakefs_adopt(node, version);
+    mark_committed(node, version);
     lg_lakefs_announce(lake, path);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
-    node->dirty = node->failed = node->exclusive = false;
-    node->attributes = version->attributes;
     return TRUE;
 }
 
-gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **error) {
-    GError *failure = NULL;
-    if (!owes_commit(node) || publish(node, cancel, &failure))
-        return TRUE;
+/* A file that someone else has replaced is not queued: its name is no longer its own, and the loser can hear at once.
+ */
+static gboolean publish_soon(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    LgBacklog *backlog = lg_lakefs_of(node)->backlog;
+    if (!backlog || node->doubtful_tag || node->standing != LG_NAMED || !lg_draft_can_defer(node->draft))
+        return publish(node, cancel, error);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(LgObject) version = lg_draft_defer(node->draft, backlog, &node->attributes, cancel, &failure);
+    if (lg_error_is(failure, LG_ERROR_NO_SPACE)) /* A full disk must not keep bytes from the store. */
+        return publish(node, cancel, error);
+    if (version)
+        mark_committed(node, version);
+    else
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return version != NULL;
+}
+
+static gboolean fail_commit(LgLakefsNode *node, GError *failure, GError **error) {
     if (!lg_error_is(failure, LG_ERROR_CANCELLED))
         lg_lakefs_give_up(node, failure->message);
 
@@ -121,11 +153,21 @@ gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **err
     return FALSE;
 }
 
+gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    GError *failure = NULL;
+    return !owes_commit(node) || publish(node, cancel, &failure) || fail_commit(node, failure, error);
+}
+
+gboolean lg_lakefs_commit_soon(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    GError *failure = NULL;
+    return !owes_commit(node) || publish_soon(node, cancel, &failure) || fail_commit(node, failure, error);
+}
+
 void lg_lakefs_settle(LgLakefsNode *node) {
     /* Read first: a release lowers both counts without a claim, and its changes must not be dropped uncommitted. */
     bool in_use = node->n_handles > 0;
     if (!node->n_writers && !node->failed)
-        lg_lakefs_commit(node, NULL, NULL);
+        lg_lakefs_commit_soon(node, NULL, NULL);
     if (in_use)
         return;
     LgLakefs *lake = lg_lakefs_of(node);

@@ -280,14 +280,23 @@ static LgObject *publish(LgDraft *draft, const char *path, const LgCommit *commi
     return lg_sender_commit(sender, draft->size, commit, cancel, error);
 }
 
-static gboolean note_commit(LgDraft *draft, const LgCommit *commit, GCancellable *cancel, GError **error) {
+/* Fills in what the record says of the content. */
+static gboolean describe(LgDraft *draft, const LgAttributes *attributes, GCancellable *cancel, GError **error) {
     uint64_t sum = draft->sum;
     if (!lg_staged_sum(draft->staged, draft->summed, draft->size, &sum, cancel, error))
         return FALSE;
     LgRecord *record = &draft->staged->record;
     record->checksum = draft->sum = sum;
     record->size = draft->summed = draft->size;
-    record->attributes = commit->attributes;
+    record->attributes = *attributes;
+    record->from = draft->remote;
+    return TRUE;
+}
+
+static gboolean note_commit(LgDraft *draft, const LgCommit *commit, GCancellable *cancel, GError **error) {
+    if (!describe(draft, &commit->attributes, cancel, error))
+        return FALSE;
+    LgRecord *record = &draft->staged->record;
     g_free(record->etag);
     record->etag = g_strdup(commit->condition.etag);
     g_free(record->tag);
@@ -310,6 +319,26 @@ LgObject *lg_draft_commit(LgDraft *draft, const char *path, const LgCommit *comm
         offer(draft);
     }
     lg_staged_set_storing(draft->staged, false);
+    return object;
+}
+
+bool lg_draft_can_defer(const LgDraft *draft) {
+    return draft->size <= draft->channel->resources->block_size && !draft->staged->kept;
+}
+
+LgObject *lg_draft_defer(LgDraft *draft, LgBacklog *backlog, const LgAttributes *attributes, GCancellable *cancel,
+                         GError **error) {
+    lg_draft_stop_sending(draft);
+    if (!lg_draft_fetch(draft, NULL, cancel, error) || !describe(draft, attributes, cancel, error))
+        return NULL;
+    g_autoptr(LgStaged) next = lg_staged_new_like(draft->staged);
+    LgObject *object = lg_backlog_put(backlog, draft->staged, draft->base, cancel, error);
+    if (!object)
+        return NULL;
+    draft->staged = g_steal_pointer(&next);
+    draft->noted = draft->hold_back = false;
+    lg_draft_rebase(draft, object);
+    set_remote(draft, draft->unchanged = draft->size);
     return object;
 }
 

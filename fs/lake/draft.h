@@ -2,7 +2,7 @@
  * can be abandoned at any point. The start of the file is left in the store until something needs it here.
  * Threads: one at a time. */
 #pragma once
-#include "fs/lake/resources.h"
+#include "fs/backlog/backlog.h"
 
 typedef struct LgDraft LgDraft;
 
@@ -39,6 +39,13 @@ void lg_draft_unlink(LgDraft *draft);
 /* Publishes the content, and makes the result the new base. If this mount dies meanwhile, the next one finishes. */
 LgObject *lg_draft_commit(LgDraft *draft, const char *path, const LgCommit *commit, GCancellable *cancel,
                           GError **error);
+
+/* Whether it would go up in one request, and no commit of it has failed. */
+bool lg_draft_can_defer(const LgDraft *draft);
+
+/* Hands the content to `backlog`, and makes the provisional version the new base. */
+LgObject *lg_draft_defer(LgDraft *draft, LgBacklog *backlog, const LgAttributes *attributes, GCancellable *cancel,
+                         GError **error);
 
 /* Replaces the base with a version that has the same bytes wherever the draft has not changed them. */
 void lg_draft_rebase(LgDraft *draft, const LgObject *base);

@@ -213,12 +213,22 @@ gboolean lg_lakefs_sync(LgNode *base, LgHandle *handle, const LgCall *call, GErr
     if (!lg_claim(&claim, node, NULL, call->cancel, error) || !lg_lakefs_commit(node, call->cancel, error))
         return FALSE;
     ((Open *)handle->data)->wrote = false;
-    return TRUE;
+    LgBacklog *backlog = lg_lakefs_of(node)->backlog;
+    return !backlog || !node->version || node->standing == LG_UNLINKED ||
+           lg_backlog_sync(backlog, node->version, call->cancel, error);
 }
 
 /* Only a handle that wrote commits: a shell's `cmd > f` flushes once before the command has written anything. */
 gboolean lg_lakefs_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error) {
-    return !((Open *)handle->data)->wrote || lg_lakefs_sync(node, handle, call, error);
+    Open *open = handle->data;
+    if (!open->wrote)
+        return TRUE;
+    g_auto(LgClaim) claim = {0};
+    if (!lg_claim(&claim, lg_lakefs_node(node), NULL, call->cancel, error) ||
+        !lg_lakefs_commit_soon(lg_lakefs_node(node), call->cancel, error))
+        return FALSE;
+    open->wrote = false;
+    return TRUE;
 }
 
 void lg_lakefs_release(LgNode *base, LgHandle *handle) {

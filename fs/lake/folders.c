@@ -1,4 +1,4 @@
-/* Listing a folder, and making the things in one that are stored at once: folders and symlinks. */
+/* Listing a folder, and making the things in one that need no draft: folders and symlinks. */
 #include "fs/lake/private.h"
 
 #include <limits.h>
@@ -58,6 +58,13 @@ gboolean lg_lakefs_list(LgNode *folder, GPtrArray *entries, const LgCall *call, 
     return TRUE;
 }
 
+gboolean lg_lakefs_sync_folder(LgNode *base, const LgCall *call, GError **error) {
+    LgBacklog *backlog = ((LgLakefs *)base->volume)->backlog;
+    g_autofree char *path = lg_node_path(base);
+    g_autoptr(LgObject) folder = lg_object_new(path, LG_OBJECT_FOLDER);
+    return !backlog || lg_backlog_sync(backlog, folder, call->cancel, error);
+}
+
 char *lg_lakefs_read_link(LgNode *base, const LgCall *call, GError **error) {
     LgLakefsNode *node = lg_lakefs_node(base);
     LgLakefs *lake = lg_lakefs_of(node);
@@ -93,10 +100,11 @@ static LgNode *make(LgNode *parent, const char *name, const char *target, mode_t
         return NULL;
 
     g_autofree char *path = lg_node_path(&node->node);
-    LgAttributes attributes = {.has_mode = true, .mode = mode & 07777};
+    LgAttributes attributes = {.has_mode = !target, .mode = mode & 07777};
     g_autoptr(LgObject) object =
-        target ? put_link(lake->channel.store, path, target, call->cancel, error)
-               : lg_store_make_folder(lake->channel.store, path, &attributes, call->cancel, error);
+        lake->backlog ? lg_backlog_make(lake->backlog, path, target, &attributes, call->cancel, error)
+        : target      ? put_link(lake->channel.store, path, target, call->cancel, error)
+                      : lg_store_make_folder(lake->channel.store, path, &attributes, call->cancel, error);
     if (!object) {
         lg_catalog_forget(lake->catalog, path);
         return NULL;

@@ -28,13 +28,22 @@ static gboolean drain(LgVolume *volume, GError **error) {
         lg_lakefs_settle(nodes->pdata[i]);
     }
 
+    unsigned n_left = lg_backlog_wait(lake->backlog, "", NULL, NULL) ? 0 : lg_backlog_stop(lake->backlog);
+    if (n_left)
+        return lg_fail(error, LG_ERROR_FAILED, "%s: the store does not answer; mount again to finish %u queued %s",
+                       lake->name, n_left, n_left == 1 ? "change" : "changes");
     unsigned n = lake->n_unstored;
+    if (n && lake->backlog)
+        return lg_fail(error, LG_ERROR_FAILED, "%s: %u %s not stored; see the log, and %s for any bytes", lake->name, n,
+                       n == 1 ? "change was" : "changes were", lake->channel.resources->staging->recovered);
     return !n || lg_fail(error, LG_ERROR_FAILED, "%s: %u %s not stored; the bytes are kept under %s", lake->name, n,
                          n == 1 ? "file was" : "files were", lake->channel.resources->staging->recovered);
 }
 
 static void free_lake(LgVolume *volume) {
     LgLakefs *lake = (LgLakefs *)volume;
+    if (lake->backlog)
+        lg_backlog_stop(lake->backlog);
     g_hash_table_unref(lake->drafted);
     lg_siblings_free(lake->siblings);
     lg_walks_free(lake->walks);
@@ -66,6 +75,7 @@ static const LgVolumeOps ops = {
     .write = lg_lakefs_write,
     .flush = lg_lakefs_flush,
     .sync = lg_lakefs_sync,
+    .sync_folder = lg_lakefs_sync_folder,
     .release = lg_lakefs_release,
     .forget = forget,
     .drain = drain,
@@ -90,6 +100,16 @@ LgVolume *lg_lakefs_new(const char *name, LgStore *store, LgResources *resources
     root->version->modified = g_get_real_time() * 1000;
     root->expires = INT64_MAX; /* Only this mount changes what it shows. */
     return &lake->volume;
+}
+
+void lg_lakefs_write_back(LgVolume *volume) {
+    LgLakefs *lake = (LgLakefs *)volume;
+    lake->backlog = lg_backlog_new(&lake->channel, lg_lakefs_hear_backlog, lake);
+    lake->channel.store = lg_backlog_overlay(lake->backlog);
+}
+
+gboolean lg_lakefs_await_backlog(LgVolume *volume, GCancellable *cancel, GError **error) {
+    return lg_backlog_wait(((LgLakefs *)volume)->backlog, "", cancel, error);
 }
 
 const LgChannel *lg_lakefs_channel(LgVolume *lake) {

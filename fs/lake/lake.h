@@ -6,4 +6,10 @@
 /* Takes `store`, and borrows `resources`. `name` is the connection's. Makes no request. */
 LgVolume *lg_lakefs_new(const char *name, LgStore *store, LgResources *resources);
 
+/* Turns write-back on. Call before any operation. */
+void lg_lakefs_write_back(LgVolume *volume);
+
+/* Waits until the store has heard all that write-back has queued so far. */
+gboolean lg_lakefs_await_backlog(LgVolume *volume, GCancellable *cancel, GError **error);
+
 const LgChannel *lg_lakefs_channel(LgVolume *lake);

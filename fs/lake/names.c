@@ -33,10 +33,29 @@ static gboolean prepare_to_unlink(LgLakefsNode *node, GCancellable *cancel, GErr
            (lg_draft_fetch(node->draft, &node->n_handles, cancel, &failure) || lg_lakefs_fail(node, failure, error));
 }
 
+/* A queued rmdir cannot leave it to the store to say that the folder is in use. */
+static gboolean check_empty(LgLakefsNode *folder, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(folder);
+    const char *path = folder->version->path;
+    if (!lg_store_check_writable(lake->channel.store, path, LG_OBJECT_FOLDER, error))
+        return FALSE;
+    g_autoptr(GPtrArray) objects = lg_catalog_list(lake->catalog, (LgAsker){0}, path, cancel, error);
+    return objects &&
+           (!objects->len || lg_fail(error, LG_ERROR_NOT_EMPTY, "%s/%s: the folder is not empty", lake->name, path));
+}
+
+static gboolean remove_version(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
+    if (!lake->backlog)
+        return lg_store_remove(lake->channel.store, node->version, cancel, error);
+    return (!lg_lakefs_is_folder(node) || check_empty(node, cancel, error)) &&
+           lg_backlog_remove(lake->backlog, node->version, cancel, error);
+}
+
 static gboolean remove_stored(LgLakefsNode *node, GCancellable *cancel, GError **error) {
     LgLakefs *lake = lg_lakefs_of(node);
     GError *failure = NULL;
-    if (lg_store_remove(lake->channel.store, node->version, cancel, &failure))
+    if (remove_version(node, cancel, &failure))
         return TRUE;
     /* Without a hierarchical namespace, a folder may vanish with its last file. */
     if (lg_lakefs_is_folder(node) && lg_error_is(failure, LG_ERROR_NOT_FOUND)) {
@@ -69,7 +88,8 @@ gboolean lg_lakefs_remove(LgNode *parent, const char *name, bool folder, const L
     g_autofree char *path = lg_node_path(&node->node);
     lg_catalog_record(lg_lakefs_of(node)->catalog, path, NULL);
     lg_lakefs_retire(node, LG_UNLINKED);
-    keep_folder(parent, call->cancel);
+    if (!lg_lakefs_of(node)->backlog) /* That sees to it when the name goes. */
+        keep_folder(parent, call->cancel);
     return TRUE;
 }
 
@@ -91,7 +111,7 @@ static void follow_folder(LgLakefsNode *node) {
     g_autoptr(LgObject) moved = lg_object_new(path, old->kind);
     moved->size = old->size;
     moved->modified = old->modified;
-    moved->etag = g_strdup(old->etag);
+    moved->etag = g_strdup(lg_object_current(old)->etag);
     moved->tag = g_strdup(old->tag);
     moved->attributes = old->attributes;
     lg_lakefs_adopt(node, moved);
@@ -128,7 +148,7 @@ static gboolean move(LgLakefsNode *node, LgLakefsNode *target, LgNode *parent, c
         return FALSE;
     /* A file replaces a stored one with the content that it has now. To a free name it can move unsent, unless the
      * caller relies on the name being free, which only the store can tell. */
-    if (((target && target->version) || !replace || node->doubtful_tag) && !lg_lakefs_commit(node, cancel, error))
+    if (((target && target->version) || !replace || node->doubtful_tag) && !lg_lakefs_commit_soon(node, cancel, error))
         return FALSE;
 
     g_autoptr(GPtrArray) nodes = subtree(node);
@@ -140,7 +160,9 @@ static gboolean move(LgLakefsNode *node, LgLakefsNode *target, LgNode *parent, c
             lg_draft_stop_sending(moving->draft);
     }
     g_autoptr(LgObject) moved = NULL;
-    if (node->version && !(moved = rename_stored(node, to, replace, being_written, cancel, error)))
+    if (lake->backlog && node->version && replace)
+        moved = lg_backlog_redirect(lake->backlog, node->version, to, target ? target->version : NULL);
+    if (node->version && !moved && !(moved = rename_stored(node, to, replace, being_written, cancel, error)))
         return FALSE;
 
     if (target)
@@ -157,7 +179,8 @@ static gboolean move(LgLakefsNode *node, LgLakefsNode *target, LgNode *parent, c
     lg_catalog_record(lake->catalog, from, NULL);
     if (moved) {
         lg_lakefs_adopt(node, moved);
-        lg_lakefs_announce(lake, to);
+        if (!lg_is_provisional(moved))
+            lg_lakefs_announce(lake, to);
     }
     return TRUE;
 }

@@ -24,6 +24,7 @@ typedef struct {
     LgChannel channel;
     LgCatalog *catalog;
     LgWalks *walks;
+    LgBacklog *backlog; /* NULL without write-back. With it, the channel's store is its overlay. */
     LgSiblings *siblings;
 
     GMutex lock;
@@ -31,7 +32,7 @@ typedef struct {
     GQueue claims;          /* LgClaim, held or waiting, oldest first. */
     GQueue inquiries;       /* LgInquiry. */
     GHashTable *drafted;    /* The nodes that have a draft, each with a reference. */
-    atomic_uint n_unstored; /* Files whose bytes are only under recovered/. */
+    atomic_uint n_unstored; /* Files whose bytes are only under recovered/, and queued changes that were refused. */
 } LgLakefs;
 
 typedef enum { LG_NAMED, LG_SUPERSEDED, LG_UNLINKED } LgStanding;
@@ -149,6 +150,12 @@ void lg_lakefs_note_move(LgLakefsNode *node);
 /* Stores the draft, if it differs from the store. A failure, unless it is a cancel, keeps the bytes and is counted. */
 gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **error);
 
+/* The same, but with write-back it only queues a small file. */
+gboolean lg_lakefs_commit_soon(LgLakefsNode *node, GCancellable *cancel, GError **error);
+
+/* An LgBacklogListener for the LgLakefs `data`. It needs no claim. */
+void lg_lakefs_hear_backlog(const LgRecord *change, bool stored, void *data);
+
 /* Finds out whether a doubtful commit went through. */
 gboolean lg_lakefs_resolve_doubt(LgLakefsNode *node, GCancellable *cancel, GError **error);
 
@@ -169,6 +176,7 @@ gboolean lg_lakefs_write(LgNode *base, LgHandle *handle, uint64_t offset, const 
                          const LgCall *call, GError **error);
 gboolean lg_lakefs_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error);
 gboolean lg_lakefs_sync(LgNode *base, LgHandle *handle, const LgCall *call, GError **error);
+gboolean lg_lakefs_sync_folder(LgNode *base, const LgCall *call, GError **error);
 void lg_lakefs_release(LgNode *base, LgHandle *handle);
 gboolean lg_lakefs_change(LgNode *base, LgHandle *handle, const LgChange *change, LgStat *stat, const LgCall *call,
                           GError **error);

@@ -8,9 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STATE, CONNECTION, URL, PATH, FROM, ETAG, TAG, MODE, MTIME, SIZE, CHECKSUM, SEAL, N_FIELDS };
+enum { STATE, CONNECTION, URL, PATH, FROM, ETAG, TAG, MODE, MTIME, SIZE, CHECKSUM, KIND, ORDER, SEAL, N_FIELDS };
 
-static const char *const states[] = {"changed", "committing", "stored", "removed"};
+static const char *const states[] = {"changed", "committing", "stored", "removed", "put", "attributes", "remove"};
+static const char *const kinds[] = {"file", "folder", "symlink"};
 
 static void add_text(GString *line, const char *text) {
     g_string_append_uri_escaped(line, text ? text : "", "/:@", FALSE);
@@ -36,6 +37,10 @@ static GString *format(const LgRecord *record) {
     add_number(line, record->attributes.has_mtime, record->attributes.mtime);
     add_number(line, true, (int64_t)record->size);
     g_string_append_printf(line, "%016" PRIx64 " ", record->checksum);
+    if (lg_record_is_queued(record)) {
+        add_text(line, kinds[record->kind]);
+        add_number(line, true, (int64_t)record->order);
+    }
     g_string_append_printf(line, "%016" PRIx64 "\n", lg_crc64(0, line->str, line->len));
     return line;
 }
@@ -60,8 +65,12 @@ static char *read_text(const char *field) {
 
 static bool parse(LgRecord *record, const char *line) {
     g_auto(GStrv) fields = g_strsplit(line, " ", N_FIELDS);
-    if (g_strv_length(fields) != N_FIELDS ||
-        g_ascii_strtoull(fields[SEAL], NULL, 16) != lg_crc64(0, line, strlen(line) - strlen(fields[SEAL])))
+    guint n_fields = g_strv_length(fields);
+    bool queued = n_fields == N_FIELDS; /* Other records go from the checksum straight to the seal. */
+    if (!queued && n_fields != KIND + 1)
+        return false;
+    const char *seal = fields[n_fields - 1];
+    if (g_ascii_strtoull(seal, NULL, 16) != lg_crc64(0, line, strlen(line) - strlen(seal)))
         return false;
     *record = (LgRecord){
         .connection = read_text(fields[CONNECTION]),
@@ -76,12 +85,16 @@ static bool parse(LgRecord *record, const char *line) {
                        .mtime = g_ascii_strtoll(fields[MTIME], NULL, 10)},
         .size = g_ascii_strtoull(fields[SIZE], NULL, 10),
         .checksum = g_ascii_strtoull(fields[CHECKSUM], NULL, 16),
+        .order = queued ? g_ascii_strtoull(fields[ORDER], NULL, 10) : 0,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
         if (g_str_equal(fields[STATE], states[i]))
             record->state = i;
-    return record->connection && lg_store_path_is_valid(record->connection) && record->url && record->path &&
-           lg_store_path_is_valid(record->path);
+    for (size_t i = 0; queued && i < G_N_ELEMENTS(kinds); i++)
+        if (g_str_equal(fields[KIND], kinds[i]))
+            record->kind = i;
+    return queued == lg_record_is_queued(record) && record->connection && lg_store_path_is_valid(record->connection) &&
+           record->url && record->path && lg_store_path_is_valid(record->path);
 }
 
 gboolean lg_record_load_file(LgRecord *record, const char *file, GError **error) {
@@ -92,6 +105,13 @@ gboolean lg_record_load_file(LgRecord *record, const char *file, GError **error)
     else if (!g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
         return lg_fail(error, LG_ERROR_FAILED, "%s", failure->message);
     return (text && parse(record, text)) || lg_fail(error, LG_ERROR_DATA, "its record is damaged");
+}
+
+LgCommit lg_record_commit(const LgRecord *record) {
+    return (LgCommit){.condition = {.absent = !record->etag, .etag = record->etag},
+                      .attributes = record->attributes,
+                      .symlink = record->kind == LG_OBJECT_SYMLINK,
+                      .tag = record->tag};
 }
 
 void lg_record_clear(LgRecord *record) {

@@ -8,6 +8,9 @@ typedef enum {
     LG_RECORD_COMMITTING, /* It is whole, and on its way to the store. */
     LG_RECORD_STORED,
     LG_RECORD_REMOVED,
+    LG_RECORD_PUT, /* This and those after it are changes that write-back has queued. */
+    LG_RECORD_ATTRIBUTES,
+    LG_RECORD_REMOVE,
 } LgRecordState;
 
 typedef struct {
@@ -16,12 +19,23 @@ typedef struct {
     char *path;
     uint64_t from; /* The bytes before this are not in the staged file, but in the version that `etag` names. */
 
-    /* While committing. */
+    /* While committing or queued. */
     char *etag; /* The version to replace. NULL if the name must be free. */
     char *tag;
     LgAttributes attributes;
     uint64_t size, checksum; /* The CRC-64 of the bytes between `from` and `size`. */
+
+    /* While queued. */
+    LgObjectKind kind;
+    uint64_t order; /* Among one mount's changes. */
 } LgRecord;
+
+static inline bool lg_record_is_queued(const LgRecord *record) {
+    return record->state >= LG_RECORD_PUT;
+}
+
+/* The commit that it describes, which borrows from it. */
+LgCommit lg_record_commit(const LgRecord *record);
 
 /* Does not sync: a record that a power cut has damaged fails to load. */
 gboolean lg_record_save(const LgRecord *record, const char *file, GError **error);

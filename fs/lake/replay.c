@@ -22,14 +22,6 @@ static LgLakefs *find_lake(const Replay *replay, const LgRecord *record) {
     return NULL;
 }
 
-/* Nothing was synced, so after a power cut the record may have reached the disk without the bytes. */
-static gboolean verify(const LgStaged *staged, GError **error) {
-    const LgRecord *record = &staged->record;
-    uint64_t sum = 0;
-    return lg_staged_sum(staged, record->from, record->size, &sum, NULL, error) &&
-           (sum == record->checksum || lg_fail(error, LG_ERROR_DATA, "the staged file is damaged"));
-}
-
 /* Sets `current` to what has the name now, if anything. */
 static gboolean look(LgLakefs *lake, const LgRecord *record, LgObject **current, GError **error) {
     g_autoptr(GError) failure = NULL;
@@ -47,9 +39,7 @@ static bool has_landed(const LgRecord *record, const LgObject *current) {
 static LgObject *send_again(LgLakefs *lake, const LgStaged *staged, const LgObject *base, GError **error) {
     const LgRecord *record = &staged->record;
     LgSource source = {staged, base, record->from};
-    LgCommit commit = {.condition = {.absent = !record->etag, .etag = record->etag},
-                       .attributes = record->attributes,
-                       .tag = record->tag};
+    LgCommit commit = lg_record_commit(record);
     if (record->size <= lake->channel.resources->block_size)
         return lg_send_whole(&lake->channel, record->path, &source, record->size, &commit, NULL, error);
     bool appends = base && record->from == base->size && record->size > record->from;
@@ -66,7 +56,7 @@ static gboolean finish_commit(LgLakefs *lake, const LgStaged *staged, GError **e
         return TRUE;
     if (record->etag ? !before || g_strcmp0(before->etag, record->etag) != 0 : before != NULL)
         return lg_fail(error, LG_ERROR_STALE, "someone else has changed it");
-    if (!verify(staged, error))
+    if (!lg_staged_verify(staged, error))
         return FALSE;
     sent = send_again(lake, staged, before, error);
     /* The dead mount's own request may have got there first. */
@@ -94,11 +84,15 @@ static void postpone(const LgStaged *staged, const char *reason) {
            staged->record.path, reason, staged->path);
 }
 
+static void postpone_homeless(const LgStaged *staged) {
+    g_autofree char *reason = g_strdup_printf("this mount has no such connection to %s", staged->record.url);
+    postpone(staged, reason);
+}
+
 static void replay_commit(const Replay *replay, LgStaged *staged) {
     LgLakefs *lake = find_lake(replay, &staged->record);
     if (!lake) {
-        g_autofree char *reason = g_strdup_printf("this mount has no such connection to %s", staged->record.url);
-        postpone(staged, reason);
+        postpone_homeless(staged);
         return;
     }
     g_autoptr(GError) error = NULL;
@@ -131,13 +125,17 @@ static void keep_nameless(const Replay *replay, LgStaged *staged, const char *re
     keep(replay, staged, reason);
 }
 
-static void settle_orphan(const char *file, void *data) {
-    const Replay *replay = data;
+/* Adds it to `queued` instead, if it is a change that write-back queued. */
+static void settle_orphan(const Replay *replay, const char *file, GPtrArray *queued) {
     g_autoptr(LgStaged) staged = lg_staged_adopt(replay->resources->staging, file);
     g_autofree char *record = lg_staging_record_path(file);
     g_autoptr(GError) error = NULL;
     if (!lg_record_load_file(&staged->record, record, &error))
         keep_nameless(replay, staged, error->message);
+    else if (lg_record_is_queued(&staged->record) && find_lake(replay, &staged->record))
+        g_ptr_array_add(queued, g_steal_pointer(&staged));
+    else if (lg_record_is_queued(&staged->record))
+        postpone_homeless(staged);
     else if (staged->record.state == LG_RECORD_COMMITTING)
         replay_commit(replay, staged);
     else if (staged->record.state == LG_RECORD_CHANGED)
@@ -146,7 +144,38 @@ static void settle_orphan(const char *file, void *data) {
         lg_staged_stop_keeping(staged);
 }
 
+/* Takes the lake's own out of `queued`. It needs no `write_back`, which may have been turned off since. */
+static void replay_backlog(const Replay *replay, LgLakefs *lake, GPtrArray *queued) {
+    LgBacklog *backlog = lg_backlog_new(&lake->channel, lg_lakefs_hear_backlog, lake);
+    for (guint i = 0; i < queued->len; i++)
+        if (queued->pdata[i] && find_lake(replay, &((LgStaged *)queued->pdata[i])->record) == lake)
+            lg_backlog_resume(backlog, g_steal_pointer(&queued->pdata[i]));
+    if (g_hash_table_contains(replay->unreachable, lake) || !lg_backlog_wait(backlog, "", NULL, NULL))
+        g_hash_table_add(replay->unreachable, lake);
+    unsigned n_left = lg_backlog_stop(backlog);
+    if (n_left)
+        lg_log(LG_LOG_WARNING, "%s: the store does not answer; queued changes that wait for the next mount: %u",
+               lake->name, n_left);
+    lake->n_unstored += n_left;
+    lg_backlog_free(backlog);
+}
+
+static int compare_order(const void *a, const void *b) {
+    uint64_t first = (*(LgStaged *const *)a)->record.order, second = (*(LgStaged *const *)b)->record.order;
+    return (first > second) - (first < second);
+}
+
+static void settle_orphans(const GPtrArray *files, void *data) {
+    const Replay *replay = data;
+    g_autoptr(GPtrArray) queued = g_ptr_array_new();
+    for (guint i = 0; i < files->len; i++)
+        settle_orphan(replay, files->pdata[i], queued);
+    g_ptr_array_sort(queued, compare_order);
+    for (guint i = 0; queued->len && i < replay->lakes->len; i++)
+        replay_backlog(replay, replay->lakes->pdata[i], queued);
+}
+
 void lg_replay(LgResources *resources, GPtrArray *lakes) {
     g_autoptr(GHashTable) unreachable = g_hash_table_new(NULL, NULL);
-    lg_staging_visit_orphans(resources->staging, settle_orphan, &(Replay){resources, lakes, unreachable});
+    lg_staging_visit_orphans(resources->staging, settle_orphans, &(Replay){resources, lakes, unreachable});
 }

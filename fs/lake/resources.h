@@ -27,7 +27,8 @@ typedef struct {
     GCond upload_ended;
     size_t upload_bytes;
 
-    atomic_uint_least64_t cache_hits, cache_misses, staged_files, staged_bytes, commits, failed_commits;
+    atomic_uint_least64_t cache_hits, cache_misses, staged_files, staged_bytes, commits, failed_commits,
+        pending_changes;
 } LgResources;
 
 LgResources *lg_resources_new(const LgConfig *config, GError **error);
@@ -43,7 +44,8 @@ typedef struct {
     LgStore *store;
     GThreadPool *downloads, *uploads; /* Of LgTask. */
     size_t upload_bytes;              /* Under `upload_lock`. */
-    atomic_uint_least64_t cache_hits, cache_misses, staged_files, staged_bytes, commits, failed_commits;
+    atomic_uint_least64_t cache_hits, cache_misses, staged_files, staged_bytes, commits, failed_commits,
+        pending_changes;
 } LgChannel;
 
 /* Adds to one of the counts, for the connection and for the mount. */

@@ -46,28 +46,43 @@ LgStaged *lg_staged_adopt(LgStaging *staging, const char *file) {
     return staged;
 }
 
-LgStaged *lg_staged_new(LgStaging *staging, const char *connection, const char *url, const char *path, GError **error) {
+static LgStaged *new_unmade(LgStaging *staging, const char *connection, const char *url, const char *path) {
     g_autofree char *file = g_strdup_printf("%s/%" G_GUINT64_FORMAT, staging->folder, (guint64)++staging->last_number);
-    g_autoptr(LgStaged) staged = lg_staged_adopt(staging, file);
+    LgStaged *staged = lg_staged_adopt(staging, file);
     staged->kept = false;
+    staged->unmade = true;
     /* It holds nothing yet. The first change writes the record. */
     staged->record = (LgRecord){
         .state = LG_RECORD_STORED, .connection = g_strdup(connection), .url = g_strdup(url), .path = g_strdup(path)};
-    int fd = open(file, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0) {
-        (void)fail(staged, "create", errno, error);
-        return NULL;
-    }
-    if (++staging->n_descriptors <= MAX_DESCRIPTORS) {
+    return staged;
+}
+
+static gboolean make(LgStaged *staged, GError **error) {
+    int fd = open(staged->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return fail(staged, "create", errno, error);
+    staged->unmade = false;
+    if (++staged->staging->n_descriptors <= MAX_DESCRIPTORS) {
         staged->fd = fd;
     } else {
-        staging->n_descriptors--;
+        staged->staging->n_descriptors--;
         close(fd);
     }
-    return g_steal_pointer(&staged);
+    return TRUE;
+}
+
+LgStaged *lg_staged_new(LgStaging *staging, const char *connection, const char *url, const char *path, GError **error) {
+    g_autoptr(LgStaged) staged = new_unmade(staging, connection, url, path);
+    return make(staged, error) ? g_steal_pointer(&staged) : NULL;
+}
+
+LgStaged *lg_staged_new_like(const LgStaged *staged) {
+    return new_unmade(staged->staging, staged->record.connection, staged->record.url, staged->record.path);
 }
 
 gboolean lg_staged_note(LgStaged *staged, GError **error) {
+    if (staged->unmade && !make(staged, error))
+        return FALSE;
     g_autofree char *file = lg_staging_record_path(staged->path);
     return lg_record_save(&staged->record, file, error);
 }
@@ -95,6 +110,13 @@ gboolean lg_staged_sum(const LgStaged *staged, uint64_t from, uint64_t to, uint6
         *sum = lg_crc64(*sum, buffer, length);
     }
     return TRUE;
+}
+
+gboolean lg_staged_verify(const LgStaged *staged, GError **error) {
+    const LgRecord *record = &staged->record;
+    uint64_t sum = 0;
+    return lg_staged_sum(staged, record->from, record->size, &sum, NULL, error) &&
+           (sum == record->checksum || lg_fail(error, LG_ERROR_DATA, "the staged file is damaged"));
 }
 
 static uint64_t round_up(uint64_t offset) {
@@ -256,9 +278,9 @@ void lg_staged_stop_keeping(LgStaged *staged) {
 
 void lg_staged_free(LgStaged *staged) {
     lg_staged_reclaim(staged);
-    if (!staged->kept)
+    if (!staged->unmade && !staged->kept)
         unlink(place(staged));
-    if (!staged->kept || staged->recovered) {
+    if (!staged->unmade && (!staged->kept || staged->recovered)) {
         g_autofree char *record = lg_staging_record_path(staged->path);
         unlink(record);
     }
@@ -267,6 +289,7 @@ void lg_staged_free(LgStaged *staged) {
         staged->staging->n_descriptors--;
     }
     give_back(staged, staged->taken);
+    lg_staged_set_storing(staged, false);
     lg_record_clear(&staged->record);
     g_free(staged->recovered);
     g_free(staged->path);

@@ -14,11 +14,15 @@ typedef struct {
     /* Private. */
     int fd; /* -1 if it is opened for each call. */
     uint64_t length, taken;
+    bool unmade; /* Nothing is on disk yet. */
     bool storing, offered, dropped;
     GList link;
 } LgStaged;
 
 LgStaged *lg_staged_new(LgStaging *staging, const char *connection, const char *url, const char *path, GError **error);
+
+/* Another for the same file. It is not on disk until its record is written, which must come before any other use. */
+LgStaged *lg_staged_new_like(const LgStaged *staged);
 
 /* Takes over what a dead mount left at `file`, as kept. The caller loads `record`. */
 LgStaged *lg_staged_adopt(LgStaging *staging, const char *file);
@@ -36,6 +40,10 @@ gboolean lg_staged_resize(LgStaged *staged, uint64_t size, GError **error);
 /* Continues the CRC-64 `sum` over the bytes between `from` and `to`. */
 gboolean lg_staged_sum(const LgStaged *staged, uint64_t from, uint64_t to, uint64_t *sum, GCancellable *cancel,
                        GError **error);
+
+/* Checks the bytes against the record. Nothing is synced, so a power cut may have let only the record reach the disk.
+ */
+gboolean lg_staged_verify(const LgStaged *staged, GError **error);
 
 /* Frees the room of the bytes before `end`, where the disk can. */
 void lg_staged_drop_start(LgStaged *staged, uint64_t end);

@@ -79,28 +79,34 @@ static GPtrArray *paths_in(const char *folder) {
     return paths;
 }
 
-static void visit_folder(const char *folder, void (*visit)(const char *file, void *data), void *data) {
-    g_autoptr(GPtrArray) paths = paths_in(folder);
+static void visit_folder(const char *folder, void (*visit)(const GPtrArray *files, void *data), void *data) {
+    g_autoptr(GPtrArray) paths = paths_in(folder), files = g_ptr_array_new();
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (!g_str_has_suffix(path, RECORD_SUFFIX)) {
-            visit(path, data);
+            g_ptr_array_add(files, (char *)path);
             continue;
         }
         g_autofree char *file = g_strndup(path, strlen(path) - strlen(RECORD_SUFFIX));
         if (access(file, F_OK) != 0 && errno == ENOENT)
             unlink(path);
     }
+    visit(files, data);
     rmdir(folder);
 }
 
-void lg_staging_visit_orphans(LgStaging *staging, void (*visit)(const char *file, void *data), void *data) {
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void lg_staging_visit_orphans(LgStaging *staging, void (*visit)(const GPtrArray *files, void *data), void *data) {
     g_autofree char *parent = g_path_get_dirname(staging->folder);
     int guard = lock_folder(parent, LOCK_EX);
     if (guard < 0)
         return;
     g_autoptr(GPtrArray) folders = paths_in(parent);
     close(guard);
+    g_ptr_array_sort(folders, compare_paths);
     for (guint i = 0; i < folders->len; i++) {
         int lock = lock_folder(folders->pdata[i], LOCK_EX | LOCK_NB);
         if (lock >= 0) {

@@ -22,8 +22,8 @@ typedef struct {
 LgStaging *lg_staging_new(const char *state_dir, uint64_t limit, GError **error);
 void lg_staging_free(LgStaging *staging);
 
-/* Calls `visit` with the path of each staged file that a dead mount has left, while no other mount can take it. */
-void lg_staging_visit_orphans(LgStaging *staging, void (*visit)(const char *file, void *data), void *data);
+/* Calls `visit` with the paths of the staged files of each dead mount, oldest first, while no other can take them. */
+void lg_staging_visit_orphans(LgStaging *staging, void (*visit)(const GPtrArray *files, void *data), void *data);
 
 /* The path of a staged file's record. */
 char *lg_staging_record_path(const char *file);

@@ -12,7 +12,8 @@ mode_t lg_lakefs_type(const LgObject *object) {
 }
 
 bool lg_lakefs_same_version(const LgObject *a, const LgObject *b) {
-    return a && b && a->kind == b->kind && g_strcmp0(a->etag, b->etag) == 0;
+    return a && b && a->kind == b->kind &&
+           (a == b || g_strcmp0(lg_object_current(a)->etag, lg_object_current(b)->etag) == 0);
 }
 
 static void describe(const LgLakefsNode *node, LgStat *stat) {

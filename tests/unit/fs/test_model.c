@@ -2,6 +2,8 @@
  *
  *   test_model [FIRST-SEED [SEEDS]]    each seed is a new volume and 1,000 operations
  *
+ * Every fifth seed has write-back on. A fault or a lost race is then heard of later, so tests/mount covers those.
+ *
  * A name says what it is: a, b and c are files, s is a symlink, and d and e are folders. */
 #include "common/log.h"
 #include "fs/lake/catalog.h"
@@ -16,6 +18,7 @@ static Model model;
 static const LgVolumeOps *ops;
 static GRand *dice;
 static LgNode *cached[N_CACHED]; /* Inodes that the kernel has yet to forget. */
+static bool write_back;
 static MemoryFault armed;
 static GError *error;
 static LgStat seen;
@@ -30,7 +33,7 @@ static bool struck(MemoryFault fault) {
 }
 
 static void arm(bool may_lose_reply) {
-    armed = roll(6) ? MEMORY_HEALTHY : 1 + roll(3);
+    armed = write_back || roll(6) ? MEMORY_HEALTHY : 1 + roll(3);
     if (armed == MEMORY_LOSE_REPLY && !may_lose_reply)
         armed = MEMORY_REFUSE_CHANGE;
     model.rig.memory->fault = armed;
@@ -385,6 +388,9 @@ static void lose_race(File *file) {
 static void step_rival(void) {
     g_autofree char *path = pick_path("abc");
     File *file = model_open_file(&model, path);
+    if (write_back && (file || roll(4)))
+        return;
+    EXPECT(ops->sync_folder(model.rig.lake->root, &call, NULL));
     bool existed = g_hash_table_contains(model.stored, path),
          removes = existed && !(file && file->doubtful) && !roll(3);
     model_note("someone else %s %s", removes ? "removes" : "writes", path);
@@ -416,6 +422,9 @@ static void end_step(void) {
             handle->file->shaken |= fired && armed == MEMORY_REFUSE_TRANSFER;
     armed = MEMORY_HEALTHY;
     g_clear_error(&error);
+    if (write_back && roll(40))
+        return;
+    EXPECT(ops->sync_folder(model.rig.lake->root, &call, NULL));
     model_check_store(&model);
 }
 
@@ -428,7 +437,10 @@ static void run(guint32 seed) {
     model_begin_notes(seed);
     rig_set_up_in_memory(&model.rig, NULL);
     ops = model.rig.ops;
-    model.rig.resources->block_size = BLOCK;
+    write_back = seed % 5 == 0;
+    if (write_back)
+        lg_lakefs_write_back(model.rig.lake);
+    model.rig.resources->block_size = write_back ? 4 * BLOCK : BLOCK;
     model.rig.resources->upload_limit = (size_t)3 * BLOCK;
     model.rig.resources->freshness = seed % 3 ? G_TIME_SPAN_HOUR : 0;
     model.rig.memory->refuses_append = seed % 2;
@@ -442,7 +454,8 @@ static void run(guint32 seed) {
     for (Handle *handle = model.handles; handle < model.handles + MODEL_HANDLES; handle++)
         if (handle->file)
             release(handle);
-    end_step();
+    EXPECT(ops->sync_folder(model.rig.lake->root, &call, NULL));
+    model_check_store(&model);
     memset((void *)cached, 0, sizeof cached);
     rig_tear_down(&model.rig, NULL);
     g_hash_table_unref(model.stored);
