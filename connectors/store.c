@@ -158,7 +158,7 @@ GHashTable *lg_store_survey(LgStore *store, const char *path, gboolean deep, siz
 }
 
 gboolean lg_store_can_survey(const LgStore *store) {
-    return store->ops->survey != NULL;
+    return (store->inner ? store->inner : store)->ops->survey != NULL;
 }
 
 static gboolean check_range(const LgObject *object, uint64_t offset, size_t length, GError **error) {

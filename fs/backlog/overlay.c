@@ -100,6 +100,36 @@ static gboolean overlay_list(LgStore *store, const char *path, gboolean recursiv
     return TRUE;
 }
 
+static void mark_partial(GHashTable *folders, const char *path) {
+    if (g_hash_table_contains(folders, path))
+        g_hash_table_insert(folders, g_strdup(path), NULL);
+}
+
+/* Folders with changes count as seen only in part, which leaves them to overlay_list(). */
+static GHashTable *overlay_survey(LgStore *store, const char *path, gboolean deep, size_t limit, GCancellable *cancel,
+                                  GError **error) {
+    LgBacklog *backlog = backlog_of(store);
+    g_autoptr(GPtrArray) changed = g_ptr_array_new_with_free_func(g_free);
+    g_mutex_lock(&backlog->lock);
+    const LgSpot *spot = g_hash_table_lookup(backlog->spots, path);
+    for (const GList *link = spot ? spot->within.head : NULL; link; link = link->next) {
+        const LgSpot *at = ((const LgPending *)link->data)->spot;
+        g_ptr_array_add(changed, g_strdup(at->path));
+        g_ptr_array_add(changed, g_strdup(at->parent->path));
+    }
+    bool all_here = is_unknown_to_store(lg_spot_nearest(backlog, path));
+    g_mutex_unlock(&backlog->lock);
+    if (all_here) {
+        GHashTable *folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_hash_table_insert(folders, g_strdup(path), NULL);
+        return folders;
+    }
+    GHashTable *folders = store->inner->ops->survey(store->inner, path, deep, limit, cancel, error);
+    for (guint i = 0; folders && i < changed->len; i++)
+        mark_partial(folders, changed->pdata[i]);
+    return folders;
+}
+
 /* The store's own version for `object`, once the changes that concern it are done. */
 static const LgObject *settled(LgStore *store, const LgObject *object, GCancellable *cancel, GError **error) {
     if (!lg_backlog_wait(backlog_of(store), object->path, cancel, error))
@@ -174,6 +204,7 @@ LgStore *lg_backlog_overlay(LgBacklog *backlog) {
         .check_writable = overlay_check_writable,
         .stat = overlay_stat,
         .list = overlay_list,
+        .survey = overlay_survey,
         .read = overlay_read,
         .put = overlay_put,
         .keep_folder = overlay_keep_folder,

@@ -115,6 +115,9 @@ LgObject *lg_backlog_make(LgBacklog *backlog, const char *path, const char *targ
     if (!staged)
         return NULL;
     LgRecord *record = &staged->record;
+    /* Or its time would jump when the store takes it. */
+    record->attributes.has_mtime = true;
+    record->attributes.mtime = g_get_real_time() * 1000;
     if (target) {
         record->size = strlen(target);
         record->checksum = lg_crc64(0, target, record->size);

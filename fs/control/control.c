@@ -93,7 +93,8 @@ static gboolean await_inputs(const LgNode *node, const LgCall *call, GError **er
 static gboolean control_rename(LgNode *parent, const char *name, LgNode *new_parent, const char *new_name, bool replace,
                                const LgCall *call, GError **error) {
     return admit_change(parent, name, call, error) && admit_change(new_parent, new_name, call, error) &&
-           await_inputs(parent, call, error) && lg_saved_ops.rename(parent, name, new_parent, new_name, replace, call, error);
+           await_inputs(parent, call, error) &&
+           lg_saved_ops.rename(parent, name, new_parent, new_name, replace, call, error);
 }
 
 static LgNode *control_create(LgNode *parent, const char *name, mode_t mode, LgHandle *handle, LgStat *stat,
@@ -116,7 +117,8 @@ static gboolean control_read(LgNode *node, LgHandle *handle, uint64_t offset, si
 
 static gboolean control_write(LgNode *node, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
                               const LgCall *call, GError **error) {
-    return await_inputs(node, call, error) && part_for(node, "")->write(node, handle, offset, bytes, length, call, error);
+    return await_inputs(node, call, error) &&
+           part_for(node, "")->write(node, handle, offset, bytes, length, call, error);
 }
 
 static gboolean control_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error) {

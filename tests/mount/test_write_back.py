@@ -140,12 +140,12 @@ def test_what_others_did_meanwhile_is_never_replaced_or_removed(lakegate, lake):
         theirs = dict.fromkeys(["d/added", "d/changed", "taken"], b"theirs")
         for name, data in theirs.items():
             lake.put(name, data)
-        shutil.rmtree(top / "d")
         with (top / "taken").open("xb", buffering=0) as file:
             file.write(b"ours")
             os.close(os.dup(file.fileno()))
             with pytest.raises(OSError):
                 os.fsync(file.fileno())
+        shutil.rmtree(top / "d")
         with pytest.raises(OSError) as raised:
             fsync(top)
         assert (raised.value.errno, stats(point)["failed_commits"]) == (errno.EIO, 3)
