@@ -1,21 +1,29 @@
 #include "connectors/http/http.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "connectors/http/transfer.h"
 
 #define IDLE_CONNECTIONS 128L
 #define WATCH_INTERVAL_MS 100
-#define IDLE_INTERVAL_MS 3600000
+#define EVENTS_AT_ONCE 64
 
 struct LgHttp {
     GTimeSpan connect_timeout;
     const LgRoute *route;
     GMutex lock; /* Over what follows, and each Job's `done`. */
     GThread *thread;
-    CURLM *multi; /* Other threads only wake it. */
     GQueue arrivals;
     gboolean closing;
+
+    int bell; /* An eventfd, by which other threads wake the loop. The rest is the loop's own. */
+    int sockets;
+    CURLM *multi;
+    gint64 timer; /* When libcurl wants to be called, on the monotonic clock. 0: never. */
 };
 
 /* Lives on the sender's stack. The loop lets go of it by setting `done`. */
@@ -73,6 +81,48 @@ static void end_jobs(LgHttp *http, GPtrArray *running) {
     }
 }
 
+static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *data, void *unused) {
+    const LgHttp *http = data;
+    struct epoll_event event = {(what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0),
+                                {.fd = socket}};
+    if (what == CURL_POLL_REMOVE)
+        epoll_ctl(http->sockets, EPOLL_CTL_DEL, socket, NULL);
+    else if (epoll_ctl(http->sockets, EPOLL_CTL_ADD, socket, &event) != 0)
+        epoll_ctl(http->sockets, EPOLL_CTL_MOD, socket, &event);
+    return 0;
+}
+
+static int set_timer(CURLM *multi, long milliseconds, void *data) {
+    ((LgHttp *)data)->timer = milliseconds < 0 ? 0 : g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
+    return 0;
+}
+
+static int milliseconds_to_wait(const LgHttp *http, gboolean busy) {
+    if (!http->timer)
+        return busy ? WATCH_INTERVAL_MS : -1;
+    GTimeSpan left = http->timer - g_get_monotonic_time() + G_TIME_SPAN_MILLISECOND - 1;
+    return (int)CLAMP(left / G_TIME_SPAN_MILLISECOND, 0, WATCH_INTERVAL_MS);
+}
+
+/* Only the sockets that are ready: curl_multi_perform() would poll every one for each TLS record. */
+static void move_bytes(LgHttp *http, gboolean busy) {
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int unfinished, n_events = epoll_wait(http->sockets, events, EVENTS_AT_ONCE, milliseconds_to_wait(http, busy));
+    for (int i = 0; i < n_events; i++) {
+        eventfd_t rings;
+        int ready = (events[i].events & (EPOLLIN | EPOLLERR | EPOLLHUP) ? CURL_CSELECT_IN : 0) |
+                    (events[i].events & (EPOLLOUT | EPOLLERR) ? CURL_CSELECT_OUT : 0);
+        if (events[i].data.fd == http->bell)
+            eventfd_read(http->bell, &rings);
+        else
+            curl_multi_socket_action(http->multi, events[i].data.fd, ready, &unfinished);
+    }
+    if (http->timer && http->timer <= g_get_monotonic_time()) {
+        http->timer = 0;
+        curl_multi_socket_action(http->multi, CURL_SOCKET_TIMEOUT, 0, &unfinished);
+    }
+}
+
 static void *run_loop(void *data) {
     LgHttp *http = data;
     sigset_t signals; /* A TLS write to a closed socket raises SIGPIPE. */
@@ -82,10 +132,8 @@ static void *run_loop(void *data) {
 
     g_autoptr(GPtrArray) running = g_ptr_array_new();
     while (admit_jobs(http, running)) {
-        int unfinished;
-        curl_multi_perform(http->multi, &unfinished);
+        move_bytes(http, running->len > 0);
         end_jobs(http, running);
-        curl_multi_poll(http->multi, NULL, 0, running->len ? WATCH_INTERVAL_MS : IDLE_INTERVAL_MS, NULL);
     }
     return NULL;
 }
@@ -101,9 +149,17 @@ static gboolean start_loop(LgHttp *http, GError **error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&http->lock);
     if (http->thread)
         return TRUE;
+    if ((http->sockets < 0 && (http->sockets = epoll_create1(EPOLL_CLOEXEC)) < 0) ||
+        (http->bell < 0 && (http->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0))
+        return lg_fail_errno(error, errno, "cannot wait for the network");
     if (!(http->multi = curl_multi_init()))
         return lg_fail(error, LG_ERROR_FAILED, "cannot start libcurl");
     curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
+    curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
+    curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
+    watch_socket(NULL, http->bell, CURL_POLL_IN, http, NULL);
     http->thread = g_thread_new("http", run_loop, http);
     return TRUE;
 }
@@ -112,12 +168,13 @@ LgHttp *lg_http_new(GTimeSpan connect_timeout, const LgRoute *route) {
     LgHttp *http = g_new0(LgHttp, 1);
     http->connect_timeout = connect_timeout;
     http->route = route;
+    http->bell = http->sockets = -1;
     g_mutex_init(&http->lock);
     return http;
 }
 
 static void wake_loop(GCancellable *cancel, void *http) {
-    curl_multi_wakeup(((LgHttp *)http)->multi);
+    eventfd_write(((LgHttp *)http)->bell, 1);
 }
 
 gboolean lg_http_send(LgHttp *http, const LgHttpRequest *request, LgHttpReply *reply, GCancellable *cancel,
@@ -136,7 +193,7 @@ gboolean lg_http_send(LgHttp *http, const LgHttpRequest *request, LgHttpReply *r
 
     g_mutex_lock(&http->lock);
     g_queue_push_tail(&http->arrivals, &job);
-    curl_multi_wakeup(http->multi);
+    eventfd_write(http->bell, 1);
     while (!job.done)
         g_cond_wait(&job.finished, &http->lock);
     g_mutex_unlock(&http->lock);
@@ -152,10 +209,14 @@ void lg_http_free(LgHttp *http) {
         g_mutex_lock(&http->lock);
         http->closing = TRUE;
         g_mutex_unlock(&http->lock);
-        curl_multi_wakeup(http->multi);
+        eventfd_write(http->bell, 1);
         g_thread_join(http->thread);
         curl_multi_cleanup(http->multi);
     }
+    if (http->bell >= 0)
+        close(http->bell);
+    if (http->sockets >= 0)
+        close(http->sockets);
     g_mutex_clear(&http->lock);
     g_free(http);
 }

@@ -8,6 +8,8 @@
 #define MAX_HEADERS 4096
 /* libcurl's defaults take many more system calls for a large file. */
 #define SOCKET_BUFFER_BYTES (256L * 1024)
+/* OpenSSL's own three, but the cheapest first, as browsers have it. */
+#define CIPHERS "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256"
 
 static size_t take_header(char *text, size_t size, size_t length, void *data) {
     LgHttpReply *reply = ((LgTransfer *)data)->reply;
@@ -104,9 +106,13 @@ static void set_route(LgTransfer *transfer, const char *ca_file) {
     curl_easy_setopt(easy, CURLOPT_PROXY, transfer->proxy.url ? transfer->proxy.url : "");
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    curl_easy_setopt(easy, CURLOPT_TLS13_CIPHERS, CIPHERS);
     if (ca_file) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
+    } else if (curl_version_info(CURLVERSION_NOW)->cainfo) {
+        /* The system's bundle has what its folder has. Given both, libcurl parses the bundle for each connection. */
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     }
 }
 

@@ -6,7 +6,7 @@ enum {
     N_RUNS = 8,
     DISORDER = 1 << 20, /* How far from its place in a run the kernel's threads may deliver a read. */
     SMALLEST_CHUNK = 256 << 10,
-    LARGEST_CHUNK = 4 << 20,
+    LARGEST_CHUNK = 1 << 20, /* A connection is slow, so a window moves faster in many small ranges. */
     REMOTE_WINDOW = 48 << 20,
     LOCAL_WINDOW = 4 << 20,
     TOLERATED_WASTE = 2 << 20,
