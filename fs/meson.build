@@ -8,7 +8,7 @@ fs_sources = files(
   'lake/itinerary.c', 'lake/walks.c',
 )
 fs_sources += files('fuse/surplus.c', 'lake/container.c')
-fs_sources += files('lake/siblings.c', 'lake/trail.c')
+fs_sources += files('lake/mirror.c', 'lake/siblings.c', 'lake/trail.c')
 fs_sources += files('backlog/backlog.c', 'backlog/deliver.c', 'backlog/order.c', 'backlog/overlay.c', 'backlog/queue.c')
 fs_dependencies = [common, dependency('fuse3', version: '>=3.14'), connectors]
 

@@ -1,5 +1,7 @@
 #include "fs/lake/reader.h"
 
+#include "fs/lake/mirror.h"
+
 #include <unistd.h>
 
 enum {
@@ -10,6 +12,12 @@ enum {
     REMOTE_WINDOW = 48 << 20,
     LOCAL_WINDOW = 4 << 20,
     TOLERATED_WASTE = 2 << 20,
+    LARGEST_PROBE = 32 << 10, /* A read on its own that is no larger costs only its round trip... */
+    PROBE_WORTH = 16 << 20,   /* ...in which about this much could have been streamed. */
+    FEWEST_PROBES = 16,
+    COLUMNAR_FROM = 1 << 20,
+    COLUMNAR_START = 16 << 10, /* What the kernel asks for when a program checks the first bytes. */
+    PAGE = 4096,
 };
 
 /* Outlives the reader while chunks are in flight. */
@@ -45,6 +53,8 @@ struct LgReader {
     uint64_t clock;
     size_t held;             /* Bytes in the runs' chunks. */
     uint64_t useful, wasted; /* Bytes of past chunks. */
+    uint64_t n_probes;
+    LgMirror *_Atomic mirror;
     unsigned n_reading;
     int64_t last_read;
     GList use;      /* Among the resources' readers once it has fetched ahead. */
@@ -73,11 +83,14 @@ static void unref_chunk(Chunk *chunk) {
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chunk, unref_chunk)
 
-static GBytes *fetch(Source *source, uint64_t offset, size_t length, GCancellable *cancel, GError **error) {
+static GBytes *fetch(Source *source, LgMirror *mirror, uint64_t offset, size_t length, GCancellable *cancel,
+                     GError **error) {
     if (!lg_check_cancel(cancel, error))
         return NULL;
     void *buffer = lg_pool_take(source->channel->resources->pool, length);
     g_autoptr(GBytes) bytes = lg_pool_bytes(buffer, length);
+    if (mirror && lg_mirror_read(mirror, offset, length, buffer))
+        return g_steal_pointer(&bytes);
     if (!lg_store_read(source->channel->store, source->version, offset, length, buffer, cancel, error))
         return NULL;
     return g_steal_pointer(&bytes);
@@ -85,7 +98,7 @@ static GBytes *fetch(Source *source, uint64_t offset, size_t length, GCancellabl
 
 static void fetch_chunk(LgTask *task) {
     g_autoptr(Chunk) chunk = (Chunk *)task;
-    GBytes *bytes = fetch(chunk->source, chunk->offset, chunk->length, chunk->cancel, &chunk->failure);
+    GBytes *bytes = fetch(chunk->source, NULL, chunk->offset, chunk->length, chunk->cancel, &chunk->failure);
     g_mutex_lock(&chunk->source->lock);
     chunk->bytes = bytes;
     chunk->done = true;
@@ -266,7 +279,22 @@ static GBytes *read_piece(LgReader *reader, uint64_t offset, uint64_t end, GCanc
         g_propagate_error(error, g_error_copy(chunk->failure));
         return NULL;
     }
-    return fetch(source, offset, end - offset, cancel, error);
+    return fetch(source, reader->mirror, offset, end - offset, cancel, error);
+}
+
+/* Such a file is read from its end first, and then only in the columns that are wanted. */
+static bool is_columnar(const LgObject *version) {
+    return version->size >= COLUMNAR_FROM &&
+           (g_str_has_suffix(version->path, ".parquet") || g_str_has_suffix(version->path, ".orc"));
+}
+
+/* Begins a copy once the probes have taken as long as it will, so that reading takes at most about twice as long as the
+ * better of the two ways. */
+static void count_probe(LgReader *reader) {
+    const Source *source = reader->source;
+    if (++reader->n_probes == MAX(source->version->size / PROBE_WORTH, FEWEST_PROBES) &&
+        lg_store_is_remote(source->channel->store) && !is_columnar(source->version))
+        reader->mirror = lg_mirror_new(source->channel, source->version);
 }
 
 static gboolean begin_read(LgReader *reader, uint64_t offset, size_t length, GError **error) {
@@ -278,6 +306,8 @@ static gboolean begin_read(LgReader *reader, uint64_t offset, size_t length, GEr
     }
     reader->n_reading++;
     Run *run = join_run(reader, offset, length);
+    if (run->reads == 1 && length <= LARGEST_PROBE)
+        count_probe(reader);
     drop_passed_chunks(reader, run);
     read_ahead(reader, run);
     return TRUE;
@@ -313,10 +343,26 @@ gboolean lg_reader_read(LgReader *reader, uint64_t offset, size_t length, GPtrAr
     return offset == end;
 }
 
+/* As much as query engines ask for in the hope of getting the whole footer. */
+static void fetch_tail(LgReader *reader) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&reader->source->lock);
+    uint64_t size = reader->source->version->size;
+    uint64_t offset = (size - CLAMP(size / 256, SMALLEST_CHUNK / 4, SMALLEST_CHUNK)) / PAGE * PAGE;
+    if (!has_room(reader, size - offset, SIZE_MAX))
+        return;
+    restart_run(reader, reader->runs + 1, offset);
+    Chunk *chunk = add_chunk(reader, reader->runs + 1, size - offset);
+    g_thread_pool_push(reader->source->channel->downloads, g_atomic_rc_box_acquire(chunk), NULL);
+}
+
 gboolean lg_reader_start(LgReader *reader, size_t length, GCancellable *cancel, GError **error) {
     Source *source = reader->source;
+    if (length == LG_READER_START && is_columnar(source->version)) {
+        fetch_tail(reader);
+        length = COLUMNAR_START;
+    }
     length = MIN(source->version->size, length);
-    g_autoptr(GBytes) bytes = fetch(source, 0, length, cancel, error);
+    g_autoptr(GBytes) bytes = fetch(source, NULL, 0, length, cancel, error);
     if (!bytes)
         return FALSE;
 
@@ -354,6 +400,8 @@ static void clear_reader(void *data) {
     g_mutex_lock(&reader->source->lock);
     drop_runs(reader);
     g_mutex_unlock(&reader->source->lock);
+    if (reader->mirror)
+        lg_mirror_free(reader->mirror);
     g_clear_error(&reader->outage);
     g_atomic_rc_box_release_full(reader->source, clear_source);
 }

@@ -7,8 +7,9 @@ enum {
     FIRST_CREDIT = 8,
     CREDIT_PER_USE = 4,
     MOST_AHEAD = 256,
-    FILE_COST = 2048,        /* Bytes, roughly, beside its content. */
-    LARGEST_START = 4 << 20, /* Past this a file's own read-ahead has got going. */
+    FILE_COST = 2048,                  /* Bytes, roughly, beside its content. */
+    LARGEST_START = 4 << 20,           /* Past this a file's own read-ahead has got going. */
+    LISTING_TIME = G_TIME_SPAN_SECOND, /* A folder that takes longer is too large to list on a guess. */
     IDLE_TIME = 5 * G_TIME_SPAN_SECOND,
 };
 
@@ -37,6 +38,15 @@ typedef struct {
     GError *failure;
 } File;
 
+/* A listing that no program asked for. There is one at a time. */
+typedef struct {
+    LgTask task;
+    LgSiblings *siblings;
+    char *folder; /* NULL: none is under way. */
+    GCancellable *cancel;
+    int64_t ends;
+} Listing;
+
 struct LgSiblings {
     LgChannel *channel;
     LgCatalog *catalog;
@@ -44,11 +54,12 @@ struct LgSiblings {
     atomic_bool whole;
 
     GMutex lock; /* Over what follows and every File. Taken before the catalog's and a reader's. */
-    GCond arrived, closed;
+    GCond arrived, alarm;
     Visitor visitors[N_VISITORS];
     GHashTable *files; /* Path to File. */
     GQueue uses;       /* The same, least recently wanted first. */
     size_t bytes;
+    Listing listing;
     unsigned n_fetching;
     int64_t used;
     GThread *sweeper;
@@ -84,17 +95,17 @@ static gboolean is_at_rest(void *path, void *data, void *unused) {
     return !file->fetching && !file->n_waiting;
 }
 
-/* A quarter of read-ahead's room, so that a large file that is read meanwhile keeps its window. */
+/* Half of read-ahead's room, so that a large file that is read meanwhile keeps its window. */
 static bool make_room(LgSiblings *siblings, size_t length) {
     const LgResources *resources = siblings->channel->resources;
     size_t room = lg_resources_read_ahead_room(resources);
-    for (GList *link = siblings->uses.head; link && siblings->bytes + FILE_COST + length > room / 4;) {
+    for (GList *link = siblings->uses.head; link && siblings->bytes + FILE_COST + length > room / 2;) {
         File *file = link->data;
         link = link->next;
         if (is_at_rest(NULL, file, NULL) && (!file->reader || file->wanted < siblings->used - G_TIME_SPAN_SECOND))
             g_hash_table_remove(siblings->files, file->version->path);
     }
-    return siblings->bytes + FILE_COST + length <= room / 4 && resources->read_ahead_bytes + length <= room * 3 / 4;
+    return siblings->bytes + FILE_COST + length <= room / 2 && resources->read_ahead_bytes + length <= room * 3 / 4;
 }
 
 static void fetch_file(LgTask *task) {
@@ -169,6 +180,28 @@ static Visitor *add_visitor(LgSiblings *siblings, const char *path) {
     return oldest;
 }
 
+static void list_folder(LgTask *task) {
+    Listing *listing = (Listing *)task;
+    LgSiblings *siblings = listing->siblings;
+    g_autoptr(GPtrArray) objects =
+        lg_catalog_list(siblings->catalog, (LgAsker){0}, listing->folder, listing->cancel, NULL);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&siblings->lock);
+    g_clear_pointer(&listing->folder, g_free);
+    g_clear_object(&listing->cancel);
+    siblings->n_fetching--;
+    g_cond_broadcast(&siblings->arrived);
+}
+
+static void list_if_worth_it(LgSiblings *siblings, LgTrail *trail) {
+    char *folder = siblings->listing.folder ? NULL : lg_trail_folder_to_list(trail);
+    if (!folder)
+        return;
+    siblings->listing = (Listing){{list_folder}, siblings, folder, g_cancellable_new(), siblings->used + LISTING_TIME};
+    siblings->n_fetching++;
+    g_thread_pool_push(siblings->channel->downloads, &siblings->listing, NULL);
+    g_cond_signal(&siblings->alarm);
+}
+
 /* A wrong first guess must not be the last, so an order that goes on earns another each time that it doubles. */
 static unsigned earnings_of_miss(LgTrail *trail) {
     unsigned run = lg_trail_run(trail);
@@ -183,6 +216,8 @@ static void follow(LgSiblings *siblings, const File *file, const char *path, pid
         visitor = add_visitor(siblings, path);
     visitor->thread = thread;
     visitor->used = siblings->used;
+
+    list_if_worth_it(siblings, visitor->trail);
 
     bool foreseen = file && file->reader && !file->failure;
     visitor->uses += foreseen;
@@ -210,7 +245,10 @@ static void *sweep(void *data) {
         int64_t now = g_get_monotonic_time();
         if (now >= siblings->used + IDLE_TIME)
             forget_all(siblings);
-        g_cond_wait_until(&siblings->closed, &siblings->lock, now + IDLE_TIME / 2);
+        if (now >= siblings->listing.ends)
+            g_cancellable_cancel(siblings->listing.cancel);
+        g_cond_wait_until(&siblings->alarm, &siblings->lock,
+                          now < siblings->listing.ends ? siblings->listing.ends : now + IDLE_TIME / 2);
     }
     return NULL;
 }
@@ -266,14 +304,15 @@ LgSiblings *lg_siblings_new(LgChannel *channel, LgCatalog *catalog) {
                              .files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file)};
     g_mutex_init(&siblings->lock);
     g_cond_init(&siblings->arrived);
-    g_cond_init(&siblings->closed);
+    g_cond_init(&siblings->alarm);
     return siblings;
 }
 
 void lg_siblings_free(LgSiblings *siblings) {
     g_cancellable_cancel(siblings->closing);
     g_mutex_lock(&siblings->lock);
-    g_cond_signal(&siblings->closed);
+    g_cancellable_cancel(siblings->listing.cancel);
+    g_cond_signal(&siblings->alarm);
     while (siblings->n_fetching)
         g_cond_wait(&siblings->arrived, &siblings->lock);
     forget_all(siblings);
@@ -284,6 +323,6 @@ void lg_siblings_free(LgSiblings *siblings) {
     g_object_unref(siblings->closing);
     g_mutex_clear(&siblings->lock);
     g_cond_clear(&siblings->arrived);
-    g_cond_clear(&siblings->closed);
+    g_cond_clear(&siblings->alarm);
     g_free(siblings);
 }

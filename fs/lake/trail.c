@@ -8,6 +8,7 @@ enum {
     SURE_RUN = 6,       /* Chance seldom gives one so long. */
     SHUFFLED_LEAST = 8, /* Files opened in one folder... */
     SHUFFLED_PART = 16, /* ...which must also be one in so many of its names. */
+    UNLISTED_LEAST = 12,
     MOST_STEPS = 16384, /* Names that one guess looks at. */
     MOST_FOLDERS = 512,
 };
@@ -174,6 +175,12 @@ bool lg_trail_is_shuffled(LgTrail *trail) {
         return false;
     const GPtrArray *objects = listing_of(trail, trail->last, folder_length(trail->last));
     return objects && objects->len / SHUFFLED_PART <= trail->n_beside;
+}
+
+char *lg_trail_folder_to_list(LgTrail *trail) {
+    size_t length = folder_length(trail->last);
+    bool worth = trail->n_beside == UNLISTED_LEAST && !listing_of(trail, trail->last, length);
+    return worth ? g_strndup(trail->last, MAX(length, 1) - 1) : NULL;
 }
 
 static guint index_after(const Order *order, const GPtrArray *objects, const Step *step) {

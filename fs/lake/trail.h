@@ -21,6 +21,10 @@ unsigned lg_trail_run(const LgTrail *trail);
 /* Whether so much of the last file's folder has been opened, in no known order, that the rest is likely to follow. */
 bool lg_trail_is_shuffled(LgTrail *trail);
 
+/* The last file's folder if it has just become worth listing, because many of its files were opened by names known from
+ * elsewhere. Otherwise NULL. */
+char *lg_trail_folder_to_list(LgTrail *trail);
+
 /* Shows `visit` the files that are likely to come, soonest first, until it gives false. */
 typedef bool (*LgTrailVisit)(const LgObject *file, void *data);
 void lg_trail_foresee(LgTrail *trail, LgTrailVisit visit, void *data);
