@@ -11,10 +11,13 @@ struct LgMirror {
     LgObject *version;
     GCancellable *ended;
 
+    atomic_bool *has; /* By block. */
+    GMutex writing;
+
     GMutex lock;    /* Over what follows. */
-    LgStaged *file; /* On offer whenever the lock is free. NULL once it has ended. */
-    bool *has;      /* By block. */
-    uint64_t next;  /* The offset of the first block that no filler has taken. */
+    LgStaged *file; /* On offer while it has no users. Freed by the last of them once it has ended. */
+    unsigned n_users;
+    uint64_t next; /* The offset of the first block that no filler has taken. */
     unsigned n_fillers;
     int64_t last_read;
 };
@@ -23,51 +26,68 @@ static void clear_mirror(void *data) {
     LgMirror *mirror = data;
     lg_object_unref(mirror->version);
     g_object_unref(mirror->ended);
+    g_mutex_clear(&mirror->writing);
     g_mutex_clear(&mirror->lock);
     g_free(mirror->has);
 }
 
-static void end(LgMirror *mirror) {
-    g_clear_pointer(&mirror->file, lg_staged_free);
-    g_cancellable_cancel(mirror->ended);
+static bool has_room(LgStaging *staging, uint64_t size) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&staging->lock);
+    return size <= staging->limit - staging->used;
 }
 
+/* While it is in use no writer can drop it, so it gives way well before one would need to. */
 static bool take_file(LgMirror *mirror) {
-    return mirror->file && lg_staged_reclaim(mirror->file);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&mirror->lock);
+    mirror->n_users++;
+    if (mirror->file && !lg_staged_reclaim(mirror->file))
+        g_cancellable_cancel(mirror->ended); /* At once, since only the first to reclaim it hears of the loss. */
+    return !g_cancellable_is_cancelled(mirror->ended) && has_room(mirror->file->staging, mirror->version->size / 2);
 }
 
-/* Follows each take_file(). */
+/* Follows each take_file(). Unless `sound`, the mirror ends. */
 static bool put_file_back(LgMirror *mirror, bool sound) {
-    if (sound)
-        lg_staged_offer(mirror->file);
+    if (!sound)
+        g_cancellable_cancel(mirror->ended);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&mirror->lock);
+    if (--mirror->n_users)
+        return sound;
+    if (g_cancellable_is_cancelled(mirror->ended))
+        g_clear_pointer(&mirror->file, lg_staged_free);
     else
-        end(mirror);
+        lg_staged_offer(mirror->file);
     return sound;
 }
 
 static bool wants_more(const LgMirror *mirror) {
-    return mirror->file && mirror->next < mirror->version->size &&
+    return !g_cancellable_is_cancelled(mirror->ended) && mirror->next < mirror->version->size &&
            g_get_monotonic_time() < mirror->last_read + IDLE_TIME;
+}
+
+/* The offset of a block to fetch. If there is none, the caller is no longer a filler. */
+static bool take_block(LgMirror *mirror, uint64_t *offset) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&mirror->lock);
+    if (!wants_more(mirror)) {
+        mirror->n_fillers--;
+        return false;
+    }
+    *offset = mirror->next;
+    mirror->next += BLOCK;
+    return true;
 }
 
 static void fill(LgTask *task) {
     LgMirror *mirror = (LgMirror *)task;
     LgResources *resources = mirror->channel->resources;
     void *buffer = lg_pool_take(resources->pool, BLOCK);
-    g_mutex_lock(&mirror->lock);
-    while (wants_more(mirror)) {
-        uint64_t offset = mirror->next;
+    for (uint64_t offset; take_block(mirror, &offset);) {
         size_t length = MIN(BLOCK, mirror->version->size - offset);
-        mirror->next += length;
-        g_mutex_unlock(&mirror->lock);
         bool came = lg_store_read(mirror->channel->store, mirror->version, offset, length, buffer, mirror->ended, NULL);
-        g_mutex_lock(&mirror->lock);
-        mirror->has[offset / BLOCK] =
-            put_file_back(mirror, came && take_file(mirror) &&
-                                      lg_staged_write(mirror->file, offset, length, buffer, mirror->ended, NULL));
+        g_autoptr(GMutexLocker) writing = g_mutex_locker_new(&mirror->writing);
+        bool kept =
+            take_file(mirror) && came && lg_staged_write(mirror->file, offset, length, buffer, mirror->ended, NULL);
+        mirror->has[offset / BLOCK] = put_file_back(mirror, kept);
     }
-    mirror->n_fillers--;
-    g_mutex_unlock(&mirror->lock);
     lg_pool_give(buffer);
     resources->read_ahead_bytes -= BLOCK;
     g_atomic_rc_box_release_full(mirror, clear_mirror);
@@ -75,6 +95,8 @@ static void fill(LgTask *task) {
 
 static void add_fillers(LgMirror *mirror) {
     LgResources *resources = mirror->channel->resources;
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&mirror->lock);
+    mirror->last_read = g_get_monotonic_time();
     while (mirror->n_fillers < N_FILLERS && wants_more(mirror) &&
            resources->read_ahead_bytes + BLOCK <= lg_resources_read_ahead_room(resources) / 2) {
         mirror->n_fillers++;
@@ -84,8 +106,6 @@ static void add_fillers(LgMirror *mirror) {
 }
 
 bool lg_mirror_read(LgMirror *mirror, uint64_t offset, size_t length, void *buffer) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&mirror->lock);
-    mirror->last_read = g_get_monotonic_time();
     add_fillers(mirror);
     for (uint64_t block = offset / BLOCK; block * BLOCK < offset + length; block++)
         if (!mirror->has[block])
@@ -93,14 +113,9 @@ bool lg_mirror_read(LgMirror *mirror, uint64_t offset, size_t length, void *buff
     return put_file_back(mirror, take_file(mirror) && lg_staged_read(mirror->file, offset, length, buffer, NULL));
 }
 
-static bool has_room(LgStaging *staging, uint64_t size) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&staging->lock);
-    return size <= (staging->limit - staging->used) / 2;
-}
-
 LgMirror *lg_mirror_new(LgChannel *channel, const LgObject *version) {
     LgStaging *staging = channel->resources->staging;
-    if (!has_room(staging, version->size))
+    if (!has_room(staging, 2 * version->size))
         return NULL;
     /* Its record says that the store has these bytes, so that after a crash they are not taken for unsaved work. */
     g_autofree char *url = lg_store_url(channel->store, "");
@@ -115,15 +130,14 @@ LgMirror *lg_mirror_new(LgChannel *channel, const LgObject *version) {
                          .version = lg_object_ref(version),
                          .ended = g_cancellable_new(),
                          .file = g_steal_pointer(&file),
-                         .has = g_new0(bool, version->size / BLOCK + 1)};
+                         .has = g_new0(atomic_bool, version->size / BLOCK + 1)};
+    g_mutex_init(&mirror->writing);
     g_mutex_init(&mirror->lock);
     return mirror;
 }
 
 void lg_mirror_free(LgMirror *mirror) {
-    g_cancellable_cancel(mirror->ended);
-    g_mutex_lock(&mirror->lock);
-    end(mirror);
-    g_mutex_unlock(&mirror->lock);
+    take_file(mirror);
+    put_file_back(mirror, false);
     g_atomic_rc_box_release_full(mirror, clear_mirror);
 }

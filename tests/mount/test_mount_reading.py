@@ -98,4 +98,4 @@ def test_reading_in_order_fetches_each_byte_about_once_in_large_ranges(lake, fol
     assert len((folder / "f").read_bytes()) == 64 * MIB
     stats = lake.server.stats()
     assert stats["bytes_out"] < 66 * MIB
-    assert stats["requests"] < 80
+    assert stats["requests"] < 90

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { BIG = 2 << 20, STEP = 64 << 10, BLOCK = 256, RECORD = 100, N_ROUNDS = 300, N_WRITERS = 3, N_APPENDERS = 2 };
+enum { N_SMALL = 20 };
 
 static guint8 data[BIG];
 static const LgCall call;
@@ -82,6 +83,22 @@ static void read_big(unsigned id) {
     }
 }
 
+/* In turn, so that the next ones are fetched ahead, and then at random, so that a copy is made. */
+static void read_around(unsigned id) {
+    for (unsigned round = 0; n_working; round++) {
+        char name[] = {'s', (char)('a' + round % N_SMALL), 0};
+        RigFile file = open_existing(name, O_RDONLY);
+        rig_assert_reads(&file, 0, data, RECORD + round % N_SMALL);
+        rig_close(&file);
+        if (round % N_SMALL)
+            continue;
+        file = open_existing("scattered", O_RDONLY);
+        for (size_t i = 0; i < 100; i++)
+            rig_assert_reads(&file, i * 777777 % (BIG - RECORD), data + i * 777777 % (BIG - RECORD), RECORD);
+        rig_close(&file);
+    }
+}
+
 static void list(unsigned id) {
     while (n_working) {
         g_autoptr(GError) error = NULL;
@@ -108,8 +125,8 @@ static void disturb(unsigned id) {
 }
 
 /* The writers and appenders come first. The rest go on until those are done. */
-static void (*const roles[])(unsigned id) = {write_files, write_files, write_files, append, append,
-                                             follow,      read_big,    read_big,    list,   disturb};
+static void (*const roles[])(unsigned id) = {write_files, write_files, write_files, append,  append,      follow,
+                                             read_big,    read_big,    list,        disturb, read_around, read_around};
 
 static void *play(void *unused) {
     unsigned id = n_started++;
@@ -131,6 +148,9 @@ static void nothing_is_lost_or_missed_when_everything_happens_at_once(Rig *rig, 
     put("d/big", BIG);
     put("d/log", RECORD);
     put("d/idle", 1);
+    put("d/scattered", BIG);
+    for (unsigned i = 0; i < N_SMALL; i++)
+        put((char[]){'d', '/', 's', (char)('a' + i), 0}, RECORD + i);
     rig->ops->forget(rig->lake, "");
 
     pthread_t threads[G_N_ELEMENTS(roles)];
@@ -145,7 +165,7 @@ static void nothing_is_lost_or_missed_when_everything_happens_at_once(Rig *rig, 
     for (unsigned i = 0; i <= N_APPENDERS * N_ROUNDS; i++)
         g_byte_array_append(log, data, RECORD);
     g_assert_true(memory_holds(rig->memory, "d/log", log->data, log->len));
-    g_assert_cmpuint(g_hash_table_size(rig->memory->items), ==, 4 + N_WRITERS);
+    g_assert_cmpuint(g_hash_table_size(rig->memory->items), ==, 5 + N_SMALL + N_WRITERS);
 }
 
 int main(int argc, char **argv) {
