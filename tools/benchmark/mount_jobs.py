@@ -39,10 +39,13 @@ class MountJob:
     make: Callable[[Path, data.Size, random.Random], None]
     act: Callable[[Place], Any]  # The part that is timed.
     seen: Callable[[Any], object] = lambda output: output  # What in its output has to agree.
-    kind: Literal["walk", "read", "seek", "stream", "write", "remove"] = "read"
+    kind: Literal["walk", "read", "seek", "stream", "write", "copy", "remove"] = "read"
     again: bool = False  # The second time is what counts.
     watched: bool = False  # The requests of the moments after count too.
     needed: Callable[[Path], int] | None = None  # The fewest bytes that could do it.
+
+    def writes(self) -> bool:
+        return self.kind in ("write", "copy")
 
 
 def shell(line: str, folder: Path, *arguments: Path) -> bytes:
@@ -139,9 +142,9 @@ MOUNT_JOBS = {
     "random": MountJob("Random 4 KiB reads", data.large_file, random_reads, kind="seek"),
     "read": MountJob("Sequential read", data.large_file, in_lake("cksum large.bin"), kind="stream"),
     "write": MountJob("Sequential write", data.large_file, from_source(LARGE_COPY), kind="write"),
-    "copy-in": MountJob("`cp -r` of small files in", data.small_files, from_source('cp -r . "$1"'), kind="write"),
+    "copy-in": MountJob("`cp -r` of small files in", data.small_files, from_source('cp -r . "$1"'), kind="copy"),
     "copy-in-parallel": MountJob(
-        f"Small files in, by {WRITERS} writers", data.small_files, from_source(PARALLEL_COPY), kind="write"
+        f"Small files in, by {WRITERS} writers", data.small_files, from_source(PARALLEL_COPY), kind="copy"
     ),
     "remove": MountJob("`rm -r` of small files", data.small_files, from_source('rm -r "$1"'), kind="remove"),
     "read-again": MountJob("A second read", data.middling_file, in_lake("cksum large.bin"), kind="stream", again=True),

@@ -5,6 +5,7 @@ import mmap
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -27,15 +28,15 @@ NETWORKS = {"delayed": {"latency": "20ms", "bandwidth": "80MB"}, "direct": {}}
 ACCOUNTS = {"hierarchical": "adls", "flat": "flat"}
 # These settings are raced only in the kinds of job where they can be their program's best.
 RACED_ONLY_IN = {
-    "lakegate-write-back": "write remove",
-    "rclone-tuned": "read stream write remove",
-    "rclone-cache": "seek stream write",
+    "lakegate-write-back": "write copy remove",
+    "rclone-tuned": "read stream write copy",
+    "rclone-cache": "seek write copy",
     "rclone-preload": "walk",
-    "blobfuse2-block": "walk read stream write remove",
+    "blobfuse2-block": "walk stream write",
     "blobfuse2-small-block": "seek stream write",
     "blobfuse2-seek": "seek",
-    "blobfuse2-file": "read seek stream write",
-    "blobfuse2-lazy": "write",
+    "blobfuse2-file": "read seek stream write copy remove",
+    "blobfuse2-lazy": "write copy",
 }
 FOLDER = "job"
 PAUSE_SECONDS = 2.2  # Longer than lakegate's `freshness`.
@@ -117,7 +118,7 @@ def measure(course: Course, name: str, expected: object) -> Figures:
             time.sleep(WATCH_SECONDS)
         cpu = cpu_seconds(mounted.pid) - daemon_before, cpu_seconds(server.process.pid) - server_before
         figures = Figures(name, seconds, server.stats(), *cpu, peak_bytes(mounted.pid))
-    if job.kind == "write":
+    if job.writes():
         shell('diff -rq . "$1" >&2', course.source, course.stored)
     elif not changes and job.seen(output) != expected:
         raise Failed("its output is not that of the same command on the store's folder")
@@ -150,7 +151,7 @@ def races_of(job: MountJob, names: list[str], arguments: argparse.Namespace) -> 
         scratch = Path(folder)
         stored = scratch / "store" / FILESYSTEM / FOLDER
         stored.parent.mkdir(parents=True)
-        source = scratch / "source" if job.kind in ("write", "remove") else stored
+        source = scratch / "source" if job.writes() or job.kind == "remove" else stored
         job.make(source, SIZES[arguments.size], random.Random(arguments.seed))
         for account, network in ((one, other) for one in accounts for other in arguments.network or NETWORKS):
             with serve(scratch / "store", ACCOUNTS[account], **NETWORKS[network]) as server:
@@ -169,7 +170,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--program", choices=sorted(set(programs)), action="append", help="all contenders of a program")
     parser.add_argument("--network", choices=NETWORKS, action="append", help="delayed: 20 ms and 80 MB/s a connection")
     parser.add_argument("--account", choices=ACCOUNTS, action="append", help="default: hierarchical; both for walks")
-    parser.add_argument("--size", choices=SIZES, default="medium", help="medium (default) moves 0.8 GB, full 4 GB")
+    parser.add_argument("--size", choices=SIZES, default="medium", help="medium (default) moves 0.4 GB, full 4 GB")
     parser.add_argument("--seed", type=int, default=1, help="picks the shape of trees, files and tables (default: 1)")
     parser.add_argument("--rounds", type=int, default=1, help="runs of each contender, of which the median is shown")
     parser.add_argument("--operations", action="store_true", help="count the requests by kind as well")
@@ -190,6 +191,7 @@ def contenders(arguments: argparse.Namespace) -> list[str]:
 
 def main() -> None:
     arguments = parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that `timeout` leaves no mount behind.
     arguments.data.mkdir(parents=True, exist_ok=True)
     print_machine()
     print(f"Size {arguments.size}, seed {arguments.seed}. Each run has a new mount of lakesim, over TLS.")

@@ -34,7 +34,7 @@ class Race:
 
     def manner(self, figures: Figures) -> str:
         """What sets a contender apart in this job, beyond its speed."""
-        if self.job.kind == "write":
+        if self.job.writes():
             return "defers" if MOUNTERS[figures.name].defers else "waits"
         return "preloads" if MOUNTERS[figures.name].preloads else ""
 
