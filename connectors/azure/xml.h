@@ -21,5 +21,6 @@ const char *lg_xml_text(const LgXml *parent, const char *name);
 /* The first element inside that child, or NULL. */
 const LgXml *lg_xml_items(const LgXml *parent, const char *name);
 
-void lg_xml_free(LgXml *element);
+/* Frees what lg_xml_parse() gave. */
+void lg_xml_free(LgXml *root);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgXml, lg_xml_free)

@@ -44,7 +44,7 @@ def test_a_tree_is_listed_in_a_few_requests(lake, folder):
 
 
 def test_a_tree_too_large_for_one_listing_is_seen_whole(lakegate, lake):
-    lakegate.configure(lake=lake.connection(), settings={"memory": "8MiB", "freshness": "1h"})
+    lakegate.configure(lake=lake.connection(), settings={"memory": "16MiB", "freshness": "1h"})
     grow(lake.folder, 150, 6)
     lake.server.set(page_size=70, empty_pages=True)
     with lakegate.mount() as point:
@@ -75,7 +75,7 @@ def test_looking_around_sets_off_no_crawl(lake, folder):
 
 @on_adls
 def test_a_walk_that_prunes_wastes_little(lakegate, lake):
-    lakegate.configure(lake=lake.connection(), settings={"memory": "8MiB", "freshness": "1h"})
+    lakegate.configure(lake=lake.connection(), settings={"memory": "16MiB", "freshness": "1h"})
     for n in range(6):
         (lake.folder / str(n)).mkdir()
         grow(lake.folder / str(n), 200, 0)

@@ -1,5 +1,7 @@
 #include "tests/unit/fs/memory.h"
 
+#include "connectors/azure/survey.h"
+
 #include "fs/lake/catalog.h"
 
 #include <string.h>
@@ -103,6 +105,22 @@ static gboolean list(LgStore *store, const char *path, gboolean recursive, LgLis
     g_autoptr(GPtrArray) objects = below(memory, path, recursive);
     page(objects, data);
     return TRUE;
+}
+
+static GHashTable *survey(LgStore *store, const char *path, gboolean deep, size_t limit, GCancellable *cancel,
+                          GError **error) {
+    Memory *memory = (Memory *)store;
+    g_mutex_lock(&memory->lock);
+    bool exists = !*path || find(memory, path);
+    g_autoptr(GPtrArray) objects = below(memory, path, deep);
+    void (*hook)(void) = g_steal_pointer(&memory->after_survey);
+    g_mutex_unlock(&memory->lock);
+    if (hook)
+        hook();
+    if (exists)
+        return lg_lake_group_by_folder(path, objects, (LgCoverage){.exhaustive = deep});
+    lg_store_refuse(error, LG_ERROR_NOT_FOUND);
+    return NULL;
 }
 
 static gboolean read_range(LgStore *store, const LgObject *object, uint64_t offset, size_t length, void *buffer,
@@ -240,6 +258,7 @@ Memory *memory_new(void) {
         .check_writable = check_writable,
         .stat = stat_path,
         .list = list,
+        .survey = survey,
         .read = read_range,
         .put = put,
         .set_attributes = set_attributes,

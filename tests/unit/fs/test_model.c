@@ -22,7 +22,7 @@ static bool write_back;
 static MemoryFault armed;
 static GError *error;
 static LgStat seen;
-static const LgCall call;
+static const LgCall call = {.thread = 1}; /* One program, so that its listings make walks. */
 
 static unsigned roll(size_t sides) {
     return g_rand_int_range(dice, 0, (int)sides);
@@ -442,6 +442,7 @@ static void run(guint32 seed) {
         lg_lakefs_write_back(model.rig.lake);
     model.rig.resources->block_size = write_back ? 4 * BLOCK : BLOCK;
     model.rig.resources->upload_limit = (size_t)3 * BLOCK;
+    model.rig.resources->names_limit = 48 << 20;
     model.rig.resources->freshness = seed % 3 ? G_TIME_SPAN_HOUR : 0;
     model.rig.memory->refuses_append = seed % 2;
 

@@ -12,6 +12,7 @@ static guint8 data[BIG];
 static const LgCall call;
 static Rig *shared;
 static LgNode *folder; /* Everything happens in it, while it is renamed back and forth. */
+static LgNode *aside[2];
 static GCancellable *cancels[N_ROUNDS];
 static atomic_uint n_started, n_working, latest_round;
 
@@ -112,6 +113,17 @@ static void list(unsigned id) {
     }
 }
 
+static void walk(unsigned id) {
+    while (n_working) {
+        LgNode *stops[] = {shared->lake->root, aside[0], aside[1], folder};
+        for (size_t i = 0; i < G_N_ELEMENTS(stops); i++) {
+            g_autoptr(GPtrArray) entries = lg_entries_new();
+            g_assert_true(shared->ops->list(stops[i], entries, &(LgCall){.thread = 1}, NULL));
+            g_assert_true(stops[i] != folder || entries->len >= 3);
+        }
+    }
+}
+
 static void disturb(unsigned id) {
     LgNode *root = shared->lake->root;
     while (n_working) {
@@ -125,8 +137,9 @@ static void disturb(unsigned id) {
 }
 
 /* The writers and appenders come first. The rest go on until those are done. */
-static void (*const roles[])(unsigned id) = {write_files, write_files, write_files, append,  append,      follow,
-                                             read_big,    read_big,    list,        disturb, read_around, read_around};
+static void (*const roles[])(unsigned id) = {write_files, write_files, write_files, append, append,
+                                             follow,      read_big,    read_big,    list,   walk,
+                                             disturb,     read_around, read_around};
 
 static void *play(void *unused) {
     unsigned id = n_started++;
@@ -145,6 +158,9 @@ static void nothing_is_lost_or_missed_when_everything_happens_at_once(Rig *rig, 
     rig->resources->block_size = BLOCK;
     rig->resources->upload_limit = (size_t)4 * BLOCK;
     folder = rig->ops->make_folder(rig->lake->root, "d", 0755, &(LgStat){0}, &call, NULL);
+    rig->resources->names_limit = 48 << 20;
+    aside[0] = rig->ops->make_folder(rig->lake->root, "a", 0755, &(LgStat){0}, &call, NULL);
+    aside[1] = rig->ops->make_folder(aside[0], "b", 0755, &(LgStat){0}, &call, NULL);
     put("d/big", BIG);
     put("d/log", RECORD);
     put("d/idle", 1);
@@ -165,7 +181,7 @@ static void nothing_is_lost_or_missed_when_everything_happens_at_once(Rig *rig, 
     for (unsigned i = 0; i <= N_APPENDERS * N_ROUNDS; i++)
         g_byte_array_append(log, data, RECORD);
     g_assert_true(memory_holds(rig->memory, "d/log", log->data, log->len));
-    g_assert_cmpuint(g_hash_table_size(rig->memory->items), ==, 5 + N_SMALL + N_WRITERS);
+    g_assert_cmpuint(g_hash_table_size(rig->memory->items), ==, 7 + N_SMALL + N_WRITERS);
 }
 
 int main(int argc, char **argv) {
