@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_EXPECTED = 2048, MAX_VISITED = 16384 };
+enum { MAX_EXPECTED = 2048, MAX_VISITED = 16384, MAX_PRUNING = 4, MAX_RETURNS = 2 };
 
 typedef struct {
     GList link;
@@ -16,8 +16,11 @@ struct LgItinerary {
     char *position;
     char *horizon; /* The furthest folder taken, or NULL. */
     unsigned deepest;
+    GPtrArray *brink;    /* Visited folders at that depth that hold folders. */
+    unsigned pruning;    /* Rises with each of those, and falls with each other folder there. */
+    unsigned returns;    /* Times that it seemed to prune, and then went deeper after all. */
     GHashTable *visited; /* Hashes of paths: a clash costs no more than a round trip. */
-    GTree *expected;     /* Path to whether it is large. */
+    GTree *expected;     /* Path to LgExpected. */
     GHashTable *ready;   /* Path to Ready. */
     GQueue aging;        /* Of Ready, oldest first. */
     size_t lead;
@@ -54,6 +57,7 @@ static void free_ready(void *ready) {
 LgItinerary *lg_itinerary_new(LgCatalog *catalog) {
     LgItinerary *itinerary = g_new(LgItinerary, 1);
     *itinerary = (LgItinerary){.catalog = catalog,
+                               .brink = g_ptr_array_new_with_free_func(g_free),
                                .visited = g_hash_table_new(NULL, NULL),
                                .expected = g_tree_new_full(compare_paths, NULL, g_free, NULL),
                                .ready = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_ready)};
@@ -61,6 +65,7 @@ LgItinerary *lg_itinerary_new(LgCatalog *catalog) {
 }
 
 void lg_itinerary_free(LgItinerary *itinerary) {
+    g_ptr_array_unref(itinerary->brink);
     g_hash_table_unref(itinerary->visited);
     g_tree_unref(itinerary->expected);
     g_hash_table_unref(itinerary->ready);
@@ -73,8 +78,8 @@ bool lg_itinerary_has_visited(const LgItinerary *itinerary, const char *path) {
     return g_hash_table_contains(itinerary->visited, key_of(path));
 }
 
-bool lg_itinerary_goes_below(const LgItinerary *itinerary, const char *path) {
-    return depth_of(path) < itinerary->deepest;
+bool lg_itinerary_wants_tree(const LgItinerary *itinerary, const char *path) {
+    return depth_of(path) < itinerary->deepest && (!itinerary->pruning || itinerary->returns >= MAX_RETURNS);
 }
 
 size_t lg_itinerary_lead(const LgItinerary *itinerary) {
@@ -96,18 +101,20 @@ void lg_itinerary_note_ready(LgItinerary *itinerary, const char *path, unsigned 
     if (lg_itinerary_has_visited(itinerary, path))
         return;
     Ready *ready = g_new(Ready, 1);
-    *ready = (Ready){.link.data = ready, .path = g_strdup(path), .n_names = n_names + 1, .expires = expires};
+    unsigned lead = depth_of(path) > itinerary->deepest ? 1 : n_names + 1; /* The walk may never go so deep. */
+    *ready = (Ready){.link.data = ready, .path = g_strdup(path), .n_names = lead, .expires = expires};
     g_hash_table_insert(itinerary->ready, ready->path, ready);
     g_queue_push_tail_link(&itinerary->aging, &ready->link);
     itinerary->lead += ready->n_names;
 }
 
-void lg_itinerary_expect(LgItinerary *itinerary, const char *path, bool large) {
+void lg_itinerary_expect(LgItinerary *itinerary, const char *path, LgExpected what) {
     if (depth_of(path) > itinerary->deepest || g_tree_nnodes(itinerary->expected) >= MAX_EXPECTED)
         return;
-    if (large || !(lg_itinerary_has_visited(itinerary, path) || g_hash_table_contains(itinerary->ready, path) ||
-                   g_tree_lookup_node(itinerary->expected, path)))
-        g_tree_insert(itinerary->expected, g_strdup(path), GINT_TO_POINTER(large));
+    if (what != LG_EXPECT_TREE ||
+        !(lg_itinerary_has_visited(itinerary, path) || g_hash_table_contains(itinerary->ready, path) ||
+          g_tree_lookup_node(itinerary->expected, path)))
+        g_tree_insert(itinerary->expected, g_strdup(path), GINT_TO_POINTER(what));
 }
 
 static int compare_elements(const void *a, const void *b) {
@@ -128,11 +135,11 @@ static GPtrArray *folders_in(const LgItinerary *itinerary, const char *path) {
 }
 
 void lg_itinerary_expect_inside(LgItinerary *itinerary, const char *path) {
-    if (!lg_itinerary_goes_below(itinerary, path))
+    if (depth_of(path) >= itinerary->deepest)
         return;
     g_autoptr(GPtrArray) folders = folders_in(itinerary, path);
     for (guint i = 0; i < folders->len; i++)
-        lg_itinerary_expect(itinerary, folders->pdata[i], false);
+        lg_itinerary_expect(itinerary, folders->pdata[i], LG_EXPECT_TREE);
 }
 
 /* A folder that the walk has passed by is not listed ahead a second time. */
@@ -142,7 +149,7 @@ static void expire(LgItinerary *itinerary) {
         g_autofree char *path = g_strdup(ready->path);
         drop_ready(itinerary, path);
         if (compare_paths(path, itinerary->position, NULL) > 0)
-            lg_itinerary_expect(itinerary, path, false);
+            lg_itinerary_expect(itinerary, path, LG_EXPECT_TREE);
         g_clear_pointer(&itinerary->horizon, g_free);
     }
 }
@@ -167,14 +174,42 @@ static void expect_beside(LgItinerary *itinerary, const char *path) {
     while (next < siblings->len && strcmp(siblings->pdata[next], path) <= 0)
         next++;
     for (guint i = 0; i < siblings->len; i++)
-        lg_itinerary_expect(itinerary, siblings->pdata[(next + i) % siblings->len], false);
+        lg_itinerary_expect(itinerary, siblings->pdata[(next + i) % siblings->len], LG_EXPECT_TREE);
+}
+
+/* A walk that goes level by level comes back for what is in the folders at the brink. */
+static void deepen(LgItinerary *itinerary, unsigned depth) {
+    itinerary->deepest = depth;
+    itinerary->pruning = 0;
+    itinerary->returns += itinerary->brink->len > 1;
+    for (guint i = 0; i < itinerary->brink->len; i++)
+        if (!lg_path_is_within(itinerary->position, itinerary->brink->pdata[i]))
+            lg_itinerary_expect(itinerary, itinerary->brink->pdata[i], LG_EXPECT_BELOW);
+    g_ptr_array_set_size(itinerary->brink, 0);
+    g_clear_pointer(&itinerary->horizon, g_free);
+}
+
+void lg_itinerary_leave(LgItinerary *itinerary, const char *path) {
+    if (depth_of(path) < itinerary->deepest) {
+        lg_itinerary_expect_inside(itinerary, path);
+        return;
+    }
+    g_autoptr(GPtrArray) folders = folders_in(itinerary, path);
+    if (!folders->len) {
+        itinerary->pruning -= itinerary->pruning > 0;
+        return;
+    }
+    itinerary->pruning = MIN(itinerary->pruning + 2, MAX_PRUNING);
+    if (itinerary->brink->len < MAX_EXPECTED / 2)
+        g_ptr_array_add(itinerary->brink, g_strdup(path));
 }
 
 void lg_itinerary_visit(LgItinerary *itinerary, const char *path) {
     bool first = !itinerary->position;
     g_free(itinerary->position);
     itinerary->position = g_strdup(path);
-    itinerary->deepest = MAX(itinerary->deepest, depth_of(path));
+    if (depth_of(path) > itinerary->deepest)
+        deepen(itinerary, depth_of(path));
     if (g_hash_table_size(itinerary->visited) >= MAX_VISITED)
         trim_visited(itinerary, path);
     g_hash_table_add(itinerary->visited, key_of(path));
@@ -184,12 +219,12 @@ void lg_itinerary_visit(LgItinerary *itinerary, const char *path) {
         expect_beside(itinerary, path);
 }
 
-const char *lg_itinerary_next(const LgItinerary *itinerary, bool *large) {
+const char *lg_itinerary_next(const LgItinerary *itinerary, LgExpected *what) {
     /* With nothing ahead, the walk may be going backwards. */
     GTreeNode *next = g_tree_upper_bound(itinerary->expected, itinerary->position);
     if (!next && !(next = g_tree_node_last(itinerary->expected)))
         return NULL;
-    *large = g_tree_node_value(next) != NULL;
+    *what = GPOINTER_TO_INT(g_tree_node_value(next));
     return g_tree_node_key(next);
 }
 

@@ -5,6 +5,12 @@
 
 typedef struct LgItinerary LgItinerary;
 
+typedef enum {
+    LG_EXPECT_TREE,   /* A folder, and what is below it. */
+    LG_EXPECT_FOLDER, /* A folder whose tree is too much for one request. */
+    LG_EXPECT_BELOW,  /* What is below a folder that has been visited. */
+} LgExpected;
+
 LgItinerary *lg_itinerary_new(LgCatalog *catalog);
 void lg_itinerary_free(LgItinerary *itinerary);
 
@@ -12,17 +18,19 @@ void lg_itinerary_free(LgItinerary *itinerary);
 void lg_itinerary_visit(LgItinerary *itinerary, const char *path);
 bool lg_itinerary_has_visited(const LgItinerary *itinerary, const char *path);
 
-/* Whether the walk has been deeper than `path`, and so may want what is below it. */
-bool lg_itinerary_goes_below(const LgItinerary *itinerary, const char *path);
+/* The walk has listed `path`. */
+void lg_itinerary_leave(LgItinerary *itinerary, const char *path);
 
-/* Expects a visit to `path`. `large`: all that is below it is too much for one request. */
-void lg_itinerary_expect(LgItinerary *itinerary, const char *path, bool large);
+/* Whether the walk seems to want all that is below `path`: it has been deeper, and keeps to no limit of depth. */
+bool lg_itinerary_wants_tree(const LgItinerary *itinerary, const char *path);
+
+void lg_itinerary_expect(LgItinerary *itinerary, const char *path, LgExpected what);
 
 /* Expects visits to the folders that the catalog has in `path`. */
 void lg_itinerary_expect_inside(LgItinerary *itinerary, const char *path);
 
 /* The expected folder that the walk should reach first, or NULL. It is borrowed until the next change. */
-const char *lg_itinerary_next(const LgItinerary *itinerary, bool *large);
+const char *lg_itinerary_next(const LgItinerary *itinerary, LgExpected *what);
 
 /* Stops expecting `path`, which is being seen to. */
 void lg_itinerary_take(LgItinerary *itinerary, const char *path);

@@ -187,17 +187,29 @@ static void begin_survey(LgWalks *walks, Walk *walk, const char *path, bool deep
 }
 
 static bool suits_deep_survey(const Walk *walk, const char *path) {
-    return !walk->shallow && lg_itinerary_goes_below(walk->itinerary, path);
+    return !walk->shallow && lg_itinerary_wants_tree(walk->itinerary, path);
+}
+
+static bool has_listings_inside(const LgWalks *walks, const char *path) {
+    g_autoptr(GPtrArray) objects = lg_catalog_peek(walks->catalog, path);
+    for (guint i = 0; objects && i < objects->len; i++) {
+        const LgObject *object = objects->pdata[i];
+        if (object->kind == LG_OBJECT_FOLDER && !lg_catalog_has_listing(walks->catalog, object->path))
+            return false;
+    }
+    return true;
 }
 
 static void advance(LgWalks *walks, Walk *walk) {
     for (size_t allowed; (allowed = allowance(walks, walk));) {
-        bool large = false;
-        g_autofree char *path = g_strdup(lg_itinerary_next(walk->itinerary, &large));
+        LgExpected what = LG_EXPECT_TREE;
+        g_autofree char *path = g_strdup(lg_itinerary_next(walk->itinerary, &what));
         if (!path)
             return;
-        bool deep = !large && suits_deep_survey(walk, path);
-        bool coming = find_survey(walks, path), known = lg_catalog_has_listing(walks->catalog, path);
+        bool deep = what != LG_EXPECT_FOLDER && suits_deep_survey(walk, path);
+        bool coming = find_survey(walks, path);
+        bool known = what == LG_EXPECT_BELOW ? !deep || has_listings_inside(walks, path)
+                                             : lg_catalog_has_listing(walks->catalog, path);
         size_t limit = limit_for(walks, walk, deep);
         if (!coming && !known &&
             (allowed < limit || (is_far_ahead(walk) && !lg_itinerary_is_gap(walk->itinerary, path))))
@@ -220,7 +232,7 @@ static size_t note_folders(const Survey *survey, GHashTable *folders) {
     for (g_hash_table_iter_init(&at, folders); g_hash_table_iter_next(&at, (void **)&path, (void **)&objects);) {
         if (!objects) {
             if (survey->deep)
-                lg_itinerary_expect(itinerary, path, true);
+                lg_itinerary_expect(itinerary, path, LG_EXPECT_FOLDER);
             continue;
         }
         n_names += objects->len;
@@ -228,7 +240,7 @@ static size_t note_folders(const Survey *survey, GHashTable *folders) {
         for (guint i = 0; i < objects->len; i++) {
             const LgObject *object = objects->pdata[i];
             if (object->kind == LG_OBJECT_FOLDER && !g_hash_table_contains(folders, object->path))
-                lg_itinerary_expect(itinerary, object->path, false);
+                lg_itinerary_expect(itinerary, object->path, LG_EXPECT_TREE);
         }
     }
     return n_names;
@@ -246,7 +258,7 @@ static void end_survey(const Survey *survey, GHashTable *folders, const GError *
         adapt(survey->deep ? &walk->tree_names : &walk->folder_names, n_names);
     } else if (survey->deep) {
         walk->shallow |= !lg_error_is(failure, LG_ERROR_NOT_FOUND);
-        lg_itinerary_expect(walk->itinerary, survey->path, true);
+        lg_itinerary_expect(walk->itinerary, survey->path, LG_EXPECT_FOLDER);
     } else {
         walk->halted |= late;
     }
@@ -298,7 +310,7 @@ static void end_visit(LgWalks *walks, Walk *walk, const char *path, size_t n_nam
     double span = (double)walks->channel->resources->freshness / 6; /* A third of the time that a listing is of use. */
     walk->pace = walk->pace * span / (span + (double)(now - walk->active)) + (double)n_names + 1;
     walk->active = now;
-    lg_itinerary_expect_inside(walk->itinerary, path);
+    lg_itinerary_leave(walk->itinerary, path);
     advance(walks, walk);
     walk->users--;
 }

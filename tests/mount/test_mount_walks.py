@@ -82,16 +82,37 @@ def test_a_walk_that_prunes_wastes_little(lakegate, lake):
     with lakegate.mount() as point:
         assert find(point / lake.path(), "-maxdepth", "2") == find(lake.folder, "-maxdepth", "2")
     assert lake.server.stats()["requests"] < 12
+    assert lake.server.stats()["bytes_out"] < 100_000  # The whole tree is over a megabyte.
+
+
+@on_adls
+@pytest.mark.parametrize("end", [0, -1], ids=["level by level", "backwards"])
+def test_a_walk_in_another_order_is_listed_ahead_too(lake, folder, end):
+    grow(lake.folder, 200, 0)
+    pending, n_seen = [folder], 0
+    while pending:
+        pending += [entry.path for entry in os.scandir(pending.pop(end)) if entry.is_dir()]
+        n_seen += 1
+    assert n_seen == 201
+    assert lake.server.stats()["requests"] < 100
 
 
 @on_adls
 def test_a_failure_ahead_of_a_walk_hides_nothing(lakegate, lake):
     grow(lake.folder, 30, 1)
-    lake.put("locked/f", "")
     with lakegate.mount() as point:
         (point / lake.path()).stat()
         lake.server.fail_next("error", "list_blobs", count=3, after=2)
         assert find(point / lake.path()) == find(lake.folder)
+
+
+@pytest.mark.parametrize("name", ["z//odd", "z/"])
+def test_a_folder_that_only_an_odd_blob_implies_is_not_lost(lakegate, azurite, name):
+    lakegate.configure(lake=azurite.connection())
+    for path in ("a/b/c/f", f"m/{name}", "m/f"):
+        azurite.put(path, "")
+    with lakegate.mount() as point:
+        assert b"./m/z" in find(point / azurite.path())
 
 
 @on_adls
