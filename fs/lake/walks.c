@@ -14,6 +14,7 @@ enum {
     READY_COST = 400,  /* Bytes for a name in the catalog, roughly, */
     ASKED_COST = 1200, /* and for one in a reply that is being read. */
     VISITS_TO_BEGIN = 3,
+    FIRST_REST = 4,
     MAX_WALKS = 16,
     MAX_SURVEYS = 32, /* Of one connection, at once. */
 };
@@ -22,19 +23,23 @@ enum {
 #define FIRST_PAUSE (300 * G_TIME_SPAN_MILLISECOND)
 #define LATER_PAUSE (30 * G_TIME_SPAN_SECOND)
 
+/* Follows a survey that failed or came too late to be fresh. Each is twice as long as the last. In visits. */
+typedef struct {
+    size_t length, ends;
+} Rest;
+
 typedef struct {
     LgItinerary *itinerary;
     char *top;
     pid_t thread;
     int64_t active;
-    unsigned n_visits;
+    size_t n_visits;
     unsigned users; /* Calls and surveys under way. */
     size_t credit;
     size_t asked;                    /* Names that its surveys under way may bring. */
     double pace;                     /* Names visited lately: each counts for less as it ages. */
     size_t folder_names, tree_names; /* How many to allow for in one folder, and below one. */
-    bool shallow;                    /* Deep surveys fail, or take too long to be fresh. */
-    bool halted;                     /* So do the others. */
+    Rest deep_rest, rest;            /* From deep surveys, and from all. */
 } Walk;
 
 typedef struct {
@@ -145,7 +150,7 @@ static size_t limit_for(const LgWalks *walks, const Walk *walk, bool deep) {
 /* How many names the walk may ask for now: 0, or a request's worth. */
 static size_t allowance(const LgWalks *walks, const Walk *walk) {
     size_t share = share_of_memory(walks), most = share / ASKED_COST, asked = walks->channel->resources->names_asked;
-    if (walk->n_visits < VISITS_TO_BEGIN || walk->halted || walks->surveys.length >= MAX_SURVEYS ||
+    if (walk->n_visits < VISITS_TO_BEGIN || walk->n_visits < walk->rest.ends || walks->surveys.length >= MAX_SURVEYS ||
         g_cancellable_is_cancelled(walks->closing) || most / 2 < LG_NAMES_PER_REQUEST || asked >= most ||
         lg_itinerary_lead(walk->itinerary) >= share / READY_COST)
         return 0;
@@ -187,7 +192,7 @@ static void begin_survey(LgWalks *walks, Walk *walk, const char *path, bool deep
 }
 
 static bool suits_deep_survey(const Walk *walk, const char *path) {
-    return !walk->shallow && lg_itinerary_wants_tree(walk->itinerary, path);
+    return walk->n_visits >= walk->deep_rest.ends && lg_itinerary_wants_tree(walk->itinerary, path);
 }
 
 static bool has_listings_inside(const LgWalks *walks, const char *path) {
@@ -246,21 +251,28 @@ static size_t note_folders(const Survey *survey, GHashTable *folders) {
     return n_names;
 }
 
+static void begin_rest(Rest *rest, size_t n_visits) {
+    if (n_visits < rest->ends)
+        return;
+    rest->length = MAX(2 * rest->length, FIRST_REST);
+    rest->ends = n_visits + rest->length;
+}
+
 /* A failure is not reported: the program's own request will meet it. */
-static void end_survey(const Survey *survey, GHashTable *folders, const GError *failure) {
+static void end_survey(const Survey *survey, GHashTable *folders) {
     Walk *walk = survey->walk;
-    bool late = g_get_monotonic_time() >= survey->expires;
-    if (folders && !late) {
+    if (folders && g_get_monotonic_time() < survey->expires) {
         size_t n_names = note_folders(survey, folders);
         if (!g_hash_table_lookup(folders, survey->path))
             n_names = survey->limit;
         walk->credit += survey->limit - CLAMP(n_names, LG_NAMES_PER_REQUEST, survey->limit);
         adapt(survey->deep ? &walk->tree_names : &walk->folder_names, n_names);
     } else if (survey->deep) {
-        walk->shallow |= !lg_error_is(failure, LG_ERROR_NOT_FOUND);
+        begin_rest(&walk->deep_rest, walk->n_visits);
+        walk->tree_names = MAX(survey->limit / 2, LG_NAMES_PER_REQUEST);
         lg_itinerary_expect(walk->itinerary, survey->path, LG_EXPECT_FOLDER);
     } else {
-        walk->halted |= late;
+        begin_rest(&walk->rest, walk->n_visits);
     }
 }
 
@@ -268,15 +280,14 @@ static void run_survey(LgTask *task) {
     g_autofree Survey *survey = (Survey *)task;
     g_autofree char *path = survey->path;
     LgWalks *walks = survey->walks;
-    g_autoptr(GError) failure = NULL;
     g_autoptr(GHashTable) folders =
-        lg_catalog_survey(walks->catalog, path, survey->deep, survey->limit, survey->asked, walks->closing, &failure);
+        lg_catalog_survey(walks->catalog, path, survey->deep, survey->limit, survey->asked, walks->closing, NULL);
 
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&walks->lock);
     g_queue_remove(&walks->surveys, survey);
     walks->channel->resources->names_asked -= survey->limit;
     survey->walk->asked -= survey->limit;
-    end_survey(survey, folders, failure);
+    end_survey(survey, folders);
     advance(walks, survey->walk);
     survey->walk->users--;
     g_cond_broadcast(&walks->surveyed);
