@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pytest
+
 from harness.lakes import simulated_lake
 
 
