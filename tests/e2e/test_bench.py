@@ -3,10 +3,14 @@
 import subprocess
 import sys
 
-import pyarrow as pa
+import duckdb
 import pytest
 
-from benchmark.agree import difference
+from benchmark.agree import difference, digest, disorder
+from benchmark.generate import generate
+from benchmark.jobs import JOBS, Task
+from benchmark.queries import duckdb_rows, duckdb_write
+from benchmark.shapes import SHAPES
 from harness.paths import BUILD, REPO
 
 
@@ -23,9 +27,35 @@ def test_lakegate_agrees_with_its_peers_on_every_job(lakegate, tmp_path, shape):
     assert done.stdout.count("outputs agree") == done.stdout.count("lake to lake") >= 3
 
 
-def test_a_lost_row_or_a_changed_value_is_a_difference():
-    expected = pa.table({"Id": [1, 2], "Zip": ["00501", None]})
+def fault_after(tmp_path, shape, job, change):
+    """What the bench finds in DuckDB's output once a query has changed it."""
+    task = Task(JOBS[job], SHAPES[shape], generate(SHAPES[shape], 500, "csv", tmp_path))
+    right, changed = tmp_path / "right.parquet", tmp_path / "changed.parquet"
+    database = duckdb.connect()
+    duckdb_write(duckdb_rows(database, task, "decimal"), "parquet", right)
+    duckdb_write(database.sql(change.format(f"'{right}'")), "parquet", changed)
+    return disorder(task, changed) or difference(digest(task, changed), digest(task, right))
 
-    assert difference(expected, expected) is None
-    assert difference(expected.slice(1), expected) == "1 rows against 2"
-    assert difference(pa.table({"Id": [1, 2], "Zip": ["501", None]}), expected) == "other values in Zip"
+
+@pytest.mark.parametrize(
+    ("shape", "job", "change", "fault"),
+    [
+        ("orders", "csv-to-parquet", "FROM {} ORDER BY Zip", None),
+        ("orders", "csv-to-parquet", "FROM {} OFFSET 1", "499 rows against 500"),
+        ("orders", "csv-to-parquet", "SELECT * REPLACE (ltrim(Zip, '0') AS Zip) FROM {}", "other values in Zip"),
+        ("orders", "csv-to-parquet", "SELECT * REPLACE (coalesce(Note, '') AS Note) FROM {}", "other values in Note"),
+        (
+            "orders",
+            "csv-to-parquet",
+            "SELECT * REPLACE (lag(Qty, 1, 0) OVER () AS Qty) FROM {}",
+            "other values in Qty",
+        ),
+        ("probes", "csv-to-parquet", "SELECT * REPLACE (nextafter(Dose, 9) AS Dose) FROM {}", "other values in Dose"),
+        ("probes", "group", "SELECT * REPLACE (nextafter(Mean, 99) AS Mean) FROM {}", None),
+        ("probes", "group", "SELECT * REPLACE (Mean::FLOAT AS Mean) FROM {}", "other values in Mean"),
+        ("visits", "sort", "FROM {}", None),
+        ("visits", "sort", "FROM {} ORDER BY City, Arrived", "rows out of order"),
+    ],
+)
+def test_a_lost_row_a_changed_value_or_a_wrong_order_is_found(tmp_path, shape, job, change, fault):
+    assert fault_after(tmp_path, shape, job, change) == fault

@@ -5,13 +5,14 @@ import contextlib
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchmark import mount_race
-from benchmark.agree import difference, disorder, read_output, read_source
+from benchmark.agree import difference, digest, disorder
 from benchmark.delta_tables import DELTA_JOBS, race_on_table
 from benchmark.generate import generate
-from benchmark.jobs import FORMAT_JOBS, JOBS, Job, Task
+from benchmark.jobs import ENGINE_JOBS, FORMAT_JOBS, JOBS, Job, Task
 from benchmark.latency import print_latency
 from benchmark.many_files import FILE_JOBS, race_on_files
 from benchmark.measure import Contender, Sample, Unavailable
@@ -35,19 +36,19 @@ def attempt(contender: Contender, task: Task) -> Iterator[Sample]:
 def warm_up_and_check(task: Task, contenders: list[Contender]) -> list[Result]:
     """Runs everyone once. Returns a result for each that can run here."""
     results: list[Result] = []
-    expected = None if task.job.join or task.job.group_by or task.job.computes else read_source(task)
+    expected = digest(task, task.twin()) if task.keeps_rows() else None
     for contender in contenders:
         try:
             with attempt(contender, task) as sample:
-                found = read_output(task, sample.output)
+                found, misplaced = digest(task, sample.output), disorder(task, sample.output)
                 result = Result(contender, sample.output.stat().st_size, [sample.seconds])
         except Unavailable as reason:
             print(f"\n{task.job.name} on {task.shape.name}: {contender.name} is left out: {reason}")
             continue
         if expected is None:
             expected = found
-        elif unlike := disorder(task, found) or difference(found, expected):
-            if contender.peer and not (task.job.computes or task.job.group_by):
+        elif unlike := misplaced or difference(found, expected):
+            if contender.peer and not (task.job.computes or task.grouping()):
                 print(f"\n{task.job.name} on {task.shape.name}: {contender.name} is left out: its output has {unlike}")
                 continue
             sys.exit(f"bench: {task.job.name} on {task.shape.name}: the output of {contender.name} has {unlike}")
@@ -77,8 +78,10 @@ def race_on_shapes(jobs: list[Job], arguments: argparse.Namespace) -> None:
     def task_of(job: Job, shape: Shape, share: float) -> Task:
         rows = max(20, round(shape.rows * SIZES[arguments.size] * job.row_share() * share))
         data = arguments.data.resolve()
-        other = generate(job.join.other, job.join.other.rows, "csv", data) if job.join else None
-        return Task(job, shape, generate(shape, rows, job.source_format, data), other)
+        task = Task(job, shape, generate(shape, rows, job.source_format, data))
+        return (
+            replace(task, other=generate(join.other, join.other.rows, "csv", data)) if (join := task.join()) else task
+        )
 
     races = []
     names = arguments.shape or (["orders", "wide", "nested"] if arguments.formats else ["orders", "readings"])
@@ -101,6 +104,7 @@ def parse_arguments() -> argparse.Namespace:
     jobs = [*(JOBS | FORMAT_JOBS), *FILE_JOBS, *DELTA_JOBS]
     parser.add_argument("--job", choices=jobs, action="append", help="may be repeated")
     parser.add_argument("--mount", action="store_true", help="measure the mount instead; see --mount --help")
+    parser.add_argument("--engine", action="store_true", help="the eight main jobs on each shape that has them all")
     parser.add_argument("--formats", action="store_true", help="read and write each format: narrow, wide and nested")
     parser.add_argument("--best", action="store_true", help="race only the best mode of each peer that is in reach")
     parser.add_argument("--run-only", action="store_true", help="time only `lakegate run` on local files")
@@ -109,6 +113,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=3, help="timed runs of each contender (default: 3)")
     parser.add_argument("--data", type=Path, default=REPO / ".cache/bench", help="where input is kept and output goes")
     arguments = parser.parse_args()
+    if arguments.engine:
+        arguments.job = arguments.job or ENGINE_JOBS
+        arguments.shape = arguments.shape or [name for name, shape in SHAPES.items() if shape.races_engine()]
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     return arguments

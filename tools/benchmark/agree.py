@@ -1,62 +1,74 @@
-"""Compares outputs by their values. pyarrow reads them; DuckDB reads JSON and Polars Avro, for their speed."""
+"""Compares outputs by sums that DuckDB takes of their values. pyarrow reads ORC for it, and Polars Avro."""
 
+import functools
+import math
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
-import pyarrow as pa
-from pyarrow import csv, orc, parquet
+from pyarrow import orc
 
-from benchmark.jobs import AGGREGATES, RESULT, Task
+from benchmark.jobs import Task
+from benchmark.queries import duckdb_rows
+from benchmark.shapes import RESULT
 
-
-def output_schema(task: Task) -> pa.Schema:
-    schema = parquet.read_schema(task.twin())
-    if task.job.join:
-        return schema.append(pa.field(RESULT, pa.string()))
-    if key := task.job.group_by:
-        fields = ", ".join(f"NULL::{kind} AS {name}" for name, (_, kind) in AGGREGATES.items())
-        totals: pa.Table = duckdb.execute(f"SELECT {fields}").to_arrow_table()
-        return totals.schema.insert(0, schema.field(key))
-    if task.job.computes:
-        result: pa.Table = duckdb.execute(f"SELECT NULL::{task.formula().type} AS {RESULT}").to_arrow_table()
-        return schema.append(result.field(0))
-    return schema
+Digest = dict[str, int | float]  # A sum for each column, in which each value is tied to its row's key.
+ROWS = "the number of rows"
 
 
-def read_source(task: Task) -> pa.Table:
-    return parquet.read_table(task.twin())
+@functools.cache
+def database() -> Any:
+    connection = duckdb.connect()
+    connection.execute("SET enable_progress_bar = false")
+    return connection
 
 
-def read_output(task: Task, path: Path) -> pa.Table:
-    """The rows in the shape's exact types, to which a peer's doubles are rounded."""
-    schema = output_schema(task)
-    if task.job.format.startswith("csv"):
-        table = csv.read_csv(path, convert_options=csv.ConvertOptions(column_types=schema, strings_can_be_null=True))
-    elif task.job.format.startswith("json"):
-        with duckdb.connect() as database:
-            database.execute("SET enable_progress_bar = false")
-            table = database.read_json(str(path), columns=task.output_types()).to_arrow_table()
-    elif task.job.format == "avro":
-        table = pl.read_avro(path).to_arrow()
-    else:
-        table = {"orc": orc, "parquet": parquet}[task.job.format].read_table(path)
-    return table.cast(schema)
+def output_types(task: Task) -> dict[str, str]:
+    rows = duckdb_rows(database(), task, "decimal")
+    return dict(zip(rows.columns, map(str, rows.types), strict=True))
 
 
-def disorder(task: Task, found: pa.Table) -> str | None:
+def read(path: Path, types: dict[str, str]) -> Any:
+    if path.suffix in (".csv", ".gz"):
+        return database().read_csv(str(path), header=True, columns=types, auto_detect=False)
+    if path.suffix in (".json", ".jsonl"):
+        return database().read_json(str(path), columns=types)
+    if path.suffix == ".parquet":
+        return database().read_parquet(str(path))
+    return database().from_arrow(orc.read_table(path) if path.suffix == ".orc" else pl.read_avro(path).to_arrow())
+
+
+def digest(task: Task, path: Path) -> Digest:
+    """Of the rows in the shape's exact types, to which a peer's doubles are rounded, whatever their order."""
+    types, group = output_types(task), task.grouping()
+    keys = group.keys if group else list(types)[:1]
+    row = f"hash({', '.join(f'{key}::{types[key]}' for key in keys)})"
+    sums = {ROWS: "count(*)"}
+    for name, kind in types.items():
+        # The last bits of a computed double depend on the order and precision of the steps, so it is weighed and not hashed.
+        is_inexact = kind == "DOUBLE" and (group or name == RESULT)
+        sums[name] = (
+            f"fsum(({row} % 1000 + 1) * {name})" if is_inexact else f"sum(hash(xor({row}, hash({name}::{kind}))))"
+        )
+    return dict(zip(sums, read(path, types).aggregate(", ".join(sums.values())).fetchall()[0], strict=True))
+
+
+def disorder(task: Task, path: Path) -> str | None:
     if not (keys := task.sort_keys()):
         return None
-    rows = pl.DataFrame(found.select(list(keys)))
-    return None if rows.equals(rows.sort(list(keys), descending=list(keys.values()))) else "rows out of order"
+    too_early = pl.lit(False)
+    for name, descends in reversed(keys.items()):
+        this, last = pl.col(name), pl.col(name).shift()
+        too_early = (this > last if descends else this < last) | ((this == last) & too_early)
+    return "rows out of order" if pl.scan_parquet(path).select(too_early.any()).collect().item() else None
 
 
-def difference(found: pa.Table, expected: pa.Table) -> str | None:
-    """Without regard to the order of rows. The first column is unique."""
-    if found.num_rows != expected.num_rows:
-        return f"{found.num_rows} rows against {expected.num_rows}"
-    key = expected.column_names[0]
-    if not found[key].equals(expected[key]):
-        found, expected = found.sort_by(key), expected.sort_by(key)
-    unlike = [name for name in expected.column_names if not found[name].equals(expected[name])]
+def difference(found: Digest, expected: Digest) -> str | None:
+    def is_alike(one: float, other: float) -> bool:
+        return math.isclose(one, other, rel_tol=1e-11) if isinstance(one, float) else one == other
+
+    if found[ROWS] != expected[ROWS]:
+        return f"{found[ROWS]} rows against {expected[ROWS]}"
+    unlike = [name for name in expected if not is_alike(found[name], expected[name])]
     return f"other values in {', '.join(unlike[:10])}" if unlike else None

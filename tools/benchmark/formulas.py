@@ -10,7 +10,6 @@ class Formula:
     ours: str
     duckdb: str
     polars: Callable[[Any], Any]  # Given the module, which only Polars's process loads.
-    type: str = "VARCHAR"
 
 
 def polars_strings(pl: Any) -> Any:

@@ -1,21 +1,14 @@
 """The jobs that are measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmark.formulas import FORMULAS, Formula
-from benchmark.joins import JOINS, Join
-from benchmark.shapes import ORDERS, Shape
+from benchmark.joins import RANGE_LOOKUP, Join, on_key
+from benchmark.shapes import ORDERS, RESULT, Grouping, Shape
 
-RESULT = "Result"  # The field that a shape's formula fills.
 TEXT = ("csv", "json", "jsonl")
-
-# What a job that groups the orders works out: formulas that mean the same to lakegate and in SQL, and their types.
-AGGREGATES = {
-    "Orders": ("COUNT(*)", "BIGINT"),
-    "Revenue": ("SUM(Qty * Unit_Price)", "DECIMAL(38,2)"),
-    "Top_Price": ("MAX(Unit_Price)", "DECIMAL(18,2)"),
-}
+NUMBERS = ("decimal", "double")
 
 
 @dataclass(frozen=True)
@@ -26,15 +19,17 @@ class Job:
     typings: tuple[str, ...]  # The ways for a peer to type the input, of which the fastest counts. See Task.types.
     source_format: str = "csv"
     sorts: bool = False  # By the shape's order.
-    group_by: str = ""  # A field of the orders.
-    formula: Formula | None = None  # In place of the shape's.
+    groups: bool = False  # By the shape's grouping.
+    joins: bool = False  # With the shape's directory.
+    group_by: str = ""  # This and the next two replace the shape's own, and are for the orders.
+    formula: Formula | None = None
     join: Join | None = None
 
     def suits(self, shape: Shape) -> bool:
         if self.formula or self.join or self.group_by:
             return shape is ORDERS
-        if self.sorts:
-            return bool(shape.order)
+        if (self.sorts and not shape.order) or (self.groups and not shape.group) or (self.joins and not shape.joined):
+            return False
         is_flat = "csv" in (self.source_format, self.format)
         return not (is_flat and shape.is_nested) and (bool(shape.condition) or not self.computes)
 
@@ -46,16 +41,18 @@ class Job:
 JOBS = {
     job.name: job
     for job in (
-        Job("csv-to-parquet", "parquet", computes=False, typings=("decimal", "double")),
-        Job("filter-expression", "parquet", computes=True, typings=("decimal", "double")),
-        *(Job(name, "parquet", True, ("decimal", "double"), formula=formula) for name, formula in FORMULAS.items()),
+        Job("csv-to-parquet", "parquet", computes=False, typings=NUMBERS),
+        Job("filter-expression", "parquet", computes=True, typings=NUMBERS),
+        *(Job(name, "parquet", True, NUMBERS, formula=formula) for name, formula in FORMULAS.items()),
         Job("csv-to-csv", "csv", computes=False, typings=("text",)),
         Job("csv-to-gzip", "csv.gz", computes=False, typings=("text",)),
-        Job("sort", "parquet", computes=False, typings=("decimal", "double"), sorts=True),
-        *(Job(name, "parquet", False, ("decimal", "double"), join=join) for name, join in JOINS.items()),
-        Job("group-few", "parquet", computes=False, typings=("decimal", "double"), group_by="Status"),
-        Job("group-many", "parquet", computes=False, typings=("decimal", "double"), group_by="Customer"),
-        Job("group-unique", "parquet", computes=False, typings=("decimal", "double"), group_by="Order_ID"),
+        Job("sort", "parquet", computes=False, typings=NUMBERS, sorts=True),
+        Job("join", "parquet", computes=False, typings=NUMBERS, joins=True),
+        Job("range-lookup", "parquet", computes=False, typings=NUMBERS, join=RANGE_LOOKUP),
+        Job("group", "parquet", computes=False, typings=NUMBERS, groups=True),
+        Job("group-few", "parquet", computes=False, typings=NUMBERS, group_by="Status"),
+        Job("group-many", "parquet", computes=False, typings=NUMBERS, group_by="Customer"),
+        Job("group-unique", "parquet", computes=False, typings=NUMBERS, group_by="Order_ID"),
     )
 }
 
@@ -65,10 +62,21 @@ FORMAT_JOBS = {
     job.name: job
     for name in ("csv", "jsonl", "json", "parquet", "avro", "orc")
     for job in (
-        Job(f"{name}-to-parquet", "parquet", False, ("decimal", "double")[: 2 if name in TEXT else 1], name),
+        Job(f"{name}-to-parquet", "parquet", False, NUMBERS[: 2 if name in TEXT else 1], name),
         Job(f"parquet-to-{name}", name, False, ("decimal",), "parquet"),
     )
 }
+
+ENGINE_JOBS = (
+    "csv-to-parquet",
+    "parquet-to-csv",
+    "filter-expression",
+    "group",
+    "jsonl-to-parquet",
+    "sort",
+    "csv-to-gzip",
+    "join",
+)
 
 
 @dataclass(frozen=True)
@@ -99,22 +107,30 @@ class Task:
 
     def formula(self) -> Formula:
         shared = self.shape.formula
-        return self.job.formula or Formula(shared, shared, lambda pl: pl.sql_expr(shared), self.shape.formula_type)
+        return self.job.formula or Formula(shared, shared, lambda pl: pl.sql_expr(shared))
 
-    def output_types(self) -> dict[str, str]:
-        return self.types("decimal") | ({RESULT: self.formula().type} if self.job.computes else {})
+    def grouping(self) -> Grouping | None:
+        if self.job.group_by and self.shape.group:
+            return replace(self.shape.group, keys=(self.job.group_by,))
+        return self.shape.group if self.job.groups else None
+
+    def join(self) -> Join | None:
+        return on_key(self.shape.joined) if self.job.joins and self.shape.joined else self.job.join
+
+    def keeps_rows(self) -> bool:
+        """Whether the output holds just what the input does."""
+        return not (self.job.computes or self.grouping() or self.join())
 
     def spec(self, source: str, target: str) -> dict[str, object]:
         """The job for lakegate, which is told no types."""
         spec: dict[str, object] = {"source": source, "target": {"path": target}}
         if self.job.computes:
             spec["steps"] = [{"filter": self.shape.condition}, {"expression": {RESULT: self.formula().ours}}]
-        if self.job.group_by:
-            fields = {name: formula for name, (formula, _) in AGGREGATES.items()}
-            spec["steps"] = [{"aggregate": {"by": self.job.group_by, "fields": fields}}]
+        if group := self.grouping():
+            spec["steps"] = [{"aggregate": {"by": group.keys, "fields": group.fields}}]
         if self.job.sorts:
             spec["steps"] = [{"sort": self.shape.order}]
-        if self.job.join:
+        if join := self.join():
             spec["sources"] = {"main": spec.pop("source"), "other": f"{source.rpartition('/')[0]}/other.csv"}
-            spec["steps"] = [self.job.join.ours]
+            spec["steps"] = [join.ours]
         return spec

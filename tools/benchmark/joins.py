@@ -1,10 +1,10 @@
-"""Jobs that fetch one field for each order from a second file."""
+"""Jobs that fetch one field for each row from a second file."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from benchmark.shapes import PRODUCTS, Column, Shape
+from benchmark.shapes import PRODUCTS, RESULT, Column, Shape
 
 
 @dataclass(frozen=True)
@@ -12,17 +12,8 @@ class Join:
     other: Shape  # Its last column is the one that is fetched.
     ours: dict[str, object]  # The step.
     duckdb: str  # The condition.
-    polars: Callable[[Any, Any], Any]  # Of the orders and the other's rows.
+    polars: Callable[[Any, Any], Any]  # Of the main and the other's rows.
 
-
-CUSTOMERS = Shape(
-    "customers",
-    400_000,
-    (
-        Column("Customer", "VARCHAR", "printf('C%06d', i * 7919 % 400000)"),
-        Column("Result", "VARCHAR", "'Region ' || roll(i, 1, 500)"),
-    ),
-)
 
 PRICE_BANDS = Shape(
     "bands",
@@ -31,14 +22,16 @@ PRICE_BANDS = Shape(
         Column("Item", "VARCHAR", f"{PRODUCTS}[1 + i % 11] || ' ' || (100 + i // 11 % 900)"),
         Column("Valid_From", "DATE", "DATE '2023-01-01' + (i // 9900 * 92)::INTEGER"),
         Column("Valid_To", "DATE", "DATE '2023-01-01' + (i // 9900 * 92 + 92)::INTEGER"),
-        Column("Result", "VARCHAR", "'Band ' || roll(i, 1, 500)"),
+        Column(RESULT, "VARCHAR", "'Band ' || roll(i, 1, 500)"),
     ),
 )
 IN_BAND = "other.Item = Product AND other.Valid_From <= Order_Date AND Order_Date < other.Valid_To"
 
 
-def with_customers(orders: Any, customers: Any) -> Any:
-    return orders.join(customers, on="Customer")
+def on_key(other: Shape) -> Join:
+    key = other.columns[0].name
+    step: dict[str, object] = {"join": {"with": "other", "keys": [key]}}
+    return Join(other, step, f"other.{key} = main.{key}", lambda main, found: main.join(found, on=key))
 
 
 def band_as_of(orders: Any, bands: Any) -> Any:
@@ -48,14 +41,4 @@ def band_as_of(orders: Any, bands: Any) -> Any:
     return found.drop("Valid_From", "Valid_To")
 
 
-JOINS = {
-    "join": Join(
-        CUSTOMERS,
-        {"join": {"with": "other", "keys": ["Customer"]}},
-        "other.Customer = main.Customer",
-        with_customers,
-    ),
-    "range-lookup": Join(
-        PRICE_BANDS, {"lookup": {"in": "other", "where": IN_BAND, "fields": ["Result"]}}, IN_BAND, band_as_of
-    ),
-}
+RANGE_LOOKUP = Join(PRICE_BANDS, {"lookup": {"in": "other", "where": IN_BAND, "fields": [RESULT]}}, IN_BAND, band_as_of)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmark.jobs import AGGREGATES, RESULT, Task
+from benchmark.jobs import Task
+from benchmark.shapes import RESULT
 
 Query = Callable[[], object]
 RECORDS_AT_ONCE = 5000
@@ -23,11 +24,7 @@ def duckdb_write(rows: Any, format_name: str, target: Path) -> None:
     rows.query("copied", f"COPY copied TO '{quoted}' ({options[format_name]})")
 
 
-def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
-    import duckdb
-
-    database = duckdb.connect()
-    database.execute(f"SET enable_progress_bar = false; SET preserve_insertion_order = {mode == 'ordered'}")
+def duckdb_rows(database: Any, task: Task, typing: str) -> Any:
     source, types = str(task.source), task.types(typing)
     if task.job.source_format == "csv":
         rows = database.read_csv(source, header=True, columns=types, auto_detect=False)
@@ -37,14 +34,24 @@ def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
         rows = database.read_json(source, columns=types)
     if task.job.computes:
         rows = rows.filter(task.shape.condition).project(f"*, {task.formula().duckdb} AS {RESULT}")
-    if join := task.job.join:
+    if join := task.join():
         columns = {column.name: column.type for column in join.other.columns}
         other = database.read_csv(str(task.other), header=True, columns=columns, auto_detect=False)
         rows = rows.set_alias("main").join(other.set_alias("other"), join.duckdb).project(f"main.*, {RESULT}")
-    if key := task.job.group_by:
-        rows = rows.aggregate(", ".join([key, *(f"{sql} AS {name}" for name, (sql, _) in AGGREGATES.items())]), key)
+    if group := task.grouping():
+        fields = (f"{sql} AS {name}" for name, sql in group.fields.items())
+        rows = rows.aggregate(", ".join([*group.keys, *fields]), ", ".join(group.keys))
     if task.job.sorts:
         rows = rows.order(", ".join(task.shape.order))
+    return rows
+
+
+def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
+    import duckdb
+
+    database = duckdb.connect()
+    database.execute(f"SET enable_progress_bar = false; SET preserve_insertion_order = {mode == 'ordered'}")
+    rows = duckdb_rows(database, task, typing)
     return lambda: duckdb_write(rows, task.job.format, target)
 
 
@@ -74,11 +81,11 @@ def polars_query(task: Task, typing: str, mode: str, target: Path) -> Query:
         if task.job.computes:
             rows = rows.filter(pl.sql_expr(task.shape.condition))
             rows = rows.with_columns(task.formula().polars(pl).alias(RESULT))
-        if task.job.join and task.other:
+        if (join := task.join()) and task.other:
             other = pl.scan_csv(task.other, schema=pl.read_parquet_schema(task.other.with_suffix(".parquet")))
-            rows = task.job.join.polars(rows, other)
-        if key := task.job.group_by:
-            rows = rows.group_by(key).agg(pl.sql_expr(sql).alias(name) for name, (sql, _) in AGGREGATES.items())
+            rows = join.polars(rows, other)
+        if group := task.grouping():
+            rows = rows.group_by(group.keys).agg(pl.sql_expr(sql).alias(name) for name, sql in group.fields.items())
         if keys := task.sort_keys():
             rows = rows.sort(list(keys), descending=list(keys.values()))
         if mode == "streaming" and hasattr(rows, f"sink_{name}"):

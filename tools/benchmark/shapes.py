@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 SIZES = {"full": 1.0, "medium": 0.2, "small": 0.05, "tiny": 0.001}
+RESULT = "Result"  # The field that a formula or a join fills.
 
 
 @dataclass(frozen=True)
@@ -13,19 +14,58 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Grouping:
+    keys: tuple[str, ...]
+    fields: dict[str, str]  # The aggregates, by name.
+
+
+@dataclass(frozen=True)
 class Shape:
-    """The first column is unique. `condition` and `formula` mean the same to lakegate and in SQL."""
+    """The first column is unique. `condition`, `formula` and the aggregates mean the same to lakegate and in SQL."""
 
     name: str
     rows: int
     columns: tuple[Column, ...]
     condition: str = ""
     formula: str = ""
-    formula_type: str = ""
     is_nested: bool = False
     order: tuple[str, ...] = ()  # The keys of a sort. None has NULLs.
+    group: Grouping | None = None
+    joined: "Shape | None" = None  # See directory().
+
+    def races_engine(self) -> bool:
+        return all((self.condition, self.order, self.group, self.joined))
 
 
+def directory(name: str, rows: int, key: Column, fetched: str) -> Shape:
+    """The other side of a join, in which the shape's column with the name of `key` finds a text."""
+    return Shape(name, rows, (key, Column(RESULT, "VARCHAR", fetched)))
+
+
+def words(salt: int, count: str) -> str:
+    """SQL for `count` words, of which the earlier in the vocabulary are the more common."""
+    rank = f"roll(i * 256 + n, {salt}, 1 + roll(i * 256 + n, {salt + 1}, {len(VOCABULARY)}))"
+    return f"array_to_string([{VOCABULARY}[1 + {rank}] FOR n IN range({count})], ' ')"
+
+
+def fraction(salt: int) -> str:
+    """SQL for a double between 0 and 1 that needs all its digits."""
+    return f"((1 + roll(i, {salt}, 2000000010)) / 2000000012)"
+
+
+VOCABULARY = """the to and a I of it is we in that for was on not you have with this but my be order our as at they
+    please, no when can an from has been if after would so again, account delivery still invoice customer which were
+    will there could about yesterday. payment received thanks, replacement called before because wrong number week
+    support address refund parcel today. system error already another message waiting damaged working charged twice,
+    arrived morning driver warehouse shows cannot update password screen missing however, attached photo problem
+    confirm shipping ordered promised manager cancel subscription tracking return label credit card statement balance
+    Monday Friday January colleague branch opened closed restart device battery cable printer network connection
+    timeout report export spreadsheet column total discount voucher expired warranty repair engineer appointment
+    rescheduled neighbour signature packaging scratched instructions manual version upgrade install licence renewal
+    contract quotation supplier purchase approved rejected pending escalated urgent; possible? apologise inconvenience
+    unfortunately, immediately. appreciate response regarding previous conversation reference following information
+    different correct quantity colour size kitchen office building entrance reception afternoon evening weekend
+    holiday notification settings browser application download upload failed succeeded duplicate transaction""".split()
 PRODUCTS = "['Anvil', 'Bolt', 'Cable', 'Drill', 'Easel', 'Funnel', 'Gasket', 'Hinge', 'Jigsaw', 'Kettle', 'Ladder']"
 REMARKS = "['leave at door', 'ring twice', 'gift wrap', 'fragile', 'call first', 'rear gate', 'no signature', 'urgent']"
 PLACES = "['Tromsø', 'Zürich', 'São Paulo', 'Kraków', '東京', 'Reykjavík', 'İzmir', 'Leeds']"
@@ -51,8 +91,95 @@ ORDERS = Shape(
     ),
     condition="Status != 'cancelled' AND Qty > 2",
     formula="Qty * Unit_Price",
-    formula_type="DECIMAL(38,2)",
     order=("Product", "Unit_Price desc"),
+    group=Grouping(
+        ("Customer",), {"Orders": "COUNT(*)", "Revenue": "SUM(Qty * Unit_Price)", "Top_Price": "MAX(Unit_Price)"}
+    ),
+    joined=directory(
+        "customers",
+        400_000,
+        Column("Customer", "VARCHAR", "printf('C%06d', i * 7919 % 400000)"),
+        "'Region ' || roll(i, 1, 500)",
+    ),
+)
+
+GIVEN = "['José', 'Zoë', 'François', 'Søren', 'Małgorzata', 'Anna', 'Jürgen', 'Inês', 'Ayşe', 'Tom', 'Ольга', '美咲']"
+STEMS = "['Mül', 'Gar', 'Lefè', 'Ny', 'Kowal', 'Dvoř', 'Gonçal', 'Öz', 'Sm', 'Peñ', 'Bj', 'Nguy', 'Ros', 'Háj']"
+ENDINGS = "['ler', 'cía', 'vre', 'ström', 'ski', 'ák', 'ves', 'türk', 'ith', 'alosa', 'ørnsen', 'ễn', 'si']"
+ARRIVAL = "TIMESTAMP '2025-01-01' + to_milliseconds(i * 9000 + roll(i, 1, 600000))"
+
+VISITS = Shape(
+    name="visits",
+    rows=3_000_000,
+    columns=(
+        Column("Visit_ID", "BIGINT", "i"),
+        Column("Arrived", "TIMESTAMP", ARRIVAL),
+        Column("Departed", "TIMESTAMP", f"if(roll(i, 2, 4) = 0, NULL, {ARRIVAL} + to_seconds(roll(i, 3, 7200)))"),
+        Column("Visitor", "VARCHAR", f"pick(i, 4, {GIVEN}) || ' ' || pick(i, 5, {STEMS}) || pick(i, 6, {ENDINGS})"),
+        Column("Born", "DATE", "if(roll(i, 7, 3) = 0, NULL, DATE '1940-01-01' + roll(i, 8, 25000))"),
+        Column("City", "VARCHAR", f"pick(i, 9, {PLACES})"),
+        Column("Channel", "VARCHAR", "pick(i, 10, ['web', 'web', 'téléphone', 'guichet', 'café', NULL])"),
+        Column("Desk", "BIGINT", "if(roll(i, 11, 20) = 0, NULL, roll(i, 12, 2000))"),
+        Column("Member", "BOOLEAN", "pick(i, 13, [true, false, false, NULL])"),
+        Column("Spent", "DECIMAL(18,2)", "if(roll(i, 14, 5) < 2, NULL, roll(i, 15, 50000) * 0.01)"),
+        Column("Street", "VARCHAR", f"pick(i, 16, {STEMS}) || pick(i, 17, ['straße ', 'vägen ', NULL]) || i % 199"),
+    ),
+    condition="Departed > Arrived AND City != 'Zürich'",
+    formula="Visitor || ' – ' || City",
+    order=("City", "Arrived desc"),
+    group=Grouping(("City", "Channel"), {"Visits": "COUNT(*)", "Latest": "MAX(Departed)", "Takings": "SUM(Spent)"}),
+    joined=directory("desks", 2000, Column("Desk", "BIGINT", "i"), f"pick(i, 1, {GIVEN}) || ', étage ' || i % 9"),
+)
+
+PROBES = Shape(
+    name="probes",
+    rows=2_000_000,
+    columns=(
+        Column("Sample_ID", "BIGINT", "i"),
+        Column("Probe", "BIGINT", "100000 + roll(i, 1, 5000) * 7"),
+        Column("Latitude", "DOUBLE", f"35 + 25 * {fraction(2)}"),
+        Column("Longitude", "DOUBLE", f"40 * {fraction(3)} - 10"),
+        Column("Celsius", "DOUBLE", f"12 + 9 * sin(i / 5000) + {fraction(4)}"),
+        Column("Pascals", "DOUBLE", f"round(98000 + 6000 * {fraction(5)}, 1)"),
+        Column("Drift", "DOUBLE", f"sqrt(-2 * ln({fraction(6)})) * cos(2 * pi() * {fraction(7)})"),
+        Column("Dose", "DOUBLE", f"pow(10, -9 * {fraction(8)})"),
+        Column("Gain", "DOUBLE", f"if(roll(i, 9, 50) = 0, NULL, 1 + {fraction(10)})"),
+    ),
+    condition="Drift > -0.5 AND Latitude < 55",
+    formula="Celsius * Gain + Drift",
+    order=("Drift",),
+    group=Grouping(("Probe",), {"Mean": "AVG(Celsius)", "Exposure": "SUM(Dose * Gain)", "Lowest": "MIN(Drift)"}),
+    joined=directory("sites", 5000, Column("Probe", "BIGINT", "100000 + i * 7"), "'Site ' || roll(i, 1, 300)"),
+)
+
+TICKETS = Shape(
+    name="tickets",
+    rows=600_000,
+    columns=(
+        Column("Ticket_ID", "BIGINT", "500000 + i"),
+        Column("Reporter", "VARCHAR", "printf('user%d@example.com', roll(i, 1, 50000))"),
+        Column("Opened", "DATE", "DATE '2023-01-01' + roll(i, 2, 1095)"),
+        Column("Priority", "BIGINT", "1 + roll(i, 3, 5)"),
+        Column("Subject", "VARCHAR", words(4, "3 + roll(i, 6, 7)")),
+        Column(
+            "Body",
+            "VARCHAR",
+            f"""'Hello,' || chr(10) || {words(7, "5 + roll(i, 9, 1 + roll(i, 10, 200))")}"""
+            f""" || if(roll(i, 11, 2) = 0, ' "' || {words(12, "3")} || '", ', ', ')"""
+            f""" || 'ref ' || roll(i, 14, 10000000) || chr(10) || {words(15, "4 + roll(i, 17, 20)")}""",
+        ),
+        Column("Resolution", "VARCHAR", f"if(roll(i, 18, 3) = 0, NULL, {words(19, '2 + roll(i, 21, 20)')})"),
+    ),
+    condition="Priority > 1 AND LENGTH(Body) > 200",
+    formula="UPPER(Subject)",
+    order=("Subject", "Opened desc"),
+    group=Grouping(("Reporter",), {"Tickets": "COUNT(*)", "Solved": "COUNT(Resolution)", "Text": "SUM(LENGTH(Body))"}),
+    joined=directory(
+        "reporters",
+        50_000,
+        Column("Reporter", "VARCHAR", "printf('user%d@example.com', i * 7919 % 50000)"),
+        words(1, "4"),
+    ),
 )
 
 READINGS = Shape(
@@ -71,7 +198,6 @@ READINGS = Shape(
     ),
     condition="Level_1 > 0 AND Site != 'Leeds'",
     formula="Level_2 + Level_3 - Level_4",
-    formula_type="DECIMAL(38,4)",
 )
 
 WIDE_KINDS = (
@@ -115,4 +241,4 @@ NESTED = Shape(
     is_nested=True,
 )
 
-SHAPES = {shape.name: shape for shape in (ORDERS, READINGS, WIDE, NESTED)}
+SHAPES = {shape.name: shape for shape in (ORDERS, VISITS, PROBES, TICKETS, READINGS, WIDE, NESTED)}
