@@ -11,6 +11,7 @@
 #define IDLE_CONNECTIONS 128L
 #define WATCH_INTERVAL_MS 100
 #define EVENTS_AT_ONCE 64
+#define RECORDS_AT_ONCE 64
 
 struct LgHttp {
     GTimeSpan connect_timeout;
@@ -23,6 +24,7 @@ struct LgHttp {
     int bell; /* An eventfd, by which other threads wake the loop. The rest is the loop's own. */
     int sockets;
     CURLM *multi;
+    unsigned n_pieces; /* Of bodies, ever received. */
     gint64 timer; /* When libcurl wants to be called, on the monotonic clock. 0: never. */
 };
 
@@ -104,6 +106,16 @@ static int milliseconds_to_wait(const LgHttp *http, gboolean busy) {
     return (int)CLAMP(left / G_TIME_SPAN_MILLISECOND, 0, WATCH_INTERVAL_MS);
 }
 
+/* libcurl takes one TLS record a call. Going round the sockets with that would finish all transfers late and together. */
+static void serve_socket(LgHttp *http, int socket, int ready) {
+    for (int unfinished, left = RECORDS_AT_ONCE; left > 0; left--) {
+        unsigned before = http->n_pieces;
+        curl_multi_socket_action(http->multi, socket, ready, &unfinished);
+        if (http->n_pieces == before)
+            return;
+    }
+}
+
 /* Only the sockets that are ready: curl_multi_perform() would poll every one for each TLS record. */
 static void move_bytes(LgHttp *http, gboolean busy) {
     struct epoll_event events[EVENTS_AT_ONCE];
@@ -115,7 +127,7 @@ static void move_bytes(LgHttp *http, gboolean busy) {
         if (events[i].data.fd == http->bell)
             eventfd_read(http->bell, &rings);
         else
-            curl_multi_socket_action(http->multi, events[i].data.fd, ready, &unfinished);
+            serve_socket(http, events[i].data.fd, ready);
     }
     if (http->timer && http->timer <= g_get_monotonic_time()) {
         http->timer = 0;
@@ -183,7 +195,7 @@ gboolean lg_http_send(LgHttp *http, const LgHttpRequest *request, LgHttpReply *r
     *reply = (LgHttpReply){.headers = lg_headers_new(), .body = g_string_new("")};
     if (!lg_check_cancel(cancel, error) || !start_loop(http, error))
         return FALSE;
-    Job job = {{request, reply}, cancel};
+    Job job = {{request, reply, &http->n_pieces}, cancel};
     if (!request->direct && !lg_route_find_proxy(http->route, request->url, &job.transfer.proxy, error))
         return FALSE;
     g_cond_init(&job.finished);

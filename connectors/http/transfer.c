@@ -26,6 +26,7 @@ static size_t take_header(char *text, size_t size, size_t length, void *data) {
 static size_t take_body(char *bytes, size_t size, size_t length, void *data) {
     const LgHttpRequest *request = ((LgTransfer *)data)->request;
     LgHttpReply *reply = ((LgTransfer *)data)->reply;
+    ++*((LgTransfer *)data)->n_pieces;
     if (!request->buffer || reply->status / 100 != 2) {
         g_string_append_len(reply->body, bytes, (gssize)length);
         return reply->body->len <= MAX_REPLY_BYTES ? length : 0;

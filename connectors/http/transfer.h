@@ -7,6 +7,7 @@
 typedef struct {
     const LgHttpRequest *request;
     LgHttpReply *reply;
+    unsigned *n_pieces; /* Rises with each piece of the body. */
     LgProxy proxy;
     CURL *easy;
     struct curl_slist *headers;
@@ -17,7 +18,7 @@ typedef struct {
     char detail[CURL_ERROR_SIZE];
 } LgTransfer;
 
-/* Makes the easy handle for `transfer`, whose `request`, `reply` and `proxy` are set. */
+/* Makes the easy handle for `transfer`, whose members up to `proxy` are set. */
 void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout, const char *ca_file);
 
 /* Frees the handle, and says in words what `result` means. */
