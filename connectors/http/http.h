@@ -1,5 +1,5 @@
-/* HTTP over one libcurl multi loop, whose connections are kept alive. It sends each request once: retrying is the
- * caller's decision. The loop's thread, libcurl and TLS start at the first request; do not fork after that.
+/* HTTP over a few libcurl multi loops, whose connections are kept alive. It sends each request once: retrying is the
+ * caller's decision. The loops' threads, libcurl and TLS start at the first request; do not fork after that.
  * Threads: any thread may send, and requests sent at once run at once. */
 #pragma once
 #include "common/error.h"

@@ -168,14 +168,23 @@ static Run *join_run(LgReader *reader, uint64_t offset, size_t length) {
     return run;
 }
 
-/* A run from the start of a file is likely to go on to its end. Any other, such as a Parquet column, is given no more
- * than it has read, so that at most half of what is fetched goes to waste. Once most has, only long runs get any. */
+/* Such a file is read from its end first, and then only in the columns that are wanted. */
+static bool is_columnar(const LgObject *version) {
+    return version->size >= COLUMNAR_FROM &&
+           (g_str_has_suffix(version->path, ".parquet") || g_str_has_suffix(version->path, ".orc"));
+}
+
+/* A run from the start of a file is likely to go on to its end. Any other is given no more than it has read, so
+ * that at most half of what is fetched goes to waste, and a column, which soon ends, less. Once most has, only long
+ * runs get any. */
 static uint64_t window_of(const LgReader *reader, const Run *run) {
     if (run->reads < 2 || run->bytes < LG_READER_START / 2)
         return 0;
     if (reader->wasted > reader->useful + TOLERATED_WASTE && run->bytes < TOLERATED_WASTE)
         return 0;
     uint64_t largest = lg_store_is_remote(reader->source->channel->store) ? REMOTE_WINDOW : LOCAL_WINDOW;
+    if (is_columnar(reader->source->version))
+        return MIN(run->start ? run->bytes / 2 : run->bytes * 3 / 4, largest);
     return MIN(run->bytes * (run->start ? 1 : 8), largest);
 }
 
@@ -280,12 +289,6 @@ static GBytes *read_piece(LgReader *reader, uint64_t offset, uint64_t end, GCanc
         return NULL;
     }
     return fetch(source, reader->mirror, offset, end - offset, cancel, error);
-}
-
-/* Such a file is read from its end first, and then only in the columns that are wanted. */
-static bool is_columnar(const LgObject *version) {
-    return version->size >= COLUMNAR_FROM &&
-           (g_str_has_suffix(version->path, ".parquet") || g_str_has_suffix(version->path, ".orc"));
 }
 
 /* Begins a copy once the probes have taken as long as it will, so that reading takes at most about twice as long as the
