@@ -89,6 +89,7 @@ def test_other_kinds_and_other_folders_are_left_alone(lake, trusting):
 def test_a_folder_whose_names_are_known_from_elsewhere_gets_listed(lake, trusting):
     names = [f"f{i:02}" for i in range(20)]
     put_all(lake, names)
+    trusting.stat()
     lake.server.reset_stats()
     read_all(trusting, names[:11])
     assert "list_blobs" not in lake.server.stats()["operations"]

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
+#include <sys/mman.h>
 
 #define REAL(name)                                                                                                     \
     ({                                                                                                                 \
@@ -130,4 +131,14 @@ GBytes *g_bytes_new_with_free_func(const void *data, gsize size, GDestroyNotify 
     Owner *owner = g_new(Owner, 1);
     *owner = (Owner){free_func, user_data};
     return REAL(g_bytes_new_with_free_func)(data, size, acquire_and_free, owner);
+}
+
+/* ThreadSanitizer does not see mremap, and would take the next use of the old addresses for a race. */
+void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...) {
+    void *moved = mmap(NULL, new_len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (moved != MAP_FAILED) {
+        memcpy(moved, addr, MIN(old_len, new_len));
+        munmap(addr, old_len);
+    }
+    return moved;
 }
