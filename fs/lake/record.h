@@ -1,5 +1,5 @@
 /* What a later mount needs to know about a staged file. Every later release must read it: docs/recovery.md has the
- * format, and tests/mount/state-v1 a sample. */
+ * format, and tests/mount/state-v1 and state-v1-queued have samples. */
 #pragma once
 #include "connectors/store.h"
 

@@ -153,8 +153,13 @@ static void put(const char *path, size_t size) {
     memory_set(shared->memory, path, bytes);
 }
 
-static void nothing_is_lost_or_missed_when_everything_happens_at_once(Rig *rig, const void *unused) {
+static void nothing_is_lost_or_missed_when_everything_happens_at_once(Rig *rig, const void *write_back) {
     shared = rig;
+    n_started = latest_round = 0;
+    for (size_t i = 0; i < N_ROUNDS; i++)
+        g_cancellable_reset(cancels[i]);
+    if (write_back)
+        lg_lakefs_write_back(rig->lake);
     rig->resources->block_size = BLOCK;
     rig->resources->upload_limit = (size_t)4 * BLOCK;
     folder = rig->ops->make_folder(rig->lake->root, "d", 0755, &(LgStat){0}, &call, NULL);
@@ -192,6 +197,8 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < N_ROUNDS; i++)
         cancels[i] = g_cancellable_new();
     g_test_add("/fs/threads", Rig, NULL, rig_set_up_in_memory,
+               nothing_is_lost_or_missed_when_everything_happens_at_once, rig_tear_down);
+    g_test_add("/fs/threads-with-write-back", Rig, "on", rig_set_up_in_memory,
                nothing_is_lost_or_missed_when_everything_happens_at_once, rig_tear_down);
     return g_test_run();
 }
