@@ -273,10 +273,12 @@ static gboolean ask_for_name(Folder *folder, const char *path, LgAnswer *answer,
     return TRUE;
 }
 
-/* `ls -l` and `cp -r` outlast a listing. Once single names have cost as much as a new one would, get a new one. */
+/* `ls -l` and `cp -r` outlast a listing. Once single names have cost as much as a new one would, get a new one.
+ * A folder that this mount is filling will be asked about many more. */
 static bool worth_listing_again(Folder *folder) {
+    unsigned doubt = folder->changed > folder->listing.asked ? 0 : 2;
     return folder->listing.asked && folder->catalog->resources->freshness &&
-           ++folder->misses > 2 + folder->n_listed / LG_NAMES_PER_REQUEST;
+           ++folder->misses > doubt + folder->n_listed / LG_NAMES_PER_REQUEST;
 }
 
 static gboolean ask_store(Folder *folder, LgAsker asker, const char *path, LgAsk ask, LgAnswer *answer,

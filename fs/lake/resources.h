@@ -13,7 +13,7 @@ typedef struct {
     size_t memory;
     LgPool *pool;
     LgStaging *staging;
-    size_t block_size; /* Of uploads. A file no larger goes up in one request. */
+    size_t block_size; /* A file no larger goes up in one request, and a larger one in blocks of half this. */
 
     void (*stored)(const char *path, void *data); /* See lg_mount_listen(). May be NULL. */
     void *listener;

@@ -2,6 +2,7 @@
 
 enum {
     CONCURRENCY = 12,
+    EVICTION_STEP = 32 << 20,
     BLOCKS_PER_DOUBLING = LG_UPLOAD_MAX_BLOCKS / 10, /* The size of the file is not known, so blocks grow. */
 };
 
@@ -22,6 +23,8 @@ struct LgSender {
     GCond idle;
     Place next, end; /* The blocks between them are ready and not yet taken. */
     unsigned n_tasks;
+    uint64_t evicted; /* The bytes before this are out of the page cache, or on their way. */
+    bool evicting;
     GError *error;
 };
 
@@ -57,9 +60,10 @@ LgObject *lg_send_whole(LgChannel *channel, const char *path, const LgSource *so
     return object;
 }
 
-/* The place after the block at `place`, in a file that ends at `size`. */
+/* The place after the block at `place`, in a file that ends at `size`. More and smaller blocks fill the network with
+ * less memory. */
 static Place step(const LgSender *sender, Place place, uint64_t size) {
-    uint64_t length = (uint64_t)sender->channel->resources->block_size << (place.index / BLOCKS_PER_DOUBLING);
+    uint64_t length = (uint64_t)sender->channel->resources->block_size / 2 << (place.index / BLOCKS_PER_DOUBLING);
     return (Place){place.index + 1, MIN(place.offset + length, size)};
 }
 
@@ -73,6 +77,19 @@ static void send_block(LgSender *sender, Place block, size_t length, GError **er
 
 static bool has_work(const LgSender *sender) {
     return sender->next.index < sender->end.index && !sender->error;
+}
+
+/* Call with the lock. Sent bytes are seldom read again, and pages that are reused cost far less than fresh ones. One
+ * thread at a time does it, so a slow disk falls behind and holds nothing up. */
+static void evict(LgSender *sender, uint64_t sent) {
+    if (sender->evicting || sent < sender->evicted + EVICTION_STEP)
+        return;
+    uint64_t from = sender->evicted, to = sender->evicted += EVICTION_STEP;
+    sender->evicting = true;
+    g_mutex_unlock(&sender->lock);
+    lg_staged_evict(sender->source.staged, from, to);
+    g_mutex_lock(&sender->lock);
+    sender->evicting = false;
 }
 
 /* Goes to the back of the queue after each block, so that files take turns. */
@@ -89,6 +106,7 @@ static void send_next(LgTask *task) {
         g_mutex_lock(&sender->lock);
         if (!sender->error)
             sender->error = g_steal_pointer(&error);
+        evict(sender, block.offset);
     }
     if (has_work(sender))
         g_thread_pool_push(sender->channel->uploads, task, NULL);
@@ -166,6 +184,7 @@ LgSender *lg_sender_new(LgChannel *channel, const char *path, const LgSource *so
                          .base = source->base ? lg_object_ref(source->base) : NULL,
                          .upload = upload,
                          .cancel = g_cancellable_new(),
+                         .evicted = start.offset,
                          .next = start,
                          .end = start};
     g_mutex_init(&sender->lock);

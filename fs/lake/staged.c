@@ -232,6 +232,12 @@ void lg_staged_drop_start(LgStaged *staged, uint64_t end) {
         give_back(staged, room);
 }
 
+void lg_staged_evict(const LgStaged *staged, uint64_t from, uint64_t to) {
+    g_auto(Descriptor) file = reach(staged);
+    sync_file_range(file.fd, (off_t)from, (off_t)(to - from), SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
+    posix_fadvise(file.fd, (off_t)from, (off_t)(to - from), POSIX_FADV_DONTNEED);
+}
+
 void lg_staged_set_storing(LgStaged *staged, bool storing) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&staged->staging->lock);
     staged->staging->n_storing += storing - staged->storing;

@@ -48,6 +48,9 @@ gboolean lg_staged_verify(const LgStaged *staged, GError **error);
 /* Frees the room of the bytes before `end`, where the disk can. */
 void lg_staged_drop_start(LgStaged *staged, uint64_t end);
 
+/* Writes a range to disk, and frees the memory that the kernel keeps it in. Any thread may call it. */
+void lg_staged_evict(const LgStaged *staged, uint64_t from, uint64_t to);
+
 /* Says whether a commit is under way, which writers that lack room will wait for. */
 void lg_staged_set_storing(LgStaged *staged, bool storing);
 
