@@ -140,11 +140,15 @@ static void end(LgBacklog *backlog, LgPending *pending, const LgObject *result, 
     lg_pending_free(backlog, pending);
 }
 
-/* Call with the lock. Nobody should wait for the room of a change that may take hours. */
+/* Call with the lock. Nobody should wait for the room of changes that may take hours. */
 static void put_off(LgBacklog *backlog, LgPending *pending, const GError *error) {
     if (lg_error_is(error, LG_ERROR_UNAVAILABLE))
         lg_log(LG_LOG_WARNING, "%s; the change is kept, and will be tried again", error->message);
-    lg_staged_set_storing(pending->staged, false);
+    for (const GList *link = lg_spot_nearest(backlog, "")->within.head; link; link = link->next) {
+        const LgPending *held_up = link->data;
+        if (!held_up->ended)
+            lg_staged_set_storing(held_up->staged, false);
+    }
     backlog->n_outages++;
     int64_t until = g_get_monotonic_time() + RETRY_PAUSE;
     while (g_get_monotonic_time() < until && lg_wait(&backlog->eased, &backlog->lock, backlog->stop, NULL))

@@ -166,6 +166,7 @@ static void nothing_is_lost_or_missed_when_everything_happens_at_once(Rig *rig, 
     rig->resources->names_limit = 48 << 20;
     aside[0] = rig->ops->make_folder(rig->lake->root, "a", 0755, &(LgStat){0}, &call, NULL);
     aside[1] = rig->ops->make_folder(aside[0], "b", 0755, &(LgStat){0}, &call, NULL);
+    g_assert_true(rig->ops->sync_folder(folder, &call, NULL));
     put("d/big", BIG);
     put("d/log", RECORD);
     put("d/idle", 1);
