@@ -17,6 +17,7 @@ enum {
     FEWEST_PROBES = 16,
     COLUMNAR_FROM = 1 << 20,
     COLUMNAR_START = 16 << 10, /* What the kernel asks for when a program checks the first bytes. */
+    COLUMN_UNAIDED = 4 << 20,  /* The kernel by itself reads up to 2 MiB past a large read. */
     PAGE = 4096,
 };
 
@@ -184,7 +185,7 @@ static uint64_t window_of(const LgReader *reader, const Run *run) {
         return 0;
     uint64_t largest = lg_store_is_remote(reader->source->channel->store) ? REMOTE_WINDOW : LOCAL_WINDOW;
     if (is_columnar(reader->source->version))
-        return MIN(run->start ? run->bytes / 2 : run->bytes * 3 / 4, largest);
+        return MIN((run->bytes - MIN(run->bytes, COLUMN_UNAIDED)) / 2, largest);
     return MIN(run->bytes * (run->start ? 1 : 8), largest);
 }
 
