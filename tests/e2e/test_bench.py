@@ -14,17 +14,48 @@ from benchmark.shapes import SHAPES
 from harness.paths import BUILD, REPO
 
 
-@pytest.mark.parametrize("shape", ["orders", "readings"])
-def test_lakegate_agrees_with_its_peers_on_every_job(lakegate, tmp_path, shape):
-    done = subprocess.run(
-        [sys.executable, "-m", "benchmark", "--shape", shape, "--size=tiny", "--rounds=1", "--data", tmp_path / "data"],
-        env=lakegate.env | {"LAKEGATE_BUILD": str(BUILD), "PYTHONPATH": f"{REPO}/tools:{REPO}/tests"},
-        capture_output=True,
-        text=True,
-    )
+@pytest.fixture
+def bench(lakegate, tmp_path):
+    def run(*options):
+        done = subprocess.run(
+            [sys.executable, "-m", "benchmark", *options, "--size=tiny", "--rounds=1", "--data", tmp_path / "data"],
+            env=lakegate.env | {"LAKEGATE_BUILD": str(BUILD), "PYTHONPATH": f"{REPO}/tools:{REPO}/tests"},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("outputs agree") == done.stdout.count("lake to lake") >= 3
+    return run
+
+
+def test_lakegate_agrees_with_its_peers_on_every_job(bench):
+    printed = bench("--shape=orders", "--best")
+
+    assert printed.count("outputs agree") == printed.count("lake to lake") == len(JOBS)
+
+
+def test_each_main_shape_runs_the_eight_jobs(bench):
+    printed = bench("--engine", "--best", "--run-only")
+
+    assert printed.count("outputs agree") == 8 * sum(shape.races_engine() for shape in SHAPES.values()) >= 32
+    assert all(row in printed for row in ("**Geometric mean**", "**Worst**", "**Most**", "**Largest**"))
+
+
+def test_each_other_figure_of_the_engine_is_measured(bench):
+    jobs = ("join", "cores", "vectors", "control", "lake", "widening", "tiny")
+    printed = bench("--engine", "--best", "--shape=tickets", *(f"--job={job}" for job in jobs))
+
+    for title in (
+        "against one",
+        "avx2` against",
+        "none` against",
+        "`control/` against",
+        "last line",
+        "whole process |",
+    ):
+        assert title in printed
+    assert printed.count("outputs agree") == 2
 
 
 def fault_after(tmp_path, shape, job, change):

@@ -1,110 +1,95 @@
 """Runs lakegate and its peers in turn on warm, made-up input, checks that they agree, and prints the figures."""
 
 import argparse
-import contextlib
 import sys
-import tempfile
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmark import mount_race
-from benchmark.agree import difference, digest, disorder
+from benchmark import lake, mount_race
 from benchmark.delta_tables import DELTA_JOBS, race_on_table
-from benchmark.generate import generate
-from benchmark.jobs import ENGINE_JOBS, FORMAT_JOBS, JOBS, Job, Task
+from benchmark.jobs import ENGINE_JOBS, FORMAT_JOBS, JOBS, Job
 from benchmark.latency import print_latency
 from benchmark.many_files import FILE_JOBS, race_on_files
-from benchmark.measure import Contender, Sample, Unavailable
-from benchmark.ours import OURS
+from benchmark.measure import Contender
+from benchmark.ours import AVX2, CONTROL, NEAR_LAKES, NO_VECTORS, ONE_CORE, RUN
 from benchmark.peers import Processes, peers
-from benchmark.report import Result, print_results, print_setting, print_summary
+from benchmark.race import Setting, best_modes, in_reach, race
+from benchmark.report import print_results, print_setting
 from benchmark.shapes import SHAPES, SIZES, Shape
+from benchmark.summary import Race, print_against_peers, print_speeds, print_variants
+from benchmark.widening import print_widening
 from harness.paths import REPO
 
-TRIAL_SHARE = 0.15  # Of the rows, on which --best tries the modes.
-FAR_BEHIND = 1.5
+SHAPE_JOBS = JOBS | FORMAT_JOBS
+VARIANTS = {"cores": [ONE_CORE], "vectors": [AVX2, NO_VECTORS], "control": [CONTROL]}
+ENGINE_EXTRAS = {
+    "cores": "all cores against one",
+    "vectors": "capped vector instructions against the peers",
+    "control": "control/ against run",
+    "lake": "lake to lake against the peers through their mounts",
+    "widening": "a type that widens on the last line",
+    "tiny": "a job of 100 rows",
+}
+Cell = tuple[Job, Shape]
 
 
-@contextlib.contextmanager
-def attempt(contender: Contender, task: Task) -> Iterator[Sample]:
-    """One run, whose output lasts as long as the block."""
-    with tempfile.TemporaryDirectory(dir=task.source.parent) as folder:
-        yield contender.run(task, Path(folder))
+def cells(job_names: Sequence[str], shapes: list[Shape]) -> list[Cell]:
+    return [(SHAPE_JOBS[name], shape) for shape in shapes for name in job_names if SHAPE_JOBS[name].suits(shape)]
 
 
-def warm_up_and_check(task: Task, contenders: list[Contender]) -> list[Result]:
-    """Runs everyone once. Returns a result for each that can run here."""
-    results: list[Result] = []
-    expected = digest(task, task.twin()) if task.keeps_rows() else None
-    for contender in contenders:
-        try:
-            with attempt(contender, task) as sample:
-                found, misplaced = digest(task, sample.output), disorder(task, sample.output)
-                result = Result(contender, sample.output.stat().st_size, [sample.seconds])
-        except Unavailable as reason:
-            print(f"\n{task.job.name} on {task.shape.name}: {contender.name} is left out: {reason}")
-            continue
-        if expected is None:
-            expected = found
-        elif unlike := misplaced or difference(found, expected):
-            if contender.peer and not (task.job.computes or task.grouping()):
-                print(f"\n{task.job.name} on {task.shape.name}: {contender.name} is left out: its output has {unlike}")
-                continue
-            sys.exit(f"bench: {task.job.name} on {task.shape.name}: the output of {contender.name} has {unlike}")
-        results.append(result)
-    return results
+def run_race(cell: Cell, contenders: list[Contender], setting: Setting) -> Race:
+    task = setting.task(*cell)
+    results = race(task, contenders, setting.rounds)
+    print_results(task, results)
+    return Race(task, results)
 
 
-def race(task: Task, contenders: list[Contender], rounds: int) -> list[Result]:
-    results = [Result(first.contender, first.output_bytes) for first in warm_up_and_check(task, contenders)]
-    for _ in range(rounds):
-        for result in results:
-            with attempt(result.contender, task) as sample:
-                result.seconds.append(sample.seconds)
-                result.peak_bytes = max(result.peak_bytes, sample.peak_bytes)
-    return results
-
-
-def best_modes(trial: Task, processes: Processes) -> set[str]:
-    """The name of each peer's best mode on a smaller input, unless the peer is far behind another."""
-    results = warm_up_and_check(trial, peers(trial.job, processes, apart=False))
-    seconds = {result.contender: result.median() for result in results}
-    best = {contender.peer: contender for contender in sorted(seconds, key=seconds.__getitem__, reverse=True)}
-    return {contender.name for contender in best.values() if seconds[contender] < FAR_BEHIND * min(seconds.values())}
-
-
-def race_on_shapes(jobs: list[Job], arguments: argparse.Namespace) -> None:
-    def task_of(job: Job, shape: Shape, share: float) -> Task:
-        rows = max(20, round(shape.rows * SIZES[arguments.size] * job.row_share() * share))
-        data = arguments.data.resolve()
-        task = Task(job, shape, generate(shape, rows, job.source_format, data))
-        return (
-            replace(task, other=generate(join.other, join.other.rows, "csv", data)) if (join := task.join()) else task
-        )
-
-    races = []
-    names = arguments.shape or (["orders", "wide", "nested"] if arguments.formats else ["orders", "readings"])
+def race_peers(chosen: list[Cell], ours: list[Contender], setting: Setting, only_best: bool) -> Iterator[Race]:
     with Processes() as trial_processes:
-        for shape, job in ((SHAPES[name], job) for name in names for job in jobs if job.suits(SHAPES[name])):
+        for job, shape in chosen:
             with Processes() as processes:
-                rivals = peers(job, processes, apart=True)
-                if arguments.best:
-                    kept = best_modes(task_of(job, shape, TRIAL_SHARE), trial_processes)
-                    rivals = [rival for rival in rivals if rival.name in kept]
-                task = task_of(job, shape, 1)
-                races.append((task, race(task, rivals + (OURS[:1] if arguments.run_only else OURS), arguments.rounds)))
-            print_results(*races[-1])
-    if races:
-        print_summary(races)
+                rivals = peers(setting.task(job, shape), processes, apart=True)
+                if only_best:
+                    rivals = in_reach(best_modes(setting.trial(job, shape), trial_processes), rivals)
+                yield run_race((job, shape), rivals + ours, setting)
+
+
+def race_on_lake(chosen: list[Cell], setting: Setting) -> Iterator[Race]:
+    print(f"\nFrom here on: {lake.ABOUT}")
+    with Processes() as processes:
+        for cell in chosen:
+            best = [result.contender for result in best_modes(setting.trial(*cell), processes)]
+            yield run_race(cell, lake.contenders(best), setting)
+
+
+def race_on_shapes(names: list[str], shapes: list[Shape], setting: Setting, arguments: argparse.Namespace) -> None:
+    """A job that is named beside a variant or the lake says what to measure them on."""
+    asked = [name for name in arguments.job or [] if name in SHAPE_JOBS]
+    variants = [contender for name in VARIANTS if name in names for contender in VARIANTS[name]]
+    races: list[Race] = []
+    if variants and "vectors" not in names:
+        races = [run_race(cell, [RUN, *variants], setting) for cell in cells(asked or ENGINE_JOBS, shapes)]
+    elif variants or "lake" not in names:
+        jobs = [name for name in names if name in SHAPE_JOBS] or (ENGINE_JOBS if variants else [])
+        ours = [RUN, *(variants or ([] if arguments.engine or arguments.run_only else [CONTROL, NEAR_LAKES]))]
+        races = list(race_peers(cells(jobs, shapes), ours, setting, arguments.best))
+        print_against_peers(races)
+    print_variants(races)
+    if "lake" in names:
+        races = list(race_on_lake(cells(asked or ["csv-to-parquet"], shapes), setting))
+        print_speeds(f"The speed of `lakegate run`, {lake.ABOUT}, against the fastest peer and mount", races, RUN.name)
+    if "widening" in names:
+        print_widening(shapes, setting)
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("tools/bench", description=__doc__)
-    jobs = [*(JOBS | FORMAT_JOBS), *FILE_JOBS, *DELTA_JOBS]
+    extras = "; ".join(f"{name} is {about}" for name, about in ENGINE_EXTRAS.items())
+    epilog = f"Of the jobs, {extras}. The first four measure the other jobs that are named."
+    parser = argparse.ArgumentParser("tools/bench", description=__doc__, epilog=epilog)
+    jobs = [*SHAPE_JOBS, *ENGINE_EXTRAS, *FILE_JOBS, *DELTA_JOBS]
     parser.add_argument("--job", choices=jobs, action="append", help="may be repeated")
     parser.add_argument("--mount", action="store_true", help="measure the mount instead; see --mount --help")
-    parser.add_argument("--engine", action="store_true", help="the eight main jobs on each shape that has them all")
+    parser.add_argument("--engine", action="store_true", help="race the eight main jobs on each main shape")
     parser.add_argument("--formats", action="store_true", help="read and write each format: narrow, wide and nested")
     parser.add_argument("--best", action="store_true", help="race only the best mode of each peer that is in reach")
     parser.add_argument("--run-only", action="store_true", help="time only `lakegate run` on local files")
@@ -113,27 +98,36 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=3, help="timed runs of each contender (default: 3)")
     parser.add_argument("--data", type=Path, default=REPO / ".cache/bench", help="where input is kept and output goes")
     arguments = parser.parse_args()
-    if arguments.engine:
-        arguments.job = arguments.job or ENGINE_JOBS
-        arguments.shape = arguments.shape or [name for name, shape in SHAPES.items() if shape.races_engine()]
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     return arguments
 
 
+def usual_jobs(arguments: argparse.Namespace) -> list[str]:
+    if arguments.engine:
+        return [*ENGINE_JOBS, *([] if arguments.run_only else ENGINE_EXTRAS)]
+    return list(FORMAT_JOBS) if arguments.formats else [*JOBS, *([] if arguments.shape else [*FILE_JOBS, *DELTA_JOBS])]
+
+
+def usual_shapes(arguments: argparse.Namespace) -> list[str]:
+    if arguments.engine:
+        return [name for name, shape in SHAPES.items() if shape.races_engine()]
+    return ["orders", "wide", "nested"] if arguments.formats else ["orders", "readings"]
+
+
 def main() -> None:
     arguments = parse_arguments()
-    print_setting(arguments.rounds)
-    if not arguments.run_only:
-        print_latency(arguments.data.resolve())
-    usual = [*JOBS, *([] if arguments.shape else [*FILE_JOBS, *DELTA_JOBS])]
-    names = arguments.job or (list(FORMAT_JOBS) if arguments.formats else usual)
+    setting = Setting(SIZES[arguments.size], arguments.data.resolve(), arguments.rounds)
+    names = arguments.job or usual_jobs(arguments)
+    print_setting(setting.rounds)
+    if "tiny" in names or not (arguments.run_only or arguments.engine):
+        print_latency(setting.data)
     for name in names:
         if name in FILE_JOBS:
-            race_on_files(name, arguments.rounds, arguments.data.resolve())
+            race_on_files(name, setting.rounds, setting.data)
         elif name in DELTA_JOBS:
-            race_on_table(name, SIZES[arguments.size], arguments.rounds, arguments.data.resolve())
-    race_on_shapes([(JOBS | FORMAT_JOBS)[name] for name in names if name in JOBS | FORMAT_JOBS], arguments)
+            race_on_table(name, setting.share, setting.rounds, setting.data)
+    race_on_shapes(names, [SHAPES[name] for name in arguments.shape or usual_shapes(arguments)], setting, arguments)
 
 
 if "--mount" in sys.argv:

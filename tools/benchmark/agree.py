@@ -15,6 +15,7 @@ from benchmark.shapes import RESULT
 
 Digest = dict[str, int | float]  # A sum for each column, in which each value is tied to its row's key.
 ROWS = "the number of rows"
+SOURCE_DIGESTS: dict[Path, Digest] = {}
 
 
 @functools.cache
@@ -46,12 +47,18 @@ def digest(task: Task, path: Path) -> Digest:
     row = f"hash({', '.join(f'{key}::{types[key]}' for key in keys)})"
     sums = {ROWS: "count(*)"}
     for name, kind in types.items():
-        # The last bits of a computed double depend on the order and precision of the steps, so it is weighed and not hashed.
-        is_inexact = kind == "DOUBLE" and (group or name == RESULT)
-        sums[name] = (
-            f"fsum(({row} % 1000 + 1) * {name})" if is_inexact else f"sum(hash(xor({row}, hash({name}::{kind}))))"
-        )
+        if kind == "DOUBLE" and (group or name == RESULT):
+            # The last bits of a computed double depend on the order and precision of the steps.
+            sums[name] = f"fsum(({row} % 1000 + 1) * {name})"
+        else:
+            sums[name] = f"sum(hash(xor({row}, hash({name}::{kind}))))"
     return dict(zip(sums, read(path, types).aggregate(", ".join(sums.values())).fetchall()[0], strict=True))
+
+
+def source_digest(task: Task) -> Digest:
+    if task.twin() not in SOURCE_DIGESTS:
+        SOURCE_DIGESTS[task.twin()] = digest(task, task.twin())
+    return SOURCE_DIGESTS[task.twin()]
 
 
 def disorder(task: Task, path: Path) -> str | None:

@@ -87,6 +87,15 @@ class Task:
     shape: Shape
     source: Path
     other: Path | None = None  # The CSV file that a join reads too.
+    placed_in: Path | None = None  # A folder in which a peer is to read them, under the names of `placed`.
+
+    def placed(self, folder: Path) -> dict[Path, Path]:
+        """Where the input files go in a folder."""
+        other = {self.other: folder / "other.csv"} if self.other else {}
+        return {self.source: folder / f"in{self.source.suffix}"} | other
+
+    def to_read(self, path: Path) -> Path:
+        return self.placed(self.placed_in)[path] if self.placed_in else path
 
     def twin(self) -> Path:
         """The same rows in Parquet, which states their types."""
@@ -100,6 +109,10 @@ class Task:
         if typing == "double":
             return {name: "DOUBLE" if kind.startswith("DECIMAL") else kind for name, kind in exact.items()}
         return exact
+
+    def typings(self) -> list[str]:
+        """Those of the job that differ on this shape."""
+        return list({tuple(self.types(typing).values()): typing for typing in self.job.typings}.values())
 
     def sort_keys(self) -> dict[str, bool]:
         """The fields that the output is sorted by, and whether each descends."""
@@ -116,6 +129,10 @@ class Task:
 
     def join(self) -> Join | None:
         return on_key(self.shape.joined) if self.job.joins and self.shape.joined else self.job.join
+
+    def streams(self) -> bool:
+        """Whether the job can be done without holding rows."""
+        return not (self.job.sorts or self.grouping() or self.join())
 
     def keeps_rows(self) -> bool:
         """Whether the output holds just what the input does."""

@@ -1,6 +1,7 @@
 """lakegate, by each way of giving it a job. Times are of whole processes."""
 
 import contextlib
+import functools
 import json
 import os
 import subprocess
@@ -34,11 +35,10 @@ def prepare(task: Task, folder: Path, connections: dict[str, object], source: st
 
 
 def place_source(task: Task, folder: Path) -> None:
-    """Puts the input at <folder>/in.<format>. A link shares its warm pages."""
+    """A link shares the input's warm pages."""
     folder.mkdir(parents=True)
-    os.link(task.source, folder / f"in{task.source.suffix}")
-    if task.other:
-        os.link(task.other, folder / "other.csv")
+    for path, place in task.placed(folder).items():
+        os.link(path, place)
 
 
 def prepare_local(task: Task, folder: Path) -> tuple[Path, Path]:
@@ -55,14 +55,18 @@ def prepare_local(task: Task, folder: Path) -> tuple[Path, Path]:
     return spec, files / output
 
 
-def run_spec(folder: Path, spec: Path, output: Path) -> Sample:
+def run_spec(folder: Path, spec: Path, output: Path, prefix: Command = ()) -> Sample:
     meter = Meter(folder)
-    seconds, _ = timed(meter.wrap(lakegate(folder, "run", spec)))
+    seconds, _ = timed([*prefix, *meter.wrap(lakegate(folder, "run", spec))])
     return Sample(seconds, meter.peak_bytes(), output)
 
 
-def through_run(task: Task, folder: Path) -> Sample:
-    return run_spec(folder, *prepare_local(task, folder))
+def through_run(task: Task, folder: Path, prefix: Command = ()) -> Sample:
+    return run_spec(folder, *prepare_local(task, folder), prefix)
+
+
+def run_under(name: str, *prefix: str) -> Contender:
+    return Contender(name, None, functools.partial(through_run, prefix=prefix))
 
 
 @contextlib.contextmanager
@@ -105,8 +109,9 @@ def lake_to_lake(task: Task, folder: Path) -> Sample:
         return run_spec(folder, spec, fabric.root / output)
 
 
-OURS = [
-    Contender("lakegate run", None, through_run),
-    Contender("lakegate control/", None, through_control),
-    Contender("lakegate run, lake to lake", None, lake_to_lake),
-]
+RUN = run_under("lakegate run")
+ONE_CORE = run_under("lakegate run, one core", "taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
+AVX2 = run_under("LAKEGATE_VECTORS=avx2", "env", "LAKEGATE_VECTORS=avx2")
+NO_VECTORS = run_under("LAKEGATE_VECTORS=none", "env", "LAKEGATE_VECTORS=none")
+CONTROL = Contender("lakegate control/", None, through_control)
+NEAR_LAKES = Contender("lakegate run, lake to lake", None, lake_to_lake)

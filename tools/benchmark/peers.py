@@ -23,8 +23,8 @@ class Peer:
 
 
 PEERS = {
-    "DuckDB": Peer(duckdb_query, ("ordered", "unordered"), ("csv", "csv.gz", "json", "jsonl")),
     "Polars": Peer(polars_query, ("streaming", "in memory"), ("csv", "csv.gz", "json", "jsonl", "avro")),
+    "DuckDB": Peer(duckdb_query, ("ordered", "unordered"), ("csv", "csv.gz", "json", "jsonl")),
     "pyarrow": Peer(arrow_query, ("in memory",), ("orc",)),
     "fastavro": Peer(fastavro_query, ("streaming",), ("avro",)),
 }
@@ -60,13 +60,13 @@ def can_do(name: str, job: Job) -> bool:
     return others <= set(PEERS[name].formats) if others else name != "fastavro"
 
 
-def peers(job: Job, processes: Processes, *, apart: bool) -> list[Contender]:
+def peers(task: Task, processes: Processes, *, apart: bool) -> list[Contender]:
     """Every peer in every setting that may be its best. Settings need processes `apart` for their peaks to be told."""
     return [
         Contender(label, name, functools.partial(processes.run, label if apart else name, name, typing, mode))
         for name, peer in PEERS.items()
-        if can_do(name, job)
+        if can_do(name, task.job)
         for mode in peer.modes
-        for typing in job.typings
+        for typing in task.typings()
         for label in [f"{name}, {mode}, {typing}"]
     ]

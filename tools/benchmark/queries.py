@@ -25,7 +25,7 @@ def duckdb_write(rows: Any, format_name: str, target: Path) -> None:
 
 
 def duckdb_rows(database: Any, task: Task, typing: str) -> Any:
-    source, types = str(task.source), task.types(typing)
+    source, types = str(task.to_read(task.source)), task.types(typing)
     if task.job.source_format == "csv":
         rows = database.read_csv(source, header=True, columns=types, auto_detect=False)
     elif task.job.source_format == "parquet":
@@ -34,9 +34,9 @@ def duckdb_rows(database: Any, task: Task, typing: str) -> Any:
         rows = database.read_json(source, columns=types)
     if task.job.computes:
         rows = rows.filter(task.shape.condition).project(f"*, {task.formula().duckdb} AS {RESULT}")
-    if join := task.join():
+    if (join := task.join()) and task.other:
         columns = {column.name: column.type for column in join.other.columns}
-        other = database.read_csv(str(task.other), header=True, columns=columns, auto_detect=False)
+        other = database.read_csv(str(task.to_read(task.other)), header=True, columns=columns, auto_detect=False)
         rows = rows.set_alias("main").join(other.set_alias("other"), join.duckdb).project(f"main.*, {RESULT}")
     if group := task.grouping():
         fields = (f"{sql} AS {name}" for name, sql in group.fields.items())
@@ -58,15 +58,15 @@ def duckdb_query(task: Task, typing: str, mode: str, target: Path) -> Query:
 def polars_query(task: Task, typing: str, mode: str, target: Path) -> Query:
     import polars as pl
 
-    exact = pl.read_parquet_schema(task.twin())
+    source, exact = task.to_read(task.source), pl.read_parquet_schema(task.twin())
     plain = {"VARCHAR": pl.String(), "DOUBLE": pl.Float64()}
     schema = {name: plain.get(kind, exact[name]) for name, kind in task.types(typing).items()}
     scans: dict[str, Callable[[], pl.LazyFrame]] = {
-        "csv": lambda: pl.scan_csv(task.source, schema=schema),
-        "jsonl": lambda: pl.scan_ndjson(task.source, schema=schema),
-        "json": lambda: pl.read_json(task.source, schema=schema).lazy(),
-        "parquet": lambda: pl.scan_parquet(task.source),
-        "avro": lambda: pl.read_avro(task.source).lazy(),
+        "csv": lambda: pl.scan_csv(source, schema=schema),
+        "jsonl": lambda: pl.scan_ndjson(source, schema=schema),
+        "json": lambda: pl.read_json(source, schema=schema).lazy(),
+        "parquet": lambda: pl.scan_parquet(source),
+        "avro": lambda: pl.read_avro(source).lazy(),
     }
     settings: dict[str, tuple[str, dict[str, object]]] = {
         "csv.gz": ("csv", {"compression": "gzip", "compression_level": 1}),
@@ -82,7 +82,9 @@ def polars_query(task: Task, typing: str, mode: str, target: Path) -> Query:
             rows = rows.filter(pl.sql_expr(task.shape.condition))
             rows = rows.with_columns(task.formula().polars(pl).alias(RESULT))
         if (join := task.join()) and task.other:
-            other = pl.scan_csv(task.other, schema=pl.read_parquet_schema(task.other.with_suffix(".parquet")))
+            other = pl.scan_csv(
+                task.to_read(task.other), schema=pl.read_parquet_schema(task.other.with_suffix(".parquet"))
+            )
             rows = join.polars(rows, other)
         if group := task.grouping():
             rows = rows.group_by(group.keys).agg(pl.sql_expr(sql).alias(name) for name, sql in group.fields.items())
@@ -107,7 +109,7 @@ def arrow_query(task: Task, typing: str, mode: str, target: Path) -> Query:
     from pyarrow import orc, parquet
 
     reader = {"orc": orc, "parquet": parquet}[task.job.source_format]
-    return lambda: arrow_write(reader.read_table(task.source), task.job.format, target)
+    return lambda: arrow_write(reader.read_table(task.to_read(task.source)), task.job.format, target)
 
 
 def fastavro_write(source: Path, target: Path) -> None:
@@ -130,9 +132,9 @@ def fastavro_query(task: Task, typing: str, mode: str, target: Path) -> Query:
 
     def to_parquet() -> None:
         schema = parquet.read_schema(task.twin())
-        with task.source.open("rb") as file, parquet.ParquetWriter(target, schema) as writer:
+        with task.to_read(task.source).open("rb") as file, parquet.ParquetWriter(target, schema) as writer:
             records = fastavro.reader(file)
             while rows := list(itertools.islice(records, RECORDS_AT_ONCE)):
                 writer.write_table(pa.Table.from_pylist(rows, schema))
 
-    return to_parquet if task.job.source_format == "avro" else lambda: fastavro_write(task.source, target)
+    return to_parquet if task.job.source_format == "avro" else lambda: fastavro_write(task.to_read(task.source), target)

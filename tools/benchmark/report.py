@@ -37,6 +37,7 @@ def print_setting(rounds: int) -> None:
     print(f"The peers ({libraries}) are told the types and timed on the query alone.")
     print("lakegate works out the types and is timed as a whole process. Speed is against the fastest peer.")
     print(f"Seconds are the median of {rounds} rounds, taken in turn after one that warms up and checks the outputs.")
+    print("Runs of seconds get fewer rounds, and a peer that is far behind only the first.")
 
 
 def fastest(results: list[Result]) -> Result:
@@ -44,29 +45,24 @@ def fastest(results: list[Result]) -> Result:
     return min((result for result in results if result.contender.peer), key=Result.median)
 
 
-def print_summary(races: list[tuple[Task, list[Result]]]) -> None:
-    cells: dict[str, dict[str, str]] = {}
-    for task, results in races:
-        ours, peer = next(result for result in results if not result.contender.peer), fastest(results)
-        cell = f"{peer.median() / ours.median():.2f}x {peer.contender.peer} ({ours.median():.2f} s)"
-        cells.setdefault(task.job.name, {})[task.shape.name] = cell
-    shapes = list(dict.fromkeys(task.shape.name for task, _ in races))
-    print("\nThe speed of `lakegate run` against the fastest peer, and its own time\n")
-    print(f"| Job | {' | '.join(shapes)} |\n|---|{'---|' * len(shapes)}")
-    for job, row in cells.items():
-        print(f"| {job} | {' | '.join(row.get(shape, '') for shape in shapes)} |")
+def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
 
 
 def print_results(task: Task, results: list[Result]) -> None:
-    fastest_peer = fastest(results).median()
+    has_peer = any(result.contender.peer for result in results)
+    par = (fastest(results) if has_peer else results[0]).median()
+    width = max(30, *(len(result.contender.name) for result in results))
     print(f"\n{task.job.name} on {task.shape.name} ({task.source.stat().st_size / MB:.1f} MB); outputs agree\n")
-    print(f"| {'':30} | Seconds |       Range | Speed | Peak MB | Output MB |")
-    print(f"|{'-' * 32}|--------:|------------:|------:|--------:|----------:|")
+    print(f"| {'':{width}} | Seconds |       Range | Speed | Peak MB | Output MB |")
+    print(f"|{'-' * (width + 2)}|--------:|------------:|------:|--------:|----------:|")
     for result in sorted(results, key=lambda result: (bool(result.contender.peer), result.median())):
         spread = f"{min(result.seconds):.2f}-{max(result.seconds):.2f}"
         print(
-            f"| {result.contender.name:30} | {result.median():7.3f} | {spread:>11} |"
-            f" {fastest_peer / result.median():4.2f}x | {result.peak_bytes / MB:7.0f} |"
+            f"| {result.contender.name:{width}} | {result.median():7.3f} | {spread:>11} |"
+            f" {par / result.median():4.2f}x | {result.peak_bytes / MB:7.0f} |"
             f" {result.output_bytes / MB:9.1f} |",
             flush=True,
         )

@@ -53,7 +53,7 @@ def fraction(salt: int) -> str:
     return f"((1 + roll(i, {salt}, 2000000010)) / 2000000012)"
 
 
-VOCABULARY = """the to and a I of it is we in that for was on not you have with this but my be order our as at they
+WORDS = """the to and a I of it is we in that for was on not you have with this but my be order our as at they
     please, no when can an from has been if after would so again, account delivery still invoice customer which were
     will there could about yesterday. payment received thanks, replacement called before because wrong number week
     support address refund parcel today. system error already another message waiting damaged working charged twice,
@@ -65,7 +65,8 @@ VOCABULARY = """the to and a I of it is we in that for was on not you have with 
     contract quotation supplier purchase approved rejected pending escalated urgent; possible? apologise inconvenience
     unfortunately, immediately. appreciate response regarding previous conversation reference following information
     different correct quantity colour size kitchen office building entrance reception afternoon evening weekend
-    holiday notification settings browser application download upload failed succeeded duplicate transaction""".split()
+    holiday notification settings browser application download upload failed succeeded duplicate transaction"""
+VOCABULARY = WORDS.split()
 PRODUCTS = "['Anvil', 'Bolt', 'Cable', 'Drill', 'Easel', 'Funnel', 'Gasket', 'Hinge', 'Jigsaw', 'Kettle', 'Ladder']"
 REMARKS = "['leave at door', 'ring twice', 'gift wrap', 'fragile', 'call first', 'rear gate', 'no signature', 'urgent']"
 PLACES = "['Tromsø', 'Zürich', 'São Paulo', 'Kraków', '東京', 'Reykjavík', 'İzmir', 'Leeds']"
