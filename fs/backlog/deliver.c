@@ -130,7 +130,7 @@ static void end(LgBacklog *backlog, LgPending *pending, const LgObject *result, 
     if (may_have_emptied)
         lg_store_keep_folder(backlog->channel.store, folder, backlog->stop);
     lg_staged_stop_keeping(staged);
-    if (!result)
+    if (error)
         report(staged, error);
     backlog->listener(&staged->record, result != NULL, backlog->data);
     lg_staged_free(staged);
@@ -181,7 +181,7 @@ void lg_backlog_deliver_next(LgTask *task) {
     g_autoptr(GError) error = NULL;
     g_autoptr(LgObject) result = attempt(backlog, pending->staged, again, &error);
     g_mutex_lock(&backlog->lock);
-    if (lg_error_is(error, LG_ERROR_UNAVAILABLE) || lg_error_is(error, LG_ERROR_CANCELLED))
+    if (error && (lg_error_is(error, LG_ERROR_UNAVAILABLE) || lg_error_is(error, LG_ERROR_CANCELLED)))
         put_off(backlog, pending, error);
     else
         end(backlog, pending, result, error);

@@ -75,7 +75,8 @@ void lg_pending_leave(LgBacklog *backlog, LgPending *pending) {
     pending->ready = false;
     g_queue_unlink(&pending->spot->here, &pending->here);
     GList *link = pending->within;
-    for (LgSpot *spot = pending->spot; spot; spot = spot->parent)
+    g_queue_unlink(&pending->spot->within, link++);
+    for (LgSpot *spot = pending->spot->parent; spot; spot = spot->parent)
         g_queue_unlink(&spot->within, link++);
     g_clear_pointer(&pending->within, g_free);
 

@@ -57,6 +57,8 @@ def stall_in_new_folder(lake, folder):
 def test_a_tree_is_stored_by_unmount_and_removed_by_the_next(lakegate, lake, tmp_path, copy):
     configure(lakegate, lake)
     files = make_tree(tmp_path / "tree")
+    for folder, _, _ in os.walk(tmp_path / "tree"):  # rsync sets no time that is right to the second already.
+        os.utime(folder, (1600000000, 1600000000))
     with lakegate.mount() as point:
         subprocess.run([*copy.split(), tmp_path / "tree", point / lake.path()], check=True)
         subprocess.run(["diff", "-r", tmp_path / "tree", point / lake.path("tree")], check=True)
