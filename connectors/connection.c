@@ -23,8 +23,6 @@ static const char *const type_names[] = {
 static const LgKey common_keys[] = {
     {"type", LG_KEY_CHOICE, offsetof(Given, connection.type), "adls, onelake or local", TRUE, type_names},
     {"read_only", LG_KEY_BOOLEAN, offsetof(Given, connection.read_only), "refuse every change"},
-    {"write_back", LG_KEY_BOOLEAN, offsetof(Given, connection.write_back),
-     "let a mount store changes in the background"},
     {NULL},
 };
 
@@ -37,6 +35,8 @@ static const LgKey local_keys[] = {
 static const LgKey lake_keys[] = {
     {"common", LG_KEY_INCLUDE, 0, .keys = common_keys},
     {"root", LG_KEY_TEXT, offsetof(Given, root), "the folder to start at"},
+    {"write_back", LG_KEY_BOOLEAN, offsetof(Given, connection.write_back),
+     "let a mount store changes in the background"},
     {"auth", LG_KEY_NODE, offsetof(Given, auth), "how to sign in, such as {method: client_secret, ...}"},
     {"cloud", LG_KEY_CHOICE, offsetof(Given, cloud), "public, china or usgov", FALSE, lg_cloud_names},
     {"endpoint", LG_KEY_NODE, offsetof(Given, endpoint), "the URL of the service"},

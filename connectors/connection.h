@@ -11,12 +11,12 @@ typedef struct {
     char *name;
     LgConnectionType type;
     char *root; /* Lakes: filesystem[/folder] or workspace[/item[/...]], or "". Local: an absolute folder. */
-    gboolean read_only, write_back;
+    gboolean read_only;
 
     /* Lakes only. */
     const char *account;
     const char *authority; /* The URL of the sign-in service of the connection's cloud. */
-    gboolean delete_through_shortcuts;
+    gboolean delete_through_shortcuts, write_back;
     char *blob_endpoint, *dfs_endpoint; /* With no slash at the end. */
     GTimeSpan connect_timeout;
     GTimeSpan deadline; /* For one operation with its retries, without progress. */

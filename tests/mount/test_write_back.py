@@ -53,6 +53,7 @@ def stall_in_new_folder(lake, folder):
     wait_for(lambda: lake.server.stats()["faults"].get("stall"))
 
 
+@pytest.mark.parametrize("lake", ["adls", "onelake", "azurite"], indirect=True)
 @pytest.mark.parametrize("copy", ["cp -a", "rsync -a"])
 def test_a_tree_is_stored_by_unmount_and_removed_by_the_next(lakegate, lake, tmp_path, copy):
     configure(lakegate, lake)
