@@ -44,7 +44,7 @@ def test_each_main_shape_runs_the_eight_jobs(bench):
 
 def test_each_other_figure_of_the_engine_is_measured(bench):
     jobs = ("join", "cores", "vectors", "control", "lake", "widening", "tiny")
-    printed = bench("--engine", "--best", "--shape=tickets", *(f"--job={job}" for job in jobs))
+    printed = bench("--engine", "--best", "--shape=probes", *(f"--job={job}" for job in jobs))
 
     for title in (
         "against one",

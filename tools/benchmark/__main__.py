@@ -50,7 +50,8 @@ def race_peers(chosen: list[Cell], ours: list[Contender], setting: Setting, only
             with Processes() as processes:
                 rivals = peers(setting.task(job, shape), processes, apart=True)
                 if only_best:
-                    rivals = in_reach(best_modes(setting.trial(job, shape), trial_processes), rivals)
+                    trial = setting.trial(job, shape)
+                    rivals = in_reach(best_modes(trial, peers(trial, trial_processes, apart=False)), rivals)
                 yield run_race((job, shape), rivals + ours, setting)
 
 
@@ -58,8 +59,9 @@ def race_on_lake(chosen: list[Cell], setting: Setting) -> Iterator[Race]:
     print(f"\nFrom here on: {lake.ABOUT}")
     with Processes() as processes:
         for cell in chosen:
-            best = [result.contender for result in best_modes(setting.trial(*cell), processes)]
-            yield run_race(cell, lake.contenders(best), setting)
+            trial = setting.trial(*cell)
+            best = best_modes(trial, lake.through_mounts(peers(trial, processes, apart=False)))
+            yield run_race(cell, [*(result.contender for result in best), lake.RUN], setting)
 
 
 def race_on_shapes(names: list[str], shapes: list[Shape], setting: Setting, arguments: argparse.Namespace) -> None:

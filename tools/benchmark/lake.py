@@ -45,15 +45,18 @@ def through_mount(peer: Contender, mounter: str, task: Task, folder: Path) -> Sa
         return Sample(time.perf_counter() - began, sample.peak_bytes, stored)
 
 
-def contenders(peers: list[Contender]) -> list[Contender]:
-    """lakegate, and each peer through each installed mount that is set up for large files."""
+def through_mounts(peers: list[Contender]) -> list[Contender]:
+    """Each peer's mode through each installed mount that is set up to write. The mount stands as the peer."""
     mounters = [
         name
         for name, mounter in MOUNTERS.items()
-        if mounter.is_peer() and mounter.is_installed() and "stream" in RACED_ONLY_IN.get(name, "")
+        if mounter.is_peer() and mounter.is_installed() and "write" in RACED_ONLY_IN.get(name, "")
     ]
     return [
-        Contender(f"{peer.name}, {name}", peer.peer, functools.partial(through_mount, peer, name))
-        for peer in peers
+        Contender(f"{peer.name}, {name}", name, functools.partial(through_mount, peer, name))
         for name in mounters
-    ] + [Contender("lakegate run", None, our_run)]
+        for peer in peers
+    ]
+
+
+RUN = Contender("lakegate run", None, our_run)

@@ -11,7 +11,6 @@ from benchmark.agree import Digest, difference, digest, disorder, source_digest
 from benchmark.generate import generate
 from benchmark.jobs import Job, Task
 from benchmark.measure import Contender, Sample, Unavailable
-from benchmark.peers import Processes, peers
 from benchmark.report import Result
 from benchmark.shapes import Shape
 
@@ -87,11 +86,11 @@ def race(task: Task, contenders: list[Contender], rounds: int) -> list[Result]:
     return results + hopeless
 
 
-def best_modes(trial: Task, processes: Processes) -> list[Result]:
+def best_modes(trial: Task, contenders: list[Contender]) -> list[Result]:
     """Each peer's fastest mode, the fastest first."""
     judge = Judge(trial)
     best: dict[str | None, Result] = {}
-    for contender in peers(trial, processes, apart=False):
+    for contender in contenders:
         so_far = best.get(contender.peer)
         if so_far and is_hopeless(so_far.median(), list(best.values())):
             continue
