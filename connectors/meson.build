@@ -1,4 +1,5 @@
-connectors_dependencies = [common, jansson, dependency('libcrypto', version: '>=3.0'), dependency('libcurl', version: '>=7.80')]
+libcurl = dependency('libcurl', version: '>=7.80').partial_dependency(compile_args: true)
+connectors_dependencies = [common, jansson, dependency('libcrypto', version: '>=3.0'), libcurl]
 connectors = declare_dependency(
   link_with: static_library('connectors',
     files(
@@ -8,7 +9,7 @@ connectors = declare_dependency(
       'azure/azure.c', 'azure/call.c', 'azure/change.c', 'azure/checksum.c', 'azure/list.c', 'azure/names.c',
       'azure/object.c', 'azure/refusal.c', 'azure/rename.c', 'azure/stat.c', 'azure/survey.c', 'azure/upload.c', 'azure/xml.c',
       'azure/access.c', 'azure/put.c', 'azure/shortcut.c',
-      'http/http.c', 'http/message.c', 'http/route.c', 'http/transfer.c',
+      'http/http.c', 'http/libcurl.c', 'http/message.c', 'http/route.c', 'http/transfer.c',
       'local/local.c', 'local/place.c', 'local/direct.c', 'local/upload.c',
     ),
     implicit_include_directories: false, dependencies: connectors_dependencies),

@@ -59,7 +59,7 @@ gboolean lg_http_status_is_transient(unsigned status) {
 }
 
 static void end_job(Loop *loop, GPtrArray *running, Job *job, CURLcode result) {
-    curl_multi_remove_handle(loop->multi, job->transfer.easy);
+    lg_curl.multi_remove_handle(loop->multi, job->transfer.easy);
     g_ptr_array_remove_fast(running, job);
     job->transfer.result = result;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
@@ -71,7 +71,7 @@ static void end_job(Loop *loop, GPtrArray *running, Job *job, CURLcode result) {
 static gboolean admit_jobs(Loop *loop, GPtrArray *running) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
     for (Job *job; (job = g_queue_pop_head(&loop->arrivals));) {
-        curl_multi_add_handle(loop->multi, job->transfer.easy);
+        lg_curl.multi_add_handle(loop->multi, job->transfer.easy);
         g_ptr_array_add(running, job);
     }
     return !loop->closing;
@@ -79,9 +79,9 @@ static gboolean admit_jobs(Loop *loop, GPtrArray *running) {
 
 static void end_jobs(Loop *loop, GPtrArray *running) {
     int left;
-    for (const CURLMsg *message; (message = curl_multi_info_read(loop->multi, &left));) {
+    for (const CURLMsg *message; (message = lg_curl.multi_info_read(loop->multi, &left));) {
         char *job;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &job);
+        lg_curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &job);
         end_job(loop, running, (Job *)job, message->data.result);
     }
     gint64 now = g_get_monotonic_time();
@@ -121,7 +121,7 @@ static int milliseconds_to_wait(const Loop *loop, gboolean busy) {
 static void serve_socket(Loop *loop, int socket, int ready) {
     for (int unfinished, left = RECORDS_AT_ONCE; left > 0; left--) {
         unsigned before = loop->n_pieces;
-        curl_multi_socket_action(loop->multi, socket, ready, &unfinished);
+        lg_curl.multi_socket_action(loop->multi, socket, ready, &unfinished);
         if (loop->n_pieces == before)
             return;
     }
@@ -142,7 +142,7 @@ static void move_bytes(Loop *loop, gboolean busy) {
     }
     if (loop->timer && loop->timer <= g_get_monotonic_time()) {
         loop->timer = 0;
-        curl_multi_socket_action(loop->multi, CURL_SOCKET_TIMEOUT, 0, &unfinished);
+        lg_curl.multi_socket_action(loop->multi, CURL_SOCKET_TIMEOUT, 0, &unfinished);
     }
 }
 
@@ -162,12 +162,14 @@ static void *run_loop(void *data) {
 }
 
 static void *start_curl(void *unused) {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
+    lg_curl.global_init(CURL_GLOBAL_DEFAULT);
     return NULL;
 }
 
 static gboolean start_loop(Loop *loop, GError **error) {
     static GOnce once = G_ONCE_INIT;
+    if (!lg_curl_load(error))
+        return FALSE;
     g_once(&once, start_curl, NULL);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
     if (loop->thread)
@@ -175,13 +177,13 @@ static gboolean start_loop(Loop *loop, GError **error) {
     if ((loop->sockets < 0 && (loop->sockets = epoll_create1(EPOLL_CLOEXEC)) < 0) ||
         (loop->bell < 0 && (loop->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0))
         return lg_fail_errno(error, errno, "cannot wait for the network");
-    if (!(loop->multi = curl_multi_init()))
+    if (!(loop->multi = lg_curl.multi_init()))
         return lg_fail(error, LG_ERROR_FAILED, "cannot start libcurl");
-    curl_multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
-    curl_multi_setopt(loop->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(loop->multi, CURLMOPT_SOCKETDATA, loop);
-    curl_multi_setopt(loop->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(loop->multi, CURLMOPT_TIMERDATA, loop);
+    lg_curl.multi_setopt(loop->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
+    lg_curl.multi_setopt(loop->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    lg_curl.multi_setopt(loop->multi, CURLMOPT_SOCKETDATA, loop);
+    lg_curl.multi_setopt(loop->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    lg_curl.multi_setopt(loop->multi, CURLMOPT_TIMERDATA, loop);
     watch_socket(NULL, loop->bell, CURL_POLL_IN, loop, NULL);
     loop->thread = g_thread_new("http", run_loop, loop);
     return TRUE;
@@ -247,7 +249,7 @@ static void clear_loop(Loop *loop) {
         g_mutex_unlock(&loop->lock);
         eventfd_write(loop->bell, 1);
         g_thread_join(loop->thread);
-        curl_multi_cleanup(loop->multi);
+        lg_curl.multi_cleanup(loop->multi);
     }
     if (loop->bell >= 0)
         close(loop->bell);

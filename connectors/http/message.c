@@ -1,7 +1,8 @@
 #include "connectors/http/message.h"
 
-#include <curl/curl.h>
 #include <time.h>
+
+#include "connectors/http/libcurl.h"
 
 GPtrArray *lg_headers_new(void) {
     return g_ptr_array_new_with_free_func(g_free);
@@ -46,7 +47,7 @@ char *lg_http_date_now(void) {
 }
 
 gint64 lg_http_date_parse(const char *date) {
-    time_t seconds = date ? curl_getdate(date, NULL) : 0;
+    time_t seconds = date && lg_curl_load(NULL) ? lg_curl.getdate(date, NULL) : 0;
     return CLAMP(seconds, 0, G_MAXINT64 / 1000000000);
 }
 

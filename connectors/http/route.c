@@ -2,9 +2,8 @@
  */
 #include "connectors/http/route.h"
 
-#include <curl/curl.h>
-
 #include "common/error.h"
+#include "connectors/http/libcurl.h"
 
 void lg_route_clear(LgRoute *route) {
     lg_secret_clear(&route->proxy);
@@ -47,19 +46,19 @@ static gboolean is_exempt(const LgRoute *route, const char *url) {
 /* The host and port of the proxy at `url`, or NULL if libcurl could not use it. */
 static char *name_proxy(const char *url) {
     static const char *const schemes[] = {"http", "https", "socks4", "socks4a", "socks5", "socks5h", NULL};
-    CURLU *parsed = curl_url();
+    CURLU *parsed = lg_curl.url();
     char *scheme = NULL, *host = NULL, *port = NULL, *name = NULL;
     /* An "@" after the host is the rest of a login whose "/", "?" or "#" was not encoded. */
     const char *slashes = strstr(url, "://"), *authority = slashes ? slashes + strlen("://") : url;
     if (!strchr(authority + strcspn(authority, "/?#"), '@') &&
-        !curl_url_set(parsed, CURLUPART_URL, url, CURLU_NON_SUPPORT_SCHEME | CURLU_GUESS_SCHEME) &&
-        !curl_url_get(parsed, CURLUPART_SCHEME, &scheme, 0) && g_strv_contains(schemes, scheme) &&
-        !curl_url_get(parsed, CURLUPART_HOST, &host, 0))
-        name = g_strjoin(":", host, curl_url_get(parsed, CURLUPART_PORT, &port, 0) ? NULL : port, NULL);
-    curl_free(scheme);
-    curl_free(host);
-    curl_free(port);
-    curl_url_cleanup(parsed);
+        !lg_curl.url_set(parsed, CURLUPART_URL, url, CURLU_NON_SUPPORT_SCHEME | CURLU_GUESS_SCHEME) &&
+        !lg_curl.url_get(parsed, CURLUPART_SCHEME, &scheme, 0) && g_strv_contains(schemes, scheme) &&
+        !lg_curl.url_get(parsed, CURLUPART_HOST, &host, 0))
+        name = g_strjoin(":", host, lg_curl.url_get(parsed, CURLUPART_PORT, &port, 0) ? NULL : port, NULL);
+    lg_curl.free(scheme);
+    lg_curl.free(host);
+    lg_curl.free(port);
+    lg_curl.url_cleanup(parsed);
     return name;
 }
 

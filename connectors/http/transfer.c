@@ -76,12 +76,12 @@ static int allow_once(void *data, char *remote, char *local, int remote_port, in
 }
 
 static struct curl_slist *list_headers(const GPtrArray *headers) {
-    struct curl_slist *list = curl_slist_append(NULL, "Expect:"); /* It would cost a round trip. */
+    struct curl_slist *list = lg_curl.slist_append(NULL, "Expect:"); /* It would cost a round trip. */
     for (unsigned i = 0; headers && i < headers->len; i++) {
         g_autofree char *line = g_strdup(headers->pdata[i]);
         if (!*lg_header_value(line))
             g_strlcpy(line + strcspn(line, ":"), ";", 2); /* libcurl's spelling of an empty header. */
-        list = curl_slist_append(list, line);
+        list = lg_curl.slist_append(list, line);
     }
     return list;
 }
@@ -89,60 +89,61 @@ static struct curl_slist *list_headers(const GPtrArray *headers) {
 static void set_method(LgTransfer *transfer) {
     const LgHttpRequest *request = transfer->request;
     CURL *easy = transfer->easy;
-    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)g_str_equal(request->method, "HEAD"));
+    lg_curl.easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    lg_curl.easy_setopt(easy, CURLOPT_NOBODY, (long)g_str_equal(request->method, "HEAD"));
     if (!request->body && !g_str_equal(request->method, "PUT") && !g_str_equal(request->method, "PATCH"))
         return;
-    curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
-    curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)(request->body ? lg_content_size(request->body) : 0));
-    curl_easy_setopt(easy, CURLOPT_READFUNCTION, give_body);
-    curl_easy_setopt(easy, CURLOPT_READDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SOCKET_BUFFER_BYTES);
+    lg_curl.easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+    lg_curl.easy_setopt(easy, CURLOPT_INFILESIZE_LARGE,
+                        (curl_off_t)(request->body ? lg_content_size(request->body) : 0));
+    lg_curl.easy_setopt(easy, CURLOPT_READFUNCTION, give_body);
+    lg_curl.easy_setopt(easy, CURLOPT_READDATA, transfer);
+    lg_curl.easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, SOCKET_BUFFER_BYTES);
 }
 
 /* libcurl verifies the name and chain of servers and proxies unless it is told not to. */
 static void set_route(LgTransfer *transfer, const char *ca_file) {
     CURL *easy = transfer->easy;
     /* Both are set even if empty, so that libcurl does not consult the environment. */
-    curl_easy_setopt(easy, CURLOPT_PROXY, transfer->proxy.url ? transfer->proxy.url : "");
-    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-    curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    curl_easy_setopt(easy, CURLOPT_TLS13_CIPHERS, CIPHERS);
+    lg_curl.easy_setopt(easy, CURLOPT_PROXY, transfer->proxy.url ? transfer->proxy.url : "");
+    lg_curl.easy_setopt(easy, CURLOPT_NOPROXY, "");
+    lg_curl.easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    lg_curl.easy_setopt(easy, CURLOPT_TLS13_CIPHERS, CIPHERS);
     if (ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
-    } else if (curl_version_info(CURLVERSION_NOW)->cainfo) {
+        lg_curl.easy_setopt(easy, CURLOPT_CAINFO, ca_file);
+        lg_curl.easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
+    } else if (lg_curl.version_info(CURLVERSION_NOW)->cainfo) {
         /* The system's bundle has what its folder has. Given both, libcurl parses the bundle for each connection. */
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+        lg_curl.easy_setopt(easy, CURLOPT_CAPATH, NULL);
     }
 }
 
 void lg_transfer_prepare(LgTransfer *transfer, GTimeSpan connect_timeout, const char *ca_file) {
     const LgHttpRequest *request = transfer->request;
-    CURL *easy = transfer->easy = curl_easy_init();
+    CURL *easy = transfer->easy = lg_curl.easy_init();
     transfer->headers = list_headers(request->headers);
-    curl_easy_setopt(easy, CURLOPT_URL, request->url);
-    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
-    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "lakegate/" LG_VERSION);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)(connect_timeout / G_TIME_SPAN_MILLISECOND));
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
-    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, note_progress);
-    curl_easy_setopt(easy, CURLOPT_XFERINFODATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, allow_once);
-    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    lg_curl.easy_setopt(easy, CURLOPT_URL, request->url);
+    lg_curl.easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    lg_curl.easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    lg_curl.easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+    lg_curl.easy_setopt(easy, CURLOPT_USERAGENT, "lakegate/" LG_VERSION);
+    lg_curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    lg_curl.easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    lg_curl.easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)(connect_timeout / G_TIME_SPAN_MILLISECOND));
+    lg_curl.easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    lg_curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    lg_curl.easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    lg_curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
+    lg_curl.easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    lg_curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
+    lg_curl.easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    lg_curl.easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, note_progress);
+    lg_curl.easy_setopt(easy, CURLOPT_XFERINFODATA, transfer);
+    lg_curl.easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
+    lg_curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, allow_once);
+    lg_curl.easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     if (request->capacity >= (size_t)SOCKET_BUFFER_BYTES)
-        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, SOCKET_BUFFER_BYTES);
+        lg_curl.easy_setopt(easy, CURLOPT_BUFFERSIZE, SOCKET_BUFFER_BYTES);
     set_route(transfer, ca_file);
     set_method(transfer);
 }
@@ -153,7 +154,7 @@ static gboolean check_proxy(const LgTransfer *transfer, const char *host, GError
     if (!proxy)
         return TRUE;
     long tunnel = 0;
-    curl_easy_getinfo(transfer->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel);
+    lg_curl.easy_getinfo(transfer->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel);
     if (tunnel == 407 || transfer->reply->status == 407)
         return lg_fail(error, LG_ERROR_DENIED,
                        "the proxy %s wants a login, or refused this one (HTTP 407); give it as "
@@ -169,14 +170,14 @@ static gboolean check_proxy(const LgTransfer *transfer, const char *host, GError
     if (transfer->result == CURLE_COULDNT_RESOLVE_PROXY || transfer->result == CURLE_COULDNT_CONNECT)
         return lg_fail(error, LG_ERROR_UNAVAILABLE,
                        "cannot connect to the proxy %s (%s); check proxy, or the https_proxy variable", proxy,
-                       curl_easy_strerror(transfer->result));
+                       lg_curl.easy_strerror(transfer->result));
     return TRUE;
 }
 
 static gboolean explain(const LgTransfer *transfer, const char *server, GError **error) {
     const char *proxy = transfer->proxy.name;
     g_autofree char *host = proxy ? g_strdup_printf("%s or the proxy %s", server, proxy) : g_strdup(server);
-    const char *detail = *transfer->detail ? transfer->detail : curl_easy_strerror(transfer->result);
+    const char *detail = *transfer->detail ? transfer->detail : lg_curl.easy_strerror(transfer->result);
     switch (transfer->result) {
     case CURLE_COULDNT_RESOLVE_HOST:
         return lg_fail(error, LG_ERROR_UNAVAILABLE, "unknown host %s; check its spelling, and the network", host);
@@ -214,8 +215,8 @@ gboolean lg_transfer_finish(LgTransfer *transfer, GError **error) {
     gboolean refused_early = transfer->result == CURLE_SEND_ERROR && transfer->reply->status >= 400;
     gboolean whole = check_proxy(transfer, host, error) &&
                      (transfer->result == CURLE_OK || refused_early || explain(transfer, host, error));
-    curl_easy_cleanup(transfer->easy);
-    curl_slist_free_all(transfer->headers);
+    lg_curl.easy_cleanup(transfer->easy);
+    lg_curl.slist_free_all(transfer->headers);
     lg_proxy_clear(&transfer->proxy);
     return whole;
 }

@@ -1,8 +1,8 @@
 /* Inside http/: one request as a libcurl easy handle. */
 #pragma once
-#include <curl/curl.h>
 
 #include "connectors/http/http.h"
+#include "connectors/http/libcurl.h"
 
 typedef struct {
     const LgHttpRequest *request;
