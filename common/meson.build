@@ -1,7 +1,8 @@
-common_dependencies = [gio, libm, dependency('yaml-0.1')]
+libcrypto = dependency('libcrypto', version: '>=3.0').partial_dependency(compile_args: true)
+common_dependencies = [gio, libm, dependency('yaml-0.1'), libcrypto]
 common = declare_dependency(
   link_with: static_library('common',
-    files('buffer.c', 'error.c', 'keys.c', 'library.c', 'log.c', 'pool.c', 'suggest.c', 'units.c', 'yaml.c'),
+    files('buffer.c', 'crypto.c', 'error.c', 'keys.c', 'library.c', 'log.c', 'pool.c', 'suggest.c', 'units.c', 'yaml.c'),
     include_directories: root, implicit_include_directories: false, dependencies: common_dependencies),
   include_directories: root,
   dependencies: common_dependencies,

@@ -1,5 +1,5 @@
 libcurl = dependency('libcurl', version: '>=7.80').partial_dependency(compile_args: true)
-connectors_dependencies = [common, jansson, dependency('libcrypto', version: '>=3.0'), libcurl]
+connectors_dependencies = [common, jansson, libcurl]
 connectors = declare_dependency(
   link_with: static_library('connectors',
     files(

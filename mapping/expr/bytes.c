@@ -1,15 +1,12 @@
 /* Hashes, Base64, UUIDs and random numbers. Text counts as its UTF-8 bytes. */
 #include <isa-l/crc.h>
-#include <openssl/evp.h>
-#include <openssl/rand.h>
 
+#include "common/crypto.h"
 #include "mapping/expr/kernels.h"
 #include "mapping/expr/texts.h"
 
 #define UUID_BYTES 16
 #define UUID_LENGTH 36
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
 
 static char *print_hex(char *out, const unsigned char *bytes, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -21,14 +18,15 @@ static char *print_hex(char *out, const unsigned char *bytes, size_t count) {
 
 void lg_digest(LgCall *call) {
     const EVP_MD *algorithm = call->expr->state;
-    size_t size = EVP_MD_get_size(algorithm);
+    size_t size = lg_crypto.EVP_MD_get_size(algorithm);
     char *at = lg_texts_reserve(call, call->n_rows * size * 2);
-    g_autoptr(EVP_MD_CTX) hasher = EVP_MD_CTX_new();
+    g_autoptr(EVP_MD_CTX) hasher = lg_crypto.EVP_MD_CTX_new();
     LG_EACH_ROW (row, call->rows) {
         LgView bytes = lg_view_at(&call->args[0], row);
         unsigned char digest[EVP_MAX_MD_SIZE];
-        if (EVP_DigestInit_ex2(hasher, algorithm, NULL) && EVP_DigestUpdate(hasher, bytes.data, bytes.length) &&
-            EVP_DigestFinal_ex(hasher, digest, NULL)) {
+        if (lg_crypto.EVP_DigestInit_ex2(hasher, algorithm, NULL) &&
+            lg_crypto.EVP_DigestUpdate(hasher, bytes.data, bytes.length) &&
+            lg_crypto.EVP_DigestFinal_ex(hasher, digest, NULL)) {
             ((LgView *)call->out.values)[row] = (LgView){at, size * 2};
             at = print_hex(at, digest, size);
         } else {
@@ -37,9 +35,16 @@ void lg_digest(LgCall *call) {
     }
 }
 
+gboolean lg_bind_crypto(LgChecker *checker, LgExpr *call) {
+    g_autoptr(GError) error = NULL;
+    return lg_crypto_load(&error) || lg_check_fail(checker, call, LG_ERROR_FAILED, "%s", error->message);
+}
+
 gboolean lg_bind_digest(LgChecker *checker, LgExpr *call) {
-    call->state = EVP_MD_fetch(NULL, call->function->name, NULL);
-    call->free_state = (GDestroyNotify)EVP_MD_free;
+    if (!lg_bind_crypto(checker, call))
+        return FALSE;
+    call->state = lg_crypto.EVP_MD_fetch(NULL, call->function->name, NULL);
+    call->free_state = (GDestroyNotify)lg_crypto.EVP_MD_free;
     return call->state || lg_check_fail(checker, call, LG_ERROR_USAGE, "this system's OpenSSL does not offer %s",
                                         call->function->name);
 }
@@ -52,7 +57,7 @@ void lg_crc32(LgCall *call) {
 }
 
 static size_t encode_base64(char *out, LgView bytes) {
-    return EVP_EncodeBlock((unsigned char *)out, (const unsigned char *)bytes.data, (int)bytes.length);
+    return lg_crypto.EVP_EncodeBlock((unsigned char *)out, (const unsigned char *)bytes.data, (int)bytes.length);
 }
 
 void lg_enc_base64(LgCall *call) {
@@ -94,7 +99,7 @@ void lg_dec_base64(LgCall *call) {
 /* `size` random bytes for each row. */
 static void *draw(LgCall *call, size_t size) {
     void *bytes = lg_arena_take(&call->context->arena, call->n_rows * size);
-    if (RAND_bytes(bytes, (int)(call->n_rows * size)) != 1)
+    if (lg_crypto.RAND_bytes(bytes, (int)(call->n_rows * size)) != 1)
         lg_context_stop(call->context, LG_ERROR_DATA, "%s: the system gives no random numbers", call->frame->label);
     return bytes;
 }

@@ -65,7 +65,7 @@ static const LgFunction functions[] = {
                             .kernel = lg_decode, .bind = lg_bind_decode, .style = LG_LAZY,
                             .notes = "With no match and no default, NULL. NULL matches NULL. Only the chosen result "
                                      "runs."},
-    {"ENC_BASE64", "b",     "ENC_BASE64(value) encodes text or binary, on one line", LG_TEXT, lg_enc_base64},
+    {"ENC_BASE64", "b",     "ENC_BASE64(value) encodes text or binary, on one line", LG_TEXT, lg_enc_base64, lg_bind_crypto},
     {"ERROR",      "t",     "ERROR(message) rejects the row", LG_NULL, lg_reject, .style = LG_LAZY},
     {"EXP",        "r",     "EXP(number) gives e to that power", LG_DOUBLE, lg_real_function, .setting = LG_EXP},
     {"FIRST",      "a|c",   "FIRST(value [, filter]) gives a group's first value that is not NULL",
@@ -228,7 +228,7 @@ static const LgFunction functions[] = {
     {"UPPER",      "t",     "UPPER(text) gives it in capitals", LG_TEXT, lg_change_case, .setting = LG_UPPER,
                             .notes = "Case changes letter for letter, so `ß` stays."},
     {"UUID_STRING", "b",     "UUID_STRING(binary) writes a UUID as 36 characters", LG_TEXT, lg_uuid_string},
-    {"UUID4",      "",      "UUID4() gives a random UUID as 16 bytes", LG_BINARY, lg_uuid4, .style = LG_VOLATILE,
+    {"UUID4",      "",      "UUID4() gives a random UUID as 16 bytes", LG_BINARY, lg_uuid4, lg_bind_crypto, .style = LG_VOLATILE,
                             .notes = "For text, write `UUID_STRING(UUID4())`."},
     {"VARIANCE",   "n|c",   "VARIANCE(number [, filter]) gives the sample variance of a group",
                             .bind = lg_bind_aggregate, .setting = LG_AGGREGATE_VARIANCE},

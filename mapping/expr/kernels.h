@@ -32,7 +32,7 @@ static inline double lg_unit_fraction(uint64_t bits) {
     return (double)(bits >> 11) * 0x1p-53;
 }
 
-LgBinder lg_bind_digest;
+LgBinder lg_bind_crypto, lg_bind_digest;
 
 /* characters.c */
 LgKernel lg_is_spaces, lg_initcap, lg_reverse, lg_chr, lg_chrcode;

@@ -38,4 +38,4 @@ mapping_sources += files(
   'tree.c',
 )
 mapping_dependencies += libm
-mapping_dependencies += [dependency('libpcre2-8', version: '>=10.38'), dependency('libcrypto')]
+mapping_dependencies += dependency('libpcre2-8', version: '>=10.38')

@@ -148,7 +148,7 @@ static void seeded_rand(LgCall *call) {
 
 gboolean lg_bind_rand(LgChecker *checker, LgExpr *call) {
     if (!call->n_args)
-        return TRUE;
+        return lg_bind_crypto(checker, call);
     if (!checker->scope->carry)
         return lg_check_fail(checker, call, LG_ERROR_USAGE,
                              "RAND with a seed can stand only in an expression or filter step");
