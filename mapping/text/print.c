@@ -46,8 +46,15 @@ size_t lg_print_decimal64(int64_t value, unsigned scale, char *out) {
 
 size_t lg_put_long_decimal(uint64_t magnitude, unsigned scale, char *out) {
     unsigned n_digits = lg_count_digits(magnitude), n_whole = n_digits > scale ? n_digits - scale : 1;
+    if (n_whole + scale <= 2 * LG_WORD_DIGITS) {
+        LgUint128 digits = lg_spread_many_digits(magnitude) >> 8 * (2 * LG_WORD_DIGITS - n_whole - scale);
+        lg_put_many_digits(digits, out);
+        if (scale)
+            lg_put_many_digits(digits >> 8 * n_whole, out + n_whole + 1);
+    } else {
+        lg_put_digits(lg_put_digits(magnitude, scale, out + n_whole + 1), n_whole, out);
+    }
     out[n_whole] = '.';
-    lg_put_digits(lg_put_digits(magnitude, scale, out + n_whole + 1), n_whole, out);
     return n_whole + (scale ? scale + 1 : 0);
 }
 
@@ -72,10 +79,6 @@ size_t lg_print_decimal128(LgInt128 value, unsigned scale, char *out) {
     return at - out;
 }
 
-static int64_t floor_divide(int64_t value, int64_t divisor) {
-    return value / divisor - (value % divisor < 0);
-}
-
 static inline void put_pair(size_t value, char *out) {
     memcpy(out, lg_print_digit_pairs + 2 * value, 2);
 }
@@ -86,12 +89,15 @@ static char *put_part(char separator, uint64_t value, unsigned width, char *out)
     return out + 1 + width;
 }
 
-size_t lg_print_date(int64_t days, char *out) {
+static size_t print_far_date(LgCivil date, char *out) {
+    char *at = put_part(date.year < 0 ? '-' : '+', ABS(date.year), MAX(lg_count_digits(ABS(date.year)), 4), out);
+    return put_part('-', date.day, 2, put_part('-', date.month, 2, at)) - out;
+}
+
+G_ALWAYS_INLINE static inline size_t print_date(int64_t days, char *out) {
     LgCivil date = lg_civil_from_days(days);
-    if (G_UNLIKELY(date.year < 0 || date.year > 9999)) {
-        char *at = put_part(date.year < 0 ? '-' : '+', ABS(date.year), MAX(lg_count_digits(ABS(date.year)), 4), out);
-        return put_part('-', date.day, 2, put_part('-', date.month, 2, at)) - out;
-    }
+    if (G_UNLIKELY(date.year < 0 || date.year > 9999))
+        return print_far_date(date, out);
     out[4] = out[7] = '-';
     put_pair((unsigned)date.year / 100, out);
     put_pair((unsigned)date.year % 100, out + 2);
@@ -100,38 +106,43 @@ size_t lg_print_date(int64_t days, char *out) {
     return 10;
 }
 
+size_t lg_print_date(int64_t days, char *out) {
+    return print_date(days, out);
+}
+
 enum { NANOS_PER_MICRO = 1000, NANOS_PER_MILLI = 1000000, NANOS_PER_SECOND = 1000000000 };
 
-static size_t print_time_nanos(int64_t nanos, char *out) {
-    unsigned seconds = (unsigned)(nanos / NANOS_PER_SECOND), fraction = (unsigned)(nanos % NANOS_PER_SECOND);
-    lg_put_digits(seconds / 3600, 2, out);
-    char *at = put_part(':', seconds % 60, 2, put_part(':', seconds / 60 % 60, 2, out + 2));
-    if (fraction % NANOS_PER_MICRO)
-        at = put_part('.', fraction, 9, at);
-    else if (fraction % NANOS_PER_MILLI)
-        at = put_part('.', fraction / NANOS_PER_MICRO, 6, at);
-    else if (fraction)
-        at = put_part('.', fraction / NANOS_PER_MILLI, 3, at);
-    return at - out;
+/* `value` counts units of `unit` nanoseconds, which should be a constant. */
+G_ALWAYS_INLINE static inline size_t print_time(uint64_t value, unsigned unit, char *out) {
+    unsigned seconds = value / (NANOS_PER_SECOND / unit), fraction = value % (NANOS_PER_SECOND / unit);
+    out[2] = out[5] = ':';
+    put_pair(seconds / 3600 % 100, out);
+    put_pair(seconds / 60 % 60, out + 3);
+    put_pair(seconds % 60, out + 6);
+    if (!fraction)
+        return 8;
+    out[8] = '.';
+    lg_put_spread_digits(lg_spread_digits(fraction * unit / 10), out + 9);
+    out[17] = (char)('0' + fraction * unit % 10);
+    return 12 + 3 * (fraction % (NANOS_PER_MILLI / unit) != 0) + 3 * (fraction % (NANOS_PER_MICRO / unit) != 0);
 }
 
 size_t lg_print_time(int64_t micros, char *out) {
-    return print_time_nanos(micros * NANOS_PER_MICRO, out);
+    return print_time(micros, NANOS_PER_MICRO, out);
 }
 
-/* `value` counts units of `unit` nanoseconds. */
-static inline size_t print_wall_clock(int64_t value, int64_t unit, char *out) {
+G_ALWAYS_INLINE static inline size_t print_wall_clock(int64_t value, unsigned unit, char *out) {
     int64_t day = G_TIME_SPAN_DAY * NANOS_PER_MICRO / unit, time = value % day;
-    size_t length = lg_print_date(floor_divide(value, day), out);
+    size_t length = print_date(value / day - (time < 0), out);
     out[length++] = 'T';
-    return length + print_time_nanos((time < 0 ? time + day : time) * unit, out + length);
+    return length + print_time(time < 0 ? time + day : time, unit, out + length);
 }
 
 size_t lg_print_wall_clock(int64_t micros, char *out) {
     return print_wall_clock(micros, NANOS_PER_MICRO, out);
 }
 
-static size_t print_typed_timestamp(LgType type, int64_t value, char *out) {
+size_t lg_print_typed_timestamp(LgType type, int64_t value, char *out) {
     size_t length = type.nanos ? print_wall_clock(value, 1, out) : lg_print_wall_clock(value, out);
     out[length] = 'Z';
     return length + !type.local;
@@ -166,9 +177,9 @@ size_t lg_print_value(LgType type, const void *value, char *out) {
     case LG_DATE:
         return lg_print_date(*whole, out);
     case LG_TIME:
-        return type.nanos ? print_time_nanos(*whole, out) : lg_print_time(*whole, out);
+        return type.nanos ? print_time(*whole, 1, out) : lg_print_time(*whole, out);
     case LG_TIMESTAMP:
-        return print_typed_timestamp(type, *whole, out);
+        return lg_print_typed_timestamp(type, *whole, out);
     default:
         break;
     }

@@ -41,6 +41,17 @@ static inline void lg_put_spread_digits(uint64_t digits, char *out) {
     memcpy(out, &digits, sizeof digits);
 }
 
+/* The same for sixteen digits. */
+static inline LgUint128 lg_spread_many_digits(uint64_t value) {
+    return lg_spread_digits(value / LG_WORD_DIGITS_LIMIT) | (LgUint128)lg_spread_digits(value % LG_WORD_DIGITS_LIMIT)
+                                                                << 64;
+}
+
+static inline void lg_put_many_digits(LgUint128 digits, char *out) {
+    lg_put_spread_digits((uint64_t)digits, out);
+    lg_put_spread_digits((uint64_t)(digits >> 64), out + LG_WORD_DIGITS);
+}
+
 size_t lg_put_long_decimal(uint64_t magnitude, unsigned scale, char *out);
 
 /* lg_print_decimal64(), for loops. Up to eight digits take no branch that depends on how many there are. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "mapping/column/cpu.h"
 #include "mapping/text/print.h"
 #include "mapping/text/print_digits.h"
 
@@ -78,24 +79,69 @@ static Decimal shortest_by_trial(double magnitude, bool single) {
     return (Decimal){digits, (int)strtol(at + 1, NULL, 10) - n_digits + 1};
 }
 
-static Decimal without_trailing_zeros(Decimal number) {
-    if (number.digits % 10)
-        return number;
-    for (; number.digits % 10000 == 0; number.exponent += 4)
-        number.digits /= 10000;
-    for (; number.digits % 10 == 0; number.exponent++)
-        number.digits /= 10;
-    return number;
+/* For each exponent of two from 0 down, what the last bit of a significand is worth once it is scaled by a power of ten
+ * to between 1 and 10. Each is exact, with four bits before the point. */
+enum { N_UNITS = 177, UNIT_POINT = 124 };
+static LgUint128 units[N_UNITS];
+
+__attribute__((constructor)) static void fill_units(void) {
+    LgUint128 unit = (LgUint128)1 << UNIT_POINT;
+    for (size_t i = 0; i < N_UNITS; i++) {
+        units[i] = unit;
+        unit = unit >> (UNIT_POINT + 1) ? unit / 2 : unit * 5;
+    }
 }
 
-static size_t lay_out(Decimal number, char *out) {
-    int n_digits = (int)lg_count_digits(number.digits), leading = number.exponent + n_digits - 1;
-    if (leading >= -5 && leading <= 15)
-        return number.exponent < 0
-                   ? lg_print_decimal64((int64_t)number.digits, -number.exponent, out)
-                   : lg_print_int64((int64_t)(number.digits * lg_print_powers_of_ten[number.exponent]), out);
+/* The same choice for most numbers that are met, from one product and with no branch. */
+static inline Decimal shortest_by_unit(Binary number) {
+    const LgUint128 unit = units[-number.exponent];
+    const uint64_t raised = number.significand << (128 - UNIT_POINT);
+    LgUint128 low = (LgUint128)raised * (uint64_t)unit, high = (LgUint128)raised * (uint64_t)(unit >> 64) + (low >> 64);
+    uint64_t whole = (uint64_t)(high >> 64), last = whole % 10;
+    LgUint128 fraction = (high << 64 | (uint64_t)low) >> (128 - UNIT_POINT);
 
-    size_t length = lg_print_decimal64((int64_t)number.digits, n_digits - 1, out);
+    LgUint128 past_ten = (LgUint128)last << UNIT_POINT | fraction, reach = unit / 2 + (~number.significand & 1);
+    uint64_t below_fits = past_ten < reach, above_fits = ((LgUint128)10 << UNIT_POINT) - past_ten < reach;
+    uint64_t nearest = last + (fraction + (whole & 1) > (LgUint128)1 << (UNIT_POINT - 1));
+    uint64_t ending = (nearest & ((below_fits | above_fits) - 1)) | (10 & -above_fits);
+    return (Decimal){whole - last + ending, number.exponent * 1262611 >> 22};
+}
+
+/* A number with seventeen digits, which may end in zeros. */
+typedef struct {
+    uint64_t digits;
+    int leading; /* The exponent of ten that goes with the first. */
+} Padded;
+
+#define FIRST_PLACE ((uint64_t)LG_WORD_DIGITS_LIMIT * LG_WORD_DIGITS_LIMIT)
+
+static inline Padded pad(Decimal number) {
+    int n_digits = (int)lg_count_digits(number.digits);
+    return (Padded){number.digits * lg_print_powers_of_ten[DBL_DECIMAL_DIG - n_digits], number.exponent + n_digits - 1};
+}
+
+static inline void put_sixteen(const uint64_t *digits, int first, char *out) {
+    unsigned char __attribute__((vector_size(16))) some;
+    memcpy(&some, (const char *)digits + first, sizeof some);
+    some |= '0';
+    memcpy(out, &some, sizeof some);
+}
+
+/* `rest` has the sixteen digits after the `first`, as lg_spread_digits() gives them, and then two words of anything. */
+static inline size_t lay_out(unsigned first, const uint64_t *rest, int leading, char *out) {
+    int has_late = rest[1] != 0;
+    int n_kept = 1 + has_late * LG_WORD_DIGITS + (70 - __builtin_clzll(rest[has_late] << 1 | 1)) / 8;
+    bool is_plain = leading >= -5 && leading <= 15;
+    int place = leading & -is_plain, point = MAX(place, 0), n_zeros = point - place;
+    lg_put_spread_digits(0, out);
+    put_sixteen(rest, 0, out + n_zeros + 1);
+    out[n_zeros + (n_zeros > 0)] = (char)('0' + first);
+    put_sixteen(rest, point, out + n_zeros + point + 2);
+    out[point + 1] = '.';
+    size_t length = MAX(n_zeros + n_kept, point + 1) + (n_zeros + n_kept > point + 1);
+    if (is_plain)
+        return length;
+
     out[length++] = 'e';
     out[length++] = leading < 0 ? '-' : '+';
     unsigned width = ABS(leading) < 100 ? 2 : 3;
@@ -103,39 +149,89 @@ static size_t lay_out(Decimal number, char *out) {
     return length + width;
 }
 
-static size_t print_real(double value, Binary number, bool single, char *out) {
-    if (isnan(value))
-        return stpcpy(out, "NaN") - out;
-    *out = '-';
-    char *at = out + (signbit(value) != 0);
-    if (value == 0 || isinf(value))
-        return stpcpy(at, value == 0 ? "0" : "Infinity") - out;
-
-    /* Most doubles in tables are prices and the like. Up to 15 digits that read back the same are the shortest. */
-    int64_t scaled = !single && fabs(value) < 1e11 ? llrint(fabs(value) * 1e4) : 0;
-    if ((double)scaled / 1e4 == fabs(value))
-        return at - out + lay_out(without_trailing_zeros((Decimal){scaled, -4}), at);
-
-    bool fast = number.exponent >= LEAST_FAST_EXPONENT && number.exponent <= GREATEST_FAST_EXPONENT;
-    Decimal shortest = fast ? shortest_exactly(number) : shortest_by_trial(fabs(value), single);
-    return at - out + lay_out(without_trailing_zeros(shortest), at);
-}
-
-/* Right for normal numbers, which are the only ones that the fast path sees. */
-static Binary take_apart(uint64_t bits, int fraction_bits, int bias) {
+/* Right for normal numbers, which are the only ones that the fast paths see. */
+static inline Binary take_apart(uint64_t bits, int fraction_bits, int bias) {
     uint64_t hidden = (uint64_t)1 << fraction_bits, fraction = bits & (hidden - 1);
     int biased = (int)(bits >> fraction_bits) & (2 * bias + 1);
     return (Binary){hidden | fraction, biased - bias - fraction_bits, fraction == 0};
 }
 
-size_t lg_print_double(double value, char *out) {
+static inline Binary binary_of(double value, bool single) {
     uint64_t bits;
+    uint32_t fewer_bits;
     memcpy(&bits, &value, sizeof bits);
-    return print_real(value, take_apart(bits, DBL_MANT_DIG - 1, DBL_MAX_EXP - 1), false, out);
+    memcpy(&fewer_bits, &(float){single ? (float)value : 0}, sizeof fewer_bits);
+    return single ? take_apart(fewer_bits, FLT_MANT_DIG - 1, FLT_MAX_EXP - 1)
+                  : take_apart(bits, DBL_MANT_DIG - 1, DBL_MAX_EXP - 1);
+}
+
+G_GNUC_NO_INLINE static Decimal shortest_of_unusual(double value, bool single) {
+    if (value == 0 || !isfinite(value))
+        return (Decimal){0};
+    Binary number = binary_of(value, single);
+    bool fast = number.exponent >= LEAST_FAST_EXPONENT && number.exponent <= GREATEST_FAST_EXPONENT;
+    return fast ? shortest_exactly(number) : shortest_by_trial(fabs(value), single);
+}
+
+G_ALWAYS_INLINE static inline Decimal shortest(double value, bool single) {
+    Binary number = binary_of(value, single);
+    bool is_usual = number.exponent <= 0 && number.exponent > -N_UNITS && !number.lopsided;
+    return G_LIKELY(is_usual && (!single || fabs(value) >= FLT_MIN)) ? shortest_by_unit(number)
+                                                                     : shortest_of_unusual(value, single);
+}
+
+static inline size_t print_signed(double value, unsigned first, const uint64_t *rest, int leading, char *out) {
+    if (G_UNLIKELY(!isfinite(value)))
+        return stpcpy(out, isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity") - out;
+    *out = '-';
+    size_t n_signs = signbit(value) != 0;
+    return n_signs + lay_out(first, rest, leading, out + n_signs);
+}
+
+G_ALWAYS_INLINE static inline size_t print_real(double value, bool single, char *out) {
+    Padded number = pad(shortest(value, single));
+    LgUint128 rest = lg_spread_many_digits(number.digits % FIRST_PLACE);
+    return print_signed(value, number.digits / FIRST_PLACE, (uint64_t[4]){(uint64_t)rest, (uint64_t)(rest >> 64)},
+                        number.leading, out);
+}
+
+size_t lg_print_double(double value, char *out) {
+    return print_real(value, false, out);
 }
 
 size_t lg_print_float(float value, char *out) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return print_real(value, take_apart(bits, FLT_MANT_DIG - 1, FLT_MAX_EXP - 1), true, out);
+    return print_real(value, true, out);
+}
+
+LG_VECTORISED(spread_all, (const uint32_t *eights, size_t count, uint64_t *restrict digits), (eights, count, digits)) {
+    for (size_t i = 0; i < count; i++)
+        digits[i] = lg_spread_digits(eights[i]);
+}
+
+/* One number is a long chain of steps that each wait for the last. In short loops, those of several overlap. */
+char *lg_print_doubles(const double *values, size_t count, char *out, LgView *texts) {
+    enum { RUN = 64 };
+    for (size_t n = 0; (n = MIN(count, RUN)); count -= n, values += n, texts += n) {
+        Decimal numbers[RUN];
+        uint32_t firsts[RUN], eights[2 * RUN];
+        uint64_t rests[2 * RUN + 2];
+        for (size_t i = 0; i < n; i++)
+            numbers[i] = shortest(values[i], false);
+        for (size_t i = 0; i < n; i++) {
+            Padded number = pad(numbers[i]);
+            uint32_t nine = number.digits / LG_WORD_DIGITS_LIMIT;
+            firsts[i] = nine / LG_WORD_DIGITS_LIMIT;
+            eights[2 * i] = nine % LG_WORD_DIGITS_LIMIT;
+            eights[2 * i + 1] = number.digits % LG_WORD_DIGITS_LIMIT;
+            numbers[i].exponent = number.leading;
+        }
+        spread_all(eights, 2 * n, rests);
+        rests[2 * n] = rests[2 * n + 1] = 0;
+        for (size_t i = 0; i < n; i++) {
+            size_t length = print_signed(values[i], firsts[i], rests + 2 * i, numbers[i].exponent, out);
+            texts[i] = (LgView){out, length};
+            out += length;
+        }
+    }
+    return out;
 }

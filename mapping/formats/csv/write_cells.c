@@ -6,20 +6,27 @@
 #include "mapping/formats/json/print.h"
 #include "mapping/formats/text/print_cells.h"
 
+enum { HALF = sizeof(LgJsonBytes), CHUNK = 2 * HALF };
+
+static inline uint64_t find_special(const char *text, signed char delimiter, signed char quote) {
+    LgJsonBytes bytes = lg_json_load(text);
+    return lg_json_bits((bytes == delimiter) | (bytes == quote) | (bytes == '\n') | (bytes == '\r'));
+}
+
 /* Whether a cell holds the quote, a line end, or what may begin a delimiter. */
 static inline bool has_special(LgView cell, signed char delimiter, signed char quote) {
-    for (size_t at = 0; at < cell.length; at += sizeof(LgJsonBytes)) {
-        LgJsonBytes bytes = lg_json_load(cell.data + at);
-        uint32_t found = lg_json_bits((bytes == delimiter) | (bytes == quote) | (bytes == '\n') | (bytes == '\r'));
-        if (found & ((1U << MIN(cell.length - at, sizeof bytes)) - 1))
+    for (size_t at = 0;; at += CHUNK) {
+        uint64_t found = find_special(cell.data + at, delimiter, quote) |
+                         find_special(cell.data + at + HALF, delimiter, quote) << HALF;
+        if (cell.length - at <= CHUNK)
+            return found & ((UINT64_C(1) << (cell.length - at)) - 1);
+        if (found)
             return true;
     }
-    return false;
 }
 
 /* Each quote is doubled by copying the rest of its chunk once more, a byte further on. */
 static LgView in_quotes(LgView cell, char quote, LgArena *arena) {
-    enum { HALF = sizeof(LgJsonBytes), CHUNK = 2 * HALF };
     char *start = lg_arena_take(arena, 2 * (size_t)cell.length + 2), *to = start + 1;
     *start = quote;
     for (size_t at = 0; at < cell.length; at += CHUNK) {

@@ -21,6 +21,8 @@ struct LgPages {
 
     GArray *found; /* Found: the data pages from `n_released` on. */
     size_t n_released;
+    size_t marked_page;
+    LgPagePlace mark;          /* None if nothing is `left`. */
     uint64_t n_values, n_rows; /* In all that were found. */
 
     LgColumn dictionary;
@@ -253,6 +255,23 @@ gboolean lg_pages_get(LgPages *pages, size_t index, LgPage *page, GError **error
         g_bytes_ref(page->expanded);
     g_clear_pointer(&locker, g_mutex_locker_free);
     return lg_page_expand(page, source->chunk->codec, source->pool, error);
+}
+
+void lg_pages_mark(LgPages *pages, size_t index, const LgPagePlace *place) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pages->lock);
+    if (index < pages->n_released || !g_array_index(pages->found, Found, index - pages->n_released).page.expanded)
+        return; /* The place would point into a copy that is the caller's alone. */
+    if (index > pages->marked_page ||
+        (index == pages->marked_page && (!pages->mark.left || place->left < pages->mark.left))) {
+        pages->marked_page = index;
+        pages->mark = *place;
+    }
+}
+
+void lg_pages_resume(LgPages *pages, size_t index, uint64_t least_left, LgPagePlace *place) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pages->lock);
+    if (pages->marked_page == index && pages->mark.left && pages->mark.left >= least_left)
+        *place = pages->mark;
 }
 
 const LgColumn *lg_pages_dictionary(const LgPages *pages) {

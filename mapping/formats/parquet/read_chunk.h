@@ -31,6 +31,20 @@ gboolean lg_pages_find(LgPages *pages, uint64_t row, size_t *index, uint64_t *n_
 /* An expanded data page, for the caller to clear. Past the last, one with no values. */
 gboolean lg_pages_get(LgPages *pages, size_t index, LgPage *page, GError **error);
 
+/* How far the decoding of a page has come. */
+typedef struct {
+    uint64_t left; /* Level entries. */
+    LgPageParts parts;
+    LgRuns indexes;
+    LgCursor plain;
+} LgPagePlace;
+
+/* Notes a place in a page that slices share, so that the next need not skip there from the page's start. */
+void lg_pages_mark(LgPages *pages, size_t index, const LgPagePlace *place);
+
+/* Moves `place` on to the page's mark, if it has one with at least `least_left` entries to go. */
+void lg_pages_resume(LgPages *pages, size_t index, uint64_t least_left, LgPagePlace *place);
+
 /* Once a page has been got: the dictionary with one more entry, which is NULL. All zero if there is none. */
 const LgColumn *lg_pages_dictionary(const LgPages *pages);
 

@@ -328,6 +328,8 @@ gboolean lg_group_next_batch(const LgReader *self, LgSlice *base, LgContext *con
     for (size_t row = 0; row < n_rows; row++)
         origins[row] = first + row;
     slice->row += n_rows;
+    for (guint i = 0; slice->row == slice->end_row && i < slice->readers->len; i++)
+        lg_leaf_reader_mark(slice->readers->pdata[i]);
     *batch = (LgBatch){n_rows, pass->schema->count, columns, origins};
     return TRUE;
 }

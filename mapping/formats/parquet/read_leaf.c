@@ -36,6 +36,37 @@ LgLeafReader *lg_leaf_reader_new(const LgStoredLeaf *leaf, LgPages *pages, LgPoo
     return reader;
 }
 
+/* Whether an LgPagePlace tells all about where the reader is. */
+static bool has_place(const LgLeafReader *reader) {
+    return reader->left && !reader->leaf->max_repetition &&
+           (reader->has_indexes ||
+            (reader->values.encoding == LG_PARQUET_PLAIN && reader->leaf->physical != LG_PARQUET_BOOLEAN));
+}
+
+static LgPagePlace place_of(const LgLeafReader *reader) {
+    return (LgPagePlace){reader->left, reader->parts, reader->indexes, reader->values.in};
+}
+
+void lg_leaf_reader_mark(const LgLeafReader *reader) {
+    LgPagePlace place = place_of(reader);
+    if (has_place(reader))
+        lg_pages_mark(reader->pages, reader->next_page - 1, &place);
+}
+
+/* Passes as many as it can of the page's first `n_rows` by going to its mark, and gives how many remain. */
+static uint64_t resume(LgLeafReader *reader, uint64_t n_rows) {
+    if (!n_rows || !has_place(reader))
+        return n_rows;
+    uint64_t least_left = reader->left - n_rows;
+    LgPagePlace place = place_of(reader);
+    lg_pages_resume(reader->pages, reader->next_page - 1, least_left, &place);
+    reader->left = place.left;
+    reader->parts = place.parts;
+    reader->indexes = place.indexes;
+    reader->values.in = place.plain;
+    return place.left - least_left;
+}
+
 void lg_leaf_reader_free(LgLeafReader *reader) {
     g_array_unref(reader->held);
     lg_buffer_clear(&reader->values.previous);
@@ -227,6 +258,7 @@ gboolean lg_leaf_reader_seek(LgLeafReader *reader, uint64_t row, LgArena *arena,
     uint64_t left = 0;
     if (!lg_pages_find(reader->pages, row, &reader->next_page, &left, error) || !turn_page(reader, error))
         return FALSE;
+    left = resume(reader, left);
     for (bool more = row > 0; more; more = left > 0) { /* Even with no rows to skip, the end of one may come first. */
         size_t n_rows = MIN(left, LG_BATCH_ROWS);
         if (!take_rows(reader, &(Making){.arena = arena, .is_skipped = true}, n_rows, error))
@@ -234,6 +266,8 @@ gboolean lg_leaf_reader_seek(LgLeafReader *reader, uint64_t row, LgArena *arena,
         lg_arena_reset(arena);
         left -= n_rows;
     }
+    if (row)
+        lg_leaf_reader_mark(reader);
     return TRUE;
 }
 

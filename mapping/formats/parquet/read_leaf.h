@@ -18,6 +18,9 @@ void lg_leaf_reader_free(LgLeafReader *reader);
 /* Call first, once. Resets `arena`. */
 gboolean lg_leaf_reader_seek(LgLeafReader *reader, uint64_t row, LgArena *arena, GError **error);
 
+/* Call after a slice's last read, if all went well: a later slice can then go on from here. */
+void lg_leaf_reader_mark(const LgLeafReader *reader);
+
 /* `rows` borrows from `arena`, and from the reader until the next call. */
 gboolean lg_leaf_reader_read(LgLeafReader *reader, size_t n_rows, LgArena *arena, LgLeafRows *rows, GError **error);
 

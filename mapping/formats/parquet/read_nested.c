@@ -18,14 +18,18 @@ static inline uint32_t repetition_at(const LgLeafRows *rows, size_t level) {
     return rows->repetitions ? rows->repetitions[level] : 0;
 }
 
-/* Moves values up to their own slots, from the back. Called with a constant `width`, so that each copy is one move. */
-static inline void spread(char *values, size_t width, const void *null, const uint32_t *definitions, uint32_t present,
-                          size_t n_values, size_t count) {
-    while (count > n_values) {
-        bool is_present = definitions[--count] == present;
-        n_values -= is_present;
-        memmove(values + count * width, is_present ? values + n_values * width : null, width);
+/* Gives values their own slots, of which there are more. Called with a constant `width`, so that each copy is one move.
+ * `null` is put after the last value, so that there is no branch to mispredict. */
+static inline void *spread(LgContext *context, char *values, size_t width, const void *null,
+                           const uint32_t *definitions, uint32_t present, size_t n_values, size_t count) {
+    char *slots = lg_arena_take(&context->arena, count * width);
+    memcpy(values + n_values * width, null, width);
+    for (size_t slot = 0, next = 0; slot < count; slot++) {
+        size_t is_present = definitions[slot] == present;
+        memcpy(slots + slot * width, values + (n_values + ((next - n_values) & -is_present)) * width, width);
+        next += is_present;
     }
+    return slots;
 }
 
 LG_VECTORISED(mark_present, (const uint32_t *definitions, uint32_t present, size_t count, uint64_t *restrict valid),
@@ -66,13 +70,14 @@ static size_t build_leaf(const LgStoredField *field, LgLeafRows *rows, Place pla
         column->valid = NULL;
     } else if (column->form == LG_DICTIONARY) {
         uint32_t null = column->n_entries - 1;
-        spread((char *)column->indexes, sizeof null, &null, definitions, present, rows->n_values, count);
+        column->indexes =
+            spread(context, (char *)column->indexes, sizeof null, &null, definitions, present, rows->n_values, count);
     } else {
         const void *null = lg_type_storage(column->type) == LG_STORAGE_VIEW ? (const void *)&lg_view_empty : &zero;
         if (lg_type_width(column->type) == 8)
-            spread(column->values, 8, null, definitions, present, rows->n_values, count);
+            column->values = spread(context, column->values, 8, null, definitions, present, rows->n_values, count);
         else
-            spread(column->values, 16, null, definitions, present, rows->n_values, count);
+            column->values = spread(context, column->values, 16, null, definitions, present, rows->n_values, count);
         column->valid = valid_bits(context, definitions, present, count);
     }
     return count;

@@ -86,6 +86,7 @@ static const void *read_fixed(LgValues *values, size_t count, LgArena *arena) {
 }
 
 static bool read_plain_views(LgCursor *in, size_t count, LgView *views) {
+    enum { LINE = 64, AHEAD = 4096 };
     if (!in->at) /* A page that was cut short. */
         return false;
     const char *at = (const char *)in->at;
@@ -97,6 +98,9 @@ static bool read_plain_views(LgCursor *in, size_t count, LgView *views) {
         if (G_UNLIKELY(size > left))
             return false;
         views[i] = (LgView){at + sizeof length, length};
+        /* Each length says where the next is, so among long values the processor cannot look ahead by itself. */
+        for (size_t line = 0; size > LINE / 2 && line < MIN(size, AHEAD); line += LINE)
+            __builtin_prefetch(at + AHEAD + line);
         at += size;
         left -= size;
     }

@@ -12,17 +12,20 @@ G_ALWAYS_INLINE static inline void lg_print_cells_with(size_t (*print)(LgType ty
                                                        LgArena *arena, LgView *cells) {
     const LgType type = column->type;
     const size_t width = lg_type_width(type);
-    const char *value = (const char *)column->values + first * width;
-    const uint64_t *valid = column->valid;
+    const char *values = (const char *)column->values + first * width;
     char *at = lg_arena_take(arena, count * (LG_PRINT_MAX + 2));
-    for (size_t i = 0; i < count; i++, value += width) {
-        if (type.id == LG_NULL || (valid && !lg_bits_get(valid, first + i))) {
-            cells[i] = null;
-            continue;
+    for (size_t i = 0; (column->valid || type.id == LG_NULL) && i < count; i++)
+        cells[i] = null;
+    /* Stepping from one set bit to the next spares a branch that scattered NULLs would have mispredicted. */
+    for (size_t done = 0, n = 0; type.id != LG_NULL && done < count; done += n) {
+        size_t row = first + done;
+        n = MIN(count - done, 64 - row % 64);
+        uint64_t bits = (column->valid ? column->valid[row / 64] >> row % 64 : UINT64_MAX) & UINT64_MAX >> (64 - n);
+        for (; bits; bits &= bits - 1) {
+            size_t i = done + __builtin_ctzll(bits), length = print(type, values + i * width, at);
+            cells[i] = (LgView){at, length};
+            at += length;
         }
-        size_t length = print(type, value, at);
-        cells[i] = (LgView){at, length};
-        at += length;
     }
     lg_arena_give_back(arena, at);
 }

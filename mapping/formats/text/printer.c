@@ -47,6 +47,9 @@ static bool print_entries(LgCellPrinter *printer, LgPrintedDictionary *dictionar
     const char *at = dictionary->text.data;
     for (size_t i = 0; i < column->n_entries; at += cells[i++].length)
         cells[i].data = at;
+    for (size_t i = 0; column->valid && i < column->n_entries; i++)
+        if (!lg_bits_get(column->valid, i))
+            cells[i] = printer->style.null;
     return true;
 }
 
@@ -81,8 +84,7 @@ gboolean lg_cell_printer_print(LgCellPrinter *printer, const LgBatch *batch, siz
 
     const uint32_t *indexes = from->indexes + first;
     const LgView *entries = printer->dictionaries[column].cells;
-    const uint64_t *valid = from->valid;
     for (size_t i = 0; i < count; i++)
-        cells[i] = *(!valid || lg_bits_get(valid, indexes[i]) ? &entries[indexes[i]] : &printer->style.null);
+        cells[i] = entries[indexes[i]];
     return TRUE;
 }

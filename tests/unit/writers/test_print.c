@@ -68,7 +68,7 @@ static void reals_get_the_fewest_and_nearest_digits(void) {
     }
     for (int i = 0; i < N_TRIES; i++) {
         double significand = (double)((int64_t)random_bits() >> 10);
-        check_both_widths(ldexp(significand, g_rand_int_range(dice, -130, 90)));
+        check_both_widths(ldexp(significand, g_rand_int_range(dice, -190, 90)));
         double few_digits = g_rand_int_range(dice, 1, 1000000);
         check_both_widths(few_digits * pow(10, g_rand_int_range(dice, -20, 30)));
     }
@@ -90,6 +90,21 @@ static void reals_are_spelt_as_the_header_says(void) {
                  {-INFINITY, "-Infinity"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         g_assert_cmpstr(ended(lg_print_double(cases[i].value, text)), ==, cases[i].text);
+}
+
+static void many_doubles_print_as_each_does(void) {
+    enum { COUNT = 1001 };
+    static char all[COUNT * LG_PRINT_MAX];
+    double values[COUNT] = {0, -0.0, NAN, INFINITY, -INFINITY, 5e-324, 1, 1e300};
+    LgView texts[COUNT];
+    for (int i = 8; i < COUNT; i++)
+        values[i] =
+            ldexp((double)((int64_t)random_bits() >> g_rand_int_range(dice, 10, 60)), g_rand_int_range(dice, -90, 9));
+    lg_print_doubles(values, COUNT, all, texts);
+    for (int i = 0; i < COUNT; i++) {
+        size_t length = lg_print_double(values[i], text);
+        g_assert_cmpmem(texts[i].data, texts[i].length, text, length);
+    }
 }
 
 static void decimals_keep_every_digit(void) {
@@ -132,6 +147,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_autoptr(GRand) seeded = g_rand_new_with_seed(1);
     dice = seeded;
+    g_test_add_func("/print/many-doubles-print-as-each-does", many_doubles_print_as_each_does);
     g_test_add_func("/print/reals-get-the-fewest-and-nearest-digits", reals_get_the_fewest_and_nearest_digits);
     g_test_add_func("/print/reals-are-spelt-as-the-header-says", reals_are_spelt_as_the_header_says);
     g_test_add_func("/print/decimals-keep-every-digit", decimals_keep_every_digit);
