@@ -5,8 +5,10 @@
 #include "common/buffer.h"
 #include "mapping/text/parse.h"
 
-/* The first byte of a field. A value that the common type cannot hold is beyond all that it can. */
-enum { TOO_LOW, VALUE, TOO_HIGH, NOTHING };
+/* The first byte of a field. A whole number keeps only the bytes that it needs, and their count is added to VALUE, or
+ * if it is negative taken from VALUE - 1. One that the common type cannot hold is beyond all that it can. Text has no
+ * such byte unless its own first one is TOO_HIGH or more. */
+enum { TOO_LOW, VALUE = 32, TOO_HIGH = 254, NOTHING };
 /* Text ends with a zero, so its bytes 0 and 1 are written as 1 1 and 1 2. A list has a 1 before each entry. */
 enum { END, MORE };
 enum { MICROS_DIGITS = 6, NANOS_DIGITS = 9, SECONDS_IN_A_DAY = 86400, INT64_DIGITS = 19 };
@@ -39,7 +41,7 @@ typedef struct {
     enum { AS_NULL, AS_NARROW, AS_SCALED, AS_REAL, AS_TEXT, AS_GIVEN } way;
     LgColumn column;
     LgInt128 factor; /* What an exact value is multiplied by; or, AS_REAL, divided by. */
-    bool is_wide, descending;
+    bool descending;
 } Part;
 
 static inline char *put_word(char *at, uint64_t word) {
@@ -47,8 +49,19 @@ static inline char *put_word(char *at, uint64_t word) {
     return mempcpy(at, &word, sizeof word);
 }
 
-static inline char *put_signed(char *at, int64_t value) {
-    return put_word(at, (uint64_t)value ^ (uint64_t)1 << 63);
+static inline char *put_narrow(char *at, int64_t value) {
+    uint64_t sign = -(uint64_t)(value < 0), size = (uint64_t)value ^ sign;
+    unsigned length = sizeof size - (unsigned)__builtin_clzll(size | 1) / 8;
+    *at = (char)(VALUE + (length ^ sign));
+    put_word(at + 1, (uint64_t)value << 8 * (sizeof size - length));
+    return at + 1 + length;
+}
+
+static inline char *put_whole(char *at, LgInt128 value) {
+    if (value == (int64_t)value)
+        return put_narrow(at, (int64_t)value);
+    *at = (char)(value < 0 ? VALUE - 1 - sizeof value : VALUE + sizeof value);
+    return put_word(put_word(at + 1, (uint64_t)(value >> 64)), (uint64_t)value);
 }
 
 static LgInt128 exact_at(const LgColumn *column, size_t row) {
@@ -58,12 +71,10 @@ static LgInt128 exact_at(const LgColumn *column, size_t row) {
 
 static char *put_scaled(char *at, const Part *part, size_t row) {
     LgInt128 value = exact_at(&part->column, row), scaled = 0;
-    if (__builtin_mul_overflow(value, part->factor, &scaled) || (!part->is_wide && scaled != (int64_t)scaled)) {
-        at[-1] = value < 0 ? TOO_LOW : TOO_HIGH;
-        scaled = value;
-    }
-    return part->is_wide ? put_word(put_signed(at, (int64_t)(scaled >> 64)), (uint64_t)scaled)
-                         : put_signed(at, (int64_t)scaled);
+    if (!__builtin_mul_overflow(value, part->factor, &scaled))
+        return put_whole(at, scaled);
+    *at = (char)(value < 0 ? TOO_LOW : TOO_HIGH);
+    return put_whole(at + 1, value);
 }
 
 static char *put_real(char *at, const Part *part, size_t row) {
@@ -71,7 +82,9 @@ static char *put_real(char *at, const Part *part, size_t row) {
                                                       : (double)exact_at(&part->column, row) / (double)part->factor;
     int64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return put_signed(at, isnan(value) ? INT64_MAX : bits < 0 ? -(bits & INT64_MAX) : bits);
+    int64_t rank = isnan(value) ? INT64_MAX : bits < 0 ? -(bits & INT64_MAX) : bits;
+    *at = VALUE;
+    return put_word(at + 1, (uint64_t)rank ^ (uint64_t)1 << 63);
 }
 
 /* The lowest bit that is set lies in the first of eight bytes that is 0 or 1, if one is. */
@@ -96,6 +109,8 @@ static inline bool needs_escapes(LgView text) {
 }
 
 static inline char *put_text(char *at, LgView text) {
+    if (G_UNLIKELY((guint8)*text.data >= TOO_HIGH) && text.length)
+        *at++ = (char)TOO_HIGH;
     if (G_LIKELY(!needs_escapes(text))) {
         at = lg_copy_padded(at, text.data, text.length);
     } else {
@@ -112,9 +127,8 @@ static inline char *put_text(char *at, LgView text) {
 
 static inline char *put_value(char *at, const Part *part, size_t row) {
     const LgView *views = part->column.values;
-    *at++ = VALUE;
     if (part->way == AS_NARROW)
-        return put_signed(at, ((const int64_t *)part->column.values)[row]);
+        return put_narrow(at, ((const int64_t *)part->column.values)[row]);
     if (part->way == AS_TEXT)
         return put_text(at, views[row]);
     if (part->way == AS_GIVEN)
@@ -124,7 +138,7 @@ static inline char *put_value(char *at, const Part *part, size_t row) {
 
 static size_t most_bytes(const Part *part, size_t n_rows) {
     if (part->way < AS_TEXT)
-        return n_rows * (1 + sizeof(LgInt128));
+        return n_rows * (2 + sizeof(LgInt128));
     size_t total = n_rows;
     for (size_t row = 0; row < n_rows; row++)
         total += ((const LgView *)part->column.values)[row].length;
@@ -145,7 +159,7 @@ G_ALWAYS_INLINE static inline LgView *join_each(LgContext *context, const Part *
             if (part->way != AS_NULL && lg_column_is_valid(&part->column, row)) {
                 at = put_value(at, part, row);
             } else {
-                *at++ = NOTHING;
+                *at++ = (char)NOTHING;
                 has_null = true;
             }
             for (; part->descending && field < at; field += sizeof(uint64_t)) {
@@ -216,10 +230,8 @@ static Part part_for(LgContext *context, LgColumn column, LgType type, size_t n_
         return (Part){AS_TEXT, column};
     if (lg_type_is_real(type))
         return (Part){AS_REAL, column, unit_of(column.type)};
-    Part part = {AS_SCALED, column, unit_of(type) / unit_of(column.type), lg_type_width(type) > sizeof(int64_t)};
-    if (part.factor == 1 && !part.is_wide)
-        part.way = AS_NARROW;
-    return part;
+    LgInt128 factor = unit_of(type) / unit_of(column.type);
+    return (Part){factor == 1 && lg_type_width(column.type) == sizeof(int64_t) ? AS_NARROW : AS_SCALED, column, factor};
 }
 
 LgView *lg_keys_encode(LgContext *context, LgBatch *batch, const LgKeyField *fields, size_t n_fields) {
@@ -234,14 +246,17 @@ LgView *lg_keys_encode(LgContext *context, LgBatch *batch, const LgKeyField *fie
     return join_parts(context, parts, context->stop ? 0 : n_fields, batch->n_rows);
 }
 
-bool lg_key_is_reversible(LgType type) {
+bool lg_key_is_reversible(LgKeyField field, LgNeed need) {
+    LgType type = field.type;
     if (type.id == LG_NULL || type.emptiness || lg_type_is_nested(type) || lg_type_is_real(type))
         return false;
-    return lg_type_storage(type) != LG_STORAGE_INT128;
+    bool is_own_text = type.id == LG_TEXT && need & LG_NEED_VALUES;
+    return (is_own_text || !(need & LG_NEED_AS_TYPED)) &&
+           !(field.descending && lg_type_storage(type) == LG_STORAGE_VIEW);
 }
 
 static inline LgView take_text(LgContext *context, const char **key) {
-    const char *start = *key;
+    const char *start = *key += (guint8) * *key == TOO_HIGH;
     size_t length = 0;
     while (!low_bytes(start + length))
         length += sizeof(uint64_t);
@@ -257,24 +272,39 @@ static inline LgView take_text(LgContext *context, const char **key) {
     return (LgView){text, length};
 }
 
-static inline int64_t take_signed(const char **key) {
+static inline uint64_t word_at(const char *at, uint64_t flip) {
     uint64_t word;
-    memcpy(&word, *key, sizeof word);
-    *key += sizeof word;
-    return (int64_t)(GUINT64_FROM_BE(word) ^ (uint64_t)1 << 63);
+    memcpy(&word, at, sizeof word);
+    return GUINT64_FROM_BE(word) ^ flip;
+}
+
+/* `flip` has every bit set if the field descends. */
+static inline LgInt128 take_whole(const char **key, uint64_t flip) {
+    const char *at = *key + 1;
+    int64_t lead = (guint8)((guint8)at[-1] ^ flip) - VALUE;
+    uint64_t sign = -(uint64_t)(lead < 0), length = (uint64_t)lead ^ sign;
+    *key = at + length;
+    if (G_UNLIKELY(length > sizeof length))
+        return (LgInt128)((LgUint128)word_at(at, flip) << 64 | word_at(at + sizeof length, flip));
+    return (int64_t)(word_at(at, flip ^ sign) >> 8 * (sizeof length - length) ^ sign);
 }
 
 void lg_keys_decode(LgContext *context, LgBatch *batch, const LgKeyField *fields, size_t n_fields, const char **keys) {
     for (size_t i = 0; i < n_fields; i++) {
         LgColumn column = lg_column_new(context, fields[i].type, batch->n_rows);
-        bool is_text = lg_type_storage(column.type) == LG_STORAGE_VIEW;
+        LgStorage storage = lg_type_storage(column.type);
+        uint64_t flip = -(uint64_t)fields[i].descending;
         for (size_t row = 0, n_rows = batch->n_rows; row < n_rows; row++) {
-            if (*keys[row]++ == NOTHING)
+            if ((guint8)*keys[row] == (guint8)(NOTHING ^ flip)) {
                 lg_column_set_null(context, &column, row);
-            else if (is_text)
+                keys[row]++;
+            } else if (storage == LG_STORAGE_VIEW) {
                 ((LgView *)column.values)[row] = take_text(context, &keys[row]);
-            else
-                ((int64_t *)column.values)[row] = take_signed(&keys[row]);
+            } else if (storage == LG_STORAGE_INT128) {
+                ((LgInt128 *)column.values)[row] = take_whole(&keys[row], flip);
+            } else {
+                ((int64_t *)column.values)[row] = (int64_t)take_whole(&keys[row], flip);
+            }
         }
         batch->columns[fields[i].column] = column;
     }

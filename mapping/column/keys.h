@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "mapping/column/batch.h"
+#include "mapping/column/schema.h"
 
 typedef struct {
     size_t column; /* In the batch. */
@@ -19,11 +20,11 @@ bool lg_key_common_type(LgType one, LgType other, LgType *common);
  * not yet read are read, which may reject rows. `null` is set in a key that has a NULL field. */
 LgView *lg_keys_encode(LgContext *context, LgBatch *batch, const LgKeyField *fields, size_t n_fields);
 
-/* Whether a key gives back every value of this type just as it was. */
-bool lg_key_is_reversible(LgType type);
+/* Whether a key gives back all that is needed of a field that is in its column's own type, just as it was. */
+bool lg_key_is_reversible(LgKeyField field, LgNeed need);
 
-/* Sets the columns of `batch` that ascending `fields`, each of its column's own reversible type, made `keys` of. It
- * moves each past its end. Text may point into them. */
+/* Sets the columns of `batch` that `keys` begin with, given as reversible `fields`. It moves each key past them. Text
+ * may point into the keys. */
 void lg_keys_decode(LgContext *context, LgBatch *batch, const LgKeyField *fields, size_t n_fields, const char **keys);
 
 /* A key that orders rows by a number, such as their position. It is written to `room`. */

@@ -6,15 +6,14 @@ struct LgRowLayout {
     LgNeed needs[];
 };
 
-/* A field has a cell as typed, a cell for its value, or both in that order. */
+/* The origin is the first cell. A field has a cell as typed, a cell for its value, or both in that order. */
 enum { MOST_CELLS_OF_A_FIELD = 2 };
 
 LgRowLayout *lg_row_layout_new(const LgSchema *schema, const LgNeed *needs) {
-    size_t n_cells = schema->count * MOST_CELLS_OF_A_FIELD;
-    LgRowLayout *layout =
-        g_malloc0(sizeof *layout + schema->count * sizeof *needs + sizeof(LgOrigin) + n_cells + LG_PADDING);
+    size_t n_cells = 1 + schema->count * MOST_CELLS_OF_A_FIELD;
+    LgRowLayout *layout = g_malloc0(sizeof *layout + schema->count * sizeof *needs + n_cells + LG_PADDING);
     char *null_row = (char *)&layout->needs[schema->count];
-    memset(null_row + sizeof(LgOrigin), LG_NULL_CELL, n_cells);
+    memset(null_row, LG_NULL_CELL, n_cells);
     layout->schema = schema;
     layout->null_row = null_row;
     for (size_t i = 0; i < schema->count; i++) {
@@ -36,8 +35,9 @@ bool lg_batch_read(const LgRowLayout *layout, LgContext *context, LgBatch *batch
 }
 
 LgView *lg_batch_pack(const LgRowLayout *layout, LgContext *context, LgBatch *batch) {
-    LgColumn *cells = lg_arena_new(&context->arena, LgColumn, layout->schema->count * MOST_CELLS_OF_A_FIELD);
+    LgColumn *cells = lg_arena_new(&context->arena, LgColumn, 1 + layout->schema->count * MOST_CELLS_OF_A_FIELD);
     size_t n_cells = 0;
+    cells[n_cells++] = (LgColumn){{LG_INT64}, LG_FLAT, (void *)batch->origins};
     for (size_t i = 0; i < layout->schema->count; i++) {
         const LgColumn *column = &batch->columns[i];
         if (layout->needs[i] & LG_NEED_AS_TYPED)
@@ -46,7 +46,7 @@ LgView *lg_batch_pack(const LgRowLayout *layout, LgContext *context, LgBatch *ba
         if (layout->needs[i] & LG_NEED_VALUES)
             cells[n_cells++] = *lg_batch_values(context, batch, i);
     }
-    return lg_rows_pack(context, cells, context->stop ? 0 : n_cells, batch->n_rows, batch->origins);
+    return lg_rows_pack(context, cells, context->stop ? 0 : n_cells, batch->n_rows);
 }
 
 static LgColumn take_field(LgContext *context, LgType type, LgNeed need, const char **cursors, size_t n_rows) {
@@ -63,14 +63,12 @@ static LgColumn take_field(LgContext *context, LgType type, LgNeed need, const c
 }
 
 LgBatch lg_batch_unpack(const LgRowLayout *layout, LgContext *context, const char *const *rows, size_t n_rows) {
-    LgOrigin *origins = lg_arena_new(&context->arena, LgOrigin, n_rows);
     const char **cursors = lg_arena_new(&context->arena, const char *, n_rows);
     for (size_t row = 0; row < n_rows; row++) {
-        const char *start = rows[row] ? rows[row] : layout->null_row;
-        memcpy(&origins[row], start, sizeof *origins);
-        cursors[row] = start + sizeof *origins;
-        __builtin_prefetch(start + LG_PADDING);
+        cursors[row] = rows[row] ? rows[row] : layout->null_row;
+        __builtin_prefetch(cursors[row] + LG_PADDING);
     }
+    const LgOrigin *origins = lg_rows_take_values(context, (LgType){LG_INT64}, cursors, n_rows).values;
     const LgSchema *schema = layout->schema;
     LgColumn *columns = lg_arena_new(&context->arena, LgColumn, schema->count);
     for (size_t i = 0; i < schema->count; i++)

@@ -108,7 +108,7 @@ static const LgView *nested_to_bytes(LgContext *context, const LgColumn *column,
         n_entries += spans[row].count;
     for (size_t i = 0; i < n_members; i++)
         members[i] = lg_column_member(context, column, n_rows, i, &n_entries);
-    const LgView *entries = lg_rows_pack(context, members, n_members, n_entries, NULL);
+    const LgView *entries = lg_rows_pack(context, members, n_members, n_entries);
     for (size_t i = 0; i < n_entries; i++)
         total += entries[i].length;
 
@@ -137,7 +137,7 @@ static Feed feed_for(LgContext *context, const LgColumn *column, size_t n_rows) 
 /* Gives each row room of its own, with enough to spare for what a short copy scribbles. */
 static char **make_room(LgContext *context, const Feed *feeds, size_t n_columns, size_t n_rows) {
     size_t *sizes = memset(lg_arena_new(&context->arena, size_t, n_rows), 0, n_rows * sizeof *sizes);
-    size_t fixed = sizeof(LgOrigin) + LG_PADDING / 2, total = 0;
+    size_t fixed = LG_PADDING / 2, total = 0;
     for (const Feed *feed = feeds; feed < feeds + n_columns; feed++) {
         const LgView *views = feed->values;
         fixed += 1 + (feed->way == FROM_WIDE ? 16 : feed->way == FROM_NARROW ? 8 : sizeof views->length);
@@ -153,8 +153,7 @@ static char **make_room(LgContext *context, const Feed *feeds, size_t n_columns,
     return starts;
 }
 
-LgView *lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows,
-                     const LgOrigin *origins) {
+LgView *lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows) {
     Feed *feeds = lg_arena_new(&context->arena, Feed, n_columns);
     for (size_t i = 0; i < n_columns; i++)
         feeds[i] = feed_for(context, &columns[i], n_rows);
@@ -163,8 +162,7 @@ LgView *lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_colum
     for (size_t first = 0; first < n_rows; first += ROWS_AT_ONCE) {
         size_t count = MIN(ROWS_AT_ONCE, n_rows - first);
         char *ends[ROWS_AT_ONCE];
-        for (size_t i = 0; i < count; i++)
-            ends[i] = origins ? mempcpy(starts[first + i], &origins[first + i], sizeof *origins) : starts[first + i];
+        memcpy((void *)ends, (const void *)(starts + first), count * sizeof *ends);
         for (size_t i = 0; i < n_columns; i++)
             put_column(feeds[i], first, count, ends);
         for (size_t i = 0; i < count; i++)
@@ -197,9 +195,10 @@ static inline LgColumn take_values(LgContext *context, LgType type, size_t width
     for (size_t row = 0; row < n_rows; row++) {
         const char *at = cursors[row];
         if (G_UNLIKELY((guint8)*at == LG_NULL_CELL)) {
-            lg_column_set_null(context, &column, row);
+            lg_bits_unset(column.valid, row);
             has_nulls = true;
             if (width) {
+                memset((char *)values + row * width, 0, width);
                 cursors[row] = at + 1;
                 continue;
             }

@@ -11,10 +11,9 @@
 /* The column as LG_FLAT text, whose NULLs are empty and marked as in `raw`. `as_typed` prefers a source's own cells. */
 LgColumn lg_column_as_text(LgContext *context, LgColumn *column, size_t n_rows, bool as_typed);
 
-/* Each row's bytes, in the arena: its origin, unless `origins` is NULL, and its cells. A column is LG_FLAT, or
+/* Each row's bytes, in the arena: its cells. A column is LG_FLAT, or
  * LG_UNREAD to have its cells packed as typed. */
-LgView *lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows,
-                     const LgOrigin *origins);
+LgView *lg_rows_pack(LgContext *context, const LgColumn *columns, size_t n_columns, size_t n_rows);
 
 /* The LG_FLAT column of the cells at `cursors`, each of which it moves on. Views point into the rows, which must be
  * padded, and mark their NULLs as in `raw`. */

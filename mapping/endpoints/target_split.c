@@ -81,7 +81,7 @@ static void find_buckets(LgEncoder *encoder, LgContext *context, LgBatch *batch,
         texts[i] = lg_column_as_text(context, &batch->columns[shape->stored->count + i], batch->n_rows, false);
     if (context->stop)
         return;
-    const LgView *keys = lg_rows_pack(context, texts, shape->keys->count, batch->n_rows, NULL);
+    const LgView *keys = lg_rows_pack(context, texts, shape->keys->count, batch->n_rows);
     for (size_t row = 0; row < batch->n_rows; row++) {
         Bucket *bucket = bucket_for(encoder, context, keys[row]);
         if (bucket->refusal)

@@ -30,6 +30,19 @@ static inline int compare_bytes(LgAggregateKind kind, LgView bytes, const Choice
     return goes_by_value(kind) ? lg_key_compare(bytes, lg_blob_view(&held->bytes)) : 0;
 }
 
+/* Stamps first and copies afterwards, so that at most one value of a batch is copied for a group. */
+static void update_last_bytes(const LgAccumulator *self, const LgUpdate *update) {
+    const LgColumn column = update->values[self->call.value];
+    LG_EACH_VALUE(row, update, column) {
+        ((Choice *)(update->groups[row] + self->offset))->stamp = update->stamp + row;
+    }
+    LG_EACH_VALUE(row, update, column) {
+        Choice *held = (Choice *)(update->groups[row] + self->offset);
+        if (held->stamp == update->stamp + row)
+            lg_blob_set(update->table, &held->bytes, lg_view_at(&column, row));
+    }
+}
+
 static void update_value(const LgAccumulator *self, const LgUpdate *update) {
     const LgColumn column = update->values[self->call.value];
     LgStorage storage = lg_type_storage(column.type);
@@ -130,10 +143,12 @@ static void give_extreme(const LgAccumulator *self, LgContext *context, const ch
 
 LgAccumulator lg_choice_accumulator(LgAggregateKind kind, LgType input) {
     static const LgAccumulatorOps ops = {update_value, merge_choice, give_value},
+                                  last_bytes = {update_last_bytes, merge_choice, give_value},
                                   extreme = {update_extreme, merge_extreme, give_extreme};
     if (goes_by_value(kind) && lg_type_storage(input) != LG_STORAGE_VIEW && lg_type_storage(input) != LG_STORAGE_INT128)
         return (LgAccumulator){&extreme, sizeof(Extreme)};
-    return (LgAccumulator){&ops, sizeof(Choice), lg_type_storage(input) == LG_STORAGE_VIEW};
+    bool has_blob = lg_type_storage(input) == LG_STORAGE_VIEW;
+    return (LgAccumulator){has_blob && kind == LG_AGGREGATE_LAST ? &last_bytes : &ops, sizeof(Choice), has_blob};
 }
 
 /* Stamps first and packs afterwards, so that at most one row of a batch is packed for a group. */

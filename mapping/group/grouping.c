@@ -203,8 +203,7 @@ static bool keys_suffice(const LgGroupRequest *request) {
     for (guint i = 0; i < request->keys->len; i++) {
         LgKeyField key = g_array_index(request->keys, LgKeyField, i);
         LgNeed need = request->first[key.column];
-        bool is_own_text = key.type.id == LG_TEXT && need & LG_NEED_VALUES;
-        if (!lg_key_is_reversible(key.type) || (need & LG_NEED_AS_TYPED && !is_own_text))
+        if (!lg_key_is_reversible(key, need))
             return false;
         n_wanted -= need != LG_NEED_NOTHING;
     }

@@ -160,16 +160,6 @@ size_t lg_sorted_slice_next(LgSlice *slice, const LgRecord *const **records) {
     return lg_tournament_take(self->tournament, self->records, LG_BATCH_ROWS);
 }
 
-gboolean lg_sorted_slice_batch(LgSlice *slice, const LgRowLayout *layout, LgContext *context, LgBatch *batch) {
-    const LgRecord *const *records;
-    size_t count = lg_sorted_slice_next(slice, &records);
-    const char **rows = lg_arena_new(&context->arena, const char *, count);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = lg_record_row(records[i]);
-    *batch = lg_batch_unpack(layout, context, rows, count);
-    return count > 0;
-}
-
 const LgRecord *lg_sorted_slice_last(const LgSlice *slice) {
     return ((const Slice *)slice)->last;
 }

@@ -36,9 +36,6 @@ gboolean lg_sorter_next_slice(LgSorter *sorter, LgSlice **slice, GError **error)
  * slice, and the list of them until the next call. Threads: one for each slice. */
 size_t lg_sorted_slice_next(LgSlice *slice, const LgRecord *const **records);
 
-/* The same, for records whose rows lg_batch_pack() made. FALSE at the end. */
-gboolean lg_sorted_slice_batch(LgSlice *slice, const LgRowLayout *layout, LgContext *context, LgBatch *batch);
-
 /* The highest record of a slice, and how many of its keys begin with `start`. Neither has to merge it. */
 const LgRecord *lg_sorted_slice_last(const LgSlice *slice);
 size_t lg_sorted_slice_count(const LgSlice *slice, LgView start);

@@ -93,18 +93,18 @@ static gboolean next_slice(LgReader *reader, LgSlice **slice, GError **error) {
 static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *context, LgBatch *batch) {
     const Rank *rank = (const Rank *)lg_sorting_of_reader(reader);
     Standing *standing = &((Slice *)slice)->standing;
-    const char **rows = lg_arena_new(&context->arena, const char *, LG_BATCH_ROWS);
+    const LgRecord **kept = lg_arena_new(&context->arena, const LgRecord *, LG_BATCH_ROWS);
     LgColumn indexes = lg_column_new(context, (LgType){LG_INT64}, LG_BATCH_ROWS);
     const LgRecord *const *records;
     size_t n_rows = 0;
     for (size_t count; !n_rows && (count = lg_sorted_slice_next(((Slice *)slice)->sorted, &records));)
         for (size_t i = 0; i < count; i++) {
             advance(standing, records[i], 1, 1);
-            rows[n_rows] = lg_record_row(records[i]);
+            kept[n_rows] = records[i];
             ((int64_t *)indexes.values)[n_rows] = (int64_t)(standing->n_in_group - standing->n_tied + 1);
             n_rows += standing->n_in_group <= rank->top;
         }
-    *batch = lg_batch_unpack(rank->sorting.layout, context, rows, n_rows);
+    *batch = lg_sorting_unpack(&rank->sorting, context, kept, n_rows);
     LgColumn *columns = lg_arena_new(&context->arena, LgColumn, batch->n_columns + 1);
     batch->columns = memcpy(columns, batch->columns, batch->n_columns * sizeof *columns);
     columns[batch->n_columns++] = indexes;

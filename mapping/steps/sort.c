@@ -13,7 +13,10 @@ static gboolean next_slice(LgReader *reader, LgSlice **slice, GError **error) {
 }
 
 static gboolean next_batch(const LgReader *reader, LgSlice *slice, LgContext *context, LgBatch *batch) {
-    return lg_sorted_slice_batch(slice, lg_sorting_of_reader(reader)->layout, context, batch);
+    const LgRecord *const *records;
+    size_t count = lg_sorted_slice_next(slice, &records);
+    *batch = lg_sorting_unpack(lg_sorting_of_reader(reader), context, records, count);
+    return count > 0;
 }
 
 LgStep *lg_sort_plan(const LgStepRequest *request, GError **error) {

@@ -76,7 +76,14 @@ static void free_encoder(LgEncoder *encoder) {
 static void need(LgStep *step, const LgNeed *output, LgNeed *const *inputs) {
     LgSorting *sorting = (LgSorting *)step;
     const LgSchema *input = sorting->request->inputs[0];
-    sorting->layout = lg_row_layout_new(input, output);
+    g_autofree LgNeed *packed = g_memdup2(output, input->count * sizeof *output);
+    for (; sorting->n_given < sorting->keys->len; sorting->n_given++) {
+        LgKeyField key = g_array_index(sorting->keys, LgKeyField, sorting->n_given);
+        if (!lg_key_is_reversible(key, output[key.column]))
+            break;
+        packed[key.column] = LG_NEED_NOTHING;
+    }
+    sorting->layout = lg_row_layout_new(input, packed);
     for (size_t i = 0; i < input->count; i++)
         inputs[0][i] |= output[i];
     for (guint i = 0; i < sorting->keys->len; i++)
@@ -122,6 +129,18 @@ LgSorting *lg_sorting_new(size_t size, const LgSortingOps *ops, const LgStepRequ
                            .writer = {&writer_ops},
                            .reader = {&ops->reading}};
     return sorting;
+}
+
+LgBatch lg_sorting_unpack(const LgSorting *self, LgContext *context, const LgRecord *const *records, size_t count) {
+    const char **keys = lg_arena_new(&context->arena, const char *, count);
+    const char **rows = lg_arena_new(&context->arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = records[i]->bytes;
+        rows[i] = lg_record_row(records[i]);
+    }
+    LgBatch batch = lg_batch_unpack(self->layout, context, rows, count);
+    lg_keys_decode(context, &batch, (const LgKeyField *)self->keys->data, self->n_given, keys);
+    return batch;
 }
 
 gboolean lg_sorting_add_keys(LgSorting *self, const LgYaml *node, const char *what, bool has_directions,

@@ -23,7 +23,8 @@ struct LgSorting {
     LgStep step;
     const LgSortingOps *ops;
     const LgStepRequest *request;
-    GArray *keys; /* LgKeyField */
+    GArray *keys;   /* LgKeyField */
+    size_t n_given; /* The first so many keys give their fields back, so the rows do not hold those. */
     LgRowLayout *layout;
     LgSorter *sorter;
     LgWriter writer;
@@ -37,6 +38,9 @@ void lg_sorting_free(LgStep *step);
 /* Adds the keys that `node` names: one field or a list. If `has_directions`, each may be followed by asc or desc. */
 gboolean lg_sorting_add_keys(LgSorting *self, const LgYaml *node, const char *what, bool has_directions,
                              GError **error);
+
+/* The batch that `records` were made of. */
+LgBatch lg_sorting_unpack(const LgSorting *self, LgContext *context, const LgRecord *const *records, size_t count);
 
 static inline LgSorting *lg_sorting_of_reader(const LgReader *reader) {
     return (LgSorting *)((const char *)reader - offsetof(LgSorting, reader));

@@ -45,7 +45,7 @@ size_t lg_changes_encode(const LgMergeColumns *columns, LgContext *context, LgBa
     }
     const LgView *keys = lg_keys_encode(context, batch, columns->keys, columns->n_keys);
     const LgView *orders = lg_merge_orders(columns, context, batch);
-    const LgView *rows = lg_rows_pack(context, fed, columns->n_fed, batch->n_rows, NULL);
+    const LgView *rows = lg_rows_pack(context, fed, columns->n_fed, batch->n_rows);
     const LgColumn *deletes = columns->deletes < 0 ? NULL : lg_batch_values(context, batch, columns->deletes);
     for (size_t row = 0; row < batch->n_rows && !context->stop; row++) {
         LgView key = keys[row], order = orders[row], cells = rows[row];

@@ -62,7 +62,7 @@ static const LgView *pack_compared(const LgMergeColumns *columns, LgContext *con
     LgColumn *compared = lg_arena_new(&context->arena, LgColumn, columns->n_compared);
     for (size_t i = 0; i < columns->n_compared; i++)
         compared[i] = *lg_batch_values(context, batch, columns->fed[i]);
-    return lg_rows_pack(context, compared, columns->n_compared, batch->n_rows, NULL);
+    return lg_rows_pack(context, compared, columns->n_compared, batch->n_rows);
 }
 
 /* `age` is positive if the change is newer. `cells` are the stored row's, or NULL if they were not read. */
