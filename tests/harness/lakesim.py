@@ -61,7 +61,7 @@ class Lakesim:
         if tls:
             self._certificates = tempfile.TemporaryDirectory()
             folder = Path(self._certificates.name)
-            _make_certificates(folder)
+            make_certificates(folder)
             self.ca_file = str(folder / "ca.pem")
             self._switches |= {"tls_certificate": folder / "server.pem", "tls_key": folder / "server.key"}
             handlers.append(urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.ca_file)))
@@ -223,7 +223,7 @@ def _text(value: object) -> str:
     return ",".join(value) if isinstance(value, list | tuple) else str(value)
 
 
-def _make_certificates(folder: Path) -> None:
+def make_certificates(folder: Path) -> None:
     """Writes ca.pem, and server.pem and server.key for loopback."""
 
     def make(name: str, extensions: list[str], *signer: str) -> None:
