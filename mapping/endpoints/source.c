@@ -56,18 +56,11 @@ static void share_out(LgSource *source) {
         n_slices *= LIKELY_EXPANSION;
     request->n_threads = threads_for(request->pool, n_slices, request->slice_bytes);
 
-    /* Short slices of text stay in the cache, and touch fewer fresh pages. */
+    /* Short slices stay in the cache and touch fewer fresh pages, and suit whatever has no row groups to fill. Remote
+     * files keep their slices, since shorter ones would take more requests. */
     const LgInput *first = request->inputs->len ? request->inputs->pdata[0] : NULL;
-    if (source->is_only_grouped && first && !is_typed && !lg_store_is_remote(first->store))
-        request->slice_bytes = MIN(request->slice_bytes, LG_MIB);
-}
-
-/* Text has no row groups to fill, and is many times the size of typed values. A slice's is held until the slice ends.
- * Remote files keep their slices, since shorter ones would take more requests. */
-void lg_source_expect_text_targets(LgSource *source) {
-    LgReadRequest *request = &source->request;
-    const LgInput *first = request->inputs->len ? request->inputs->pdata[0] : NULL;
-    if (first && source->format && !source->format->is_text && !lg_store_is_remote(first->store))
+    bool suits_short = source->use == LG_ROWS_PRINTED || (source->use == LG_ROWS_GROUPED && !is_typed);
+    if (suits_short && first && !lg_store_is_remote(first->store))
         request->slice_bytes = MIN(request->slice_bytes, LG_MIB);
 }
 
@@ -164,11 +157,11 @@ static gboolean skip_bad_files(LgSource *source, const LgSourceSpec *spec, GErro
     return TRUE;
 }
 
-LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, bool is_only_grouped, LgSession *session,
+LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgRowsUse use, LgSession *session,
                          GError **error) {
     g_autoptr(LgSource) source = g_new0(LgSource, 1);
     source->session = session;
-    source->is_only_grouped = is_only_grouped;
+    source->use = use;
     source->request = (LgReadRequest){.inputs = g_ptr_array_new(),
                                       .names = names,
                                       .columns = spec->columns,

@@ -6,6 +6,13 @@
 #include "mapping/endpoints/source_listing.h"
 #include "mapping/publish/publication.h"
 
+/* Where all of a source's rows stream to, which tells how long its slices should be. */
+typedef enum {
+    LG_ROWS_OTHER,
+    LG_ROWS_GROUPED, /* An aggregate or a distinct. */
+    LG_ROWS_PRINTED, /* Text files. */
+} LgRowsUse;
+
 typedef struct {
     LgReadRequest request;  /* Its `inputs` are the files. There are none if nothing is new or all were skipped. */
     uint64_t n_bytes;       /* Of all of them. */
@@ -17,18 +24,13 @@ typedef struct {
 
     /* Private. */
     LgSession *session;
-    bool is_only_grouped;
+    LgRowsUse use;
     GPtrArray *taken;   /* LgInput: the inputs and the skipped files. */
     GPtrArray *reasons; /* Why each of those was skipped, or NULL. Itself NULL if none may be. */
 } LgSource;
 
-/* Finds the files, sets aside bad ones if it may, and reads a sample. Borrows its arguments. `is_only_grouped`
- * says that all its rows end in an aggregate or a distinct. */
-LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, bool is_only_grouped, LgSession *session,
-                         GError **error);
-
-/* Call before the reader starts, if all its rows stream into text files. */
-void lg_source_expect_text_targets(LgSource *source);
+/* Finds the files, sets aside bad ones if it may, and reads a sample. Borrows its arguments. */
+LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgRowsUse use, LgSession *session, GError **error);
 
 /* Makes it a source with no files, for a run that has nothing new. */
 gboolean lg_source_leave_unread(LgSource *source, GError **error);

@@ -35,13 +35,15 @@ static void compress_snappy(const char *data, size_t length, LgBuffer *out) {
     out->length += size;
 }
 
-static void compress_deflate(unsigned wrapper, const char *data, size_t length, LgBuffer *out) {
+/* With `window_bits` 0, the window is the largest. */
+static void deflate_within(unsigned window_bits, unsigned wrapper, const char *data, size_t length, LgBuffer *out) {
     size_t room = length + length / 1024 + 1024; /* What does not shrink is stored, at 5 bytes for each 64 KiB. */
     struct isal_zstream stream;
     isal_deflate_stateless_init(&stream);
     stream.gzip_flag = wrapper;
     stream.end_of_stream = 1;
     stream.level = 1;
+    stream.hist_bits = window_bits;
     stream.level_buf_size = ISAL_DEF_LVL1_DEFAULT;
     stream.level_buf = lg_pool_take(out->pool, stream.level_buf_size);
     stream.next_in = (uint8_t *)data;
@@ -52,6 +54,28 @@ static void compress_deflate(unsigned wrapper, const char *data, size_t length, 
     g_assert(status == COMP_OK);
     out->length += stream.total_out;
     lg_pool_give(stream.level_buf);
+}
+
+enum { SHORT_WINDOW_BITS = 10, WINDOW_SAMPLE = 16 << 10 };
+
+/* Among random digits a long window finds only chance matches, which take a third of the time and save nothing. */
+static bool short_window_will_do(const char *data, size_t length, LgPool *pool) {
+    if (length < 16 * (size_t)WINDOW_SAMPLE)
+        return false;
+    const char *sample = data + length / 2;
+    size_t n_digits = 0;
+    for (size_t i = 0; i < WINDOW_SAMPLE; i++)
+        n_digits += (unsigned char)(sample[i] - '0') < 10;
+    if (n_digits < WINDOW_SAMPLE * 2 / 3)
+        return false;
+    g_auto(LgBuffer) near = {.pool = pool}, far = {.pool = pool};
+    deflate_within(SHORT_WINDOW_BITS, IGZIP_DEFLATE, sample, WINDOW_SAMPLE, &near);
+    deflate_within(0, IGZIP_DEFLATE, sample, WINDOW_SAMPLE, &far);
+    return near.length <= far.length;
+}
+
+static void compress_deflate(unsigned wrapper, const char *data, size_t length, LgBuffer *out) {
+    deflate_within(short_window_will_do(data, length, out->pool) ? SHORT_WINDOW_BITS : 0, wrapper, data, length, out);
 }
 
 static void free_zstd(gpointer context) {

@@ -7,7 +7,13 @@ typedef struct {
     uint64_t low, high;
 } Key;
 
-enum { LONGEST_INLINE = sizeof(Key) - 1, SLOTS_PER_ENTRY = 4, STRIDE = 256, WINDOW = 1 << 14 };
+enum {
+    LONGEST_INLINE = sizeof(Key) - 1,
+    SLOTS_PER_ENTRY = 4,
+    STRIDE = 256,
+    LEAST_WINDOW = 1 << 11,
+    MOST_WINDOW = 1 << 17
+};
 
 /* No entry has this number. */
 enum { UNKNOWN = LG_DICTIONARY_MAX_ENTRIES };
@@ -108,6 +114,15 @@ static inline bool same_key(Key a, Key b) {
     return !((a.low ^ b.low) | (a.high ^ b.high));
 }
 
+/* For text that is too long to be its own key, and as long as `other`. */
+static inline bool same_long_text(const char *other, LgView view) {
+    size_t last = view.length - sizeof(Key);
+    if (last > sizeof(Key))
+        return memcmp(other, view.data, view.length) == 0;
+    return same_key(load_key(other), load_key(view.data)) &&
+           same_key(load_key(other + last), load_key(view.data + last));
+}
+
 /* Numbers the values that are in their first slot, and leaves the others UNKNOWN. With no branch to mispredict, the
  * cache misses of one value overlap those of the next. */
 static void find_at_once(const LgDictionary *dictionary, const Key *wanted, size_t count, uint16_t *restrict numbers) {
@@ -168,8 +183,7 @@ static void find_or_add(LgDictionary *dictionary, const void *values, const Key 
         size_t row = rows[i], slot = first_slot(wanted[row], dictionary->seed, mask), entry;
         for (; (entry = slots[slot]); slot = (slot + 1) & mask)
             if (same_key(keys[entry], wanted[row]) &&
-                (!is_view || wanted[row].high < HASHED ||
-                 memcmp(entries[entry - 1].data, views[row].data, views[row].length) == 0))
+                (!is_view || wanted[row].high < HASHED || same_long_text(entries[entry - 1].data, views[row])))
                 break;
         if (!entry) {
             add_entry(dictionary, wanted[row], is_view ? &views[row] : NULL);
@@ -187,21 +201,38 @@ static void add_hashed(LgDictionary *dictionary, const void *values, size_t coun
     find_or_add(dictionary, values, wanted, rest, list_unknown(numbers, count, rest), numbers);
 }
 
-/* Dates, counts and codes lie close together, so each can have a slot of its own in a window around the first. */
-static void add_near(LgDictionary *dictionary, const uint64_t *values, size_t count, uint16_t *restrict numbers) {
-    if (!dictionary->window.length) {
-        memset(lg_buffer_extend(&dictionary->window, WINDOW * sizeof *numbers), 0xff, WINDOW * sizeof *numbers);
-        dictionary->window_start = *values - WINDOW / 2;
+/* Makes an empty window with room on both sides of the values, and twice the size of any before, unless it would be
+ * too large. */
+static bool open_window(LgDictionary *dictionary, const int64_t *values, size_t count) {
+    int64_t least = *values, greatest = *values;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, values[i]);
+        greatest = MAX(greatest, values[i]);
     }
-    uint16_t *window = (uint16_t *)dictionary->window.data;
-    uint64_t start = dictionary->window_start, offsets = 0;
+    uint64_t range = MIN((uint64_t)greatest - (uint64_t)least, MOST_WINDOW);
+    size_t before = dictionary->window.length / sizeof(uint16_t);
+    size_t size = MAX((size_t)1 << g_bit_storage(range + range / 4), MAX(2 * before, LEAST_WINDOW));
+    if (size > MOST_WINDOW)
+        return false;
+    dictionary->window.length = 0;
+    memset(lg_buffer_extend(&dictionary->window, size * sizeof(uint16_t)), 0xff, size * sizeof(uint16_t));
+    dictionary->window_start = (uint64_t)least - (size - range) / 2;
+    return true;
+}
+
+/* Dates, counts and codes lie close together, so each can have a slot of its own in a window. */
+static void add_near(LgDictionary *dictionary, const uint64_t *values, size_t count, uint16_t *restrict numbers) {
+    uint64_t offsets = 0;
     for (size_t i = 0; i < count; i++)
-        offsets |= values[i] - start;
-    if (offsets >= WINDOW) {
+        offsets |= values[i] - dictionary->window_start;
+    if (offsets >= dictionary->window.length / sizeof *numbers &&
+        !open_window(dictionary, (const int64_t *)values, count)) {
         dictionary->is_spread = true;
         add_hashed(dictionary, values, count, numbers);
         return;
     }
+    uint16_t *window = (uint16_t *)dictionary->window.data;
+    const uint64_t start = dictionary->window_start;
     for (size_t i = 0; i < count; i++)
         numbers[i] = window[values[i] - start];
 

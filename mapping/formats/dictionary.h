@@ -18,7 +18,7 @@ typedef struct {
     uint64_t seed;
     LgBuffer window; /* For each whole number from `window_start` on, a uint16_t: its number here, if it has one. */
     uint64_t window_start;
-    bool is_spread; /* A value fell outside the window. */
+    bool is_spread; /* The values lie too far apart for a window. */
     uint64_t known_id;
     LgBuffer known; /* For each of the LgEntries with that id, a uint16_t: its number here, if it has one yet. */
 } LgDictionary;

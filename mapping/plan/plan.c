@@ -92,15 +92,26 @@ static gboolean rest_if_nothing_is_new(const LgPlan *plan, GError **error) {
     return TRUE;
 }
 
-static bool is_only_grouped(const LgPlanNode *node) {
+/* What becomes of the rows that reach a node, without looking further. */
+static LgRowsUse use_at(const LgPlanNode *node) {
+    const LgFormat *format = node->spec->target ? node->spec->target->place.format : NULL;
+    if (node->spec->kind && node->spec->kind->groups_rows)
+        return LG_ROWS_GROUPED;
+    return format && format->is_text ? LG_ROWS_PRINTED : LG_ROWS_OTHER;
+}
+
+static LgRowsUse use_of_rows(const LgPlanNode *node) {
+    LgRowsUse common = LG_ROWS_OTHER;
     for (guint i = 0; i < node->feeds->len; i++) {
         const LgPlanNode *to = ((const LgLink *)node->feeds->pdata[i])->to;
-        const LgStepKind *kind = to->spec->kind;
-        bool streams = kind && kind->holds_expressions;
-        if (!(kind && kind->groups_rows) && !(streams && is_only_grouped(to)))
-            return false;
+        LgRowsUse use = use_at(to);
+        if (use == LG_ROWS_OTHER && to->spec->kind && to->spec->kind->holds_expressions)
+            use = use_of_rows(to);
+        if (i && use != common)
+            return LG_ROWS_OTHER;
+        common = use;
     }
-    return node->feeds->len > 0;
+    return common;
 }
 
 static gboolean open_sources(LgPlan *plan, GError **error) {
@@ -110,8 +121,8 @@ static gboolean open_sources(LgPlan *plan, GError **error) {
         if (spec && lg_source_spec_is_binary(spec))
             return lg_fail(error, LG_ERROR_USAGE, "%s is binary: it is copied unread, and has no rows to show",
                            spec->place.location.shown);
-        if (spec && !(node->source =
-                          lg_source_open(spec, plan->spec->scope.names, is_only_grouped(node), plan->session, error)))
+        if (spec &&
+            !(node->source = lg_source_open(spec, plan->spec->scope.names, use_of_rows(node), plan->session, error)))
             return FALSE;
         if (spec)
             plan->n_threads = MAX(plan->n_threads, node->source->request.n_threads);
@@ -312,15 +323,6 @@ static void pass_needs_up(const LgPlanNode *node) {
         lg_plan_input(node, 0)->needs[i] |= node->needs[i];
 }
 
-static bool streams_into_text(const LgPlanNode *node) {
-    for (guint i = 0; i < node->feeds->len; i++) {
-        const LgLink *link = node->feeds->pdata[i];
-        if (link->intake || !streams_into_text(link->to))
-            return false;
-    }
-    return !node->target || node->spec->target->place.format->is_text;
-}
-
 static LgNeed *needs_of_writer(const LgPlan *plan, const LgPlanNode *node) {
     LgNeed *needs = g_new0(LgNeed, node->schema->count);
     bool keeps_stored = node->target && lg_plan_keeps_stored(plan, node);
@@ -345,8 +347,6 @@ gboolean lg_plan_start(LgPlan *plan, GError **error) {
         if (node->source && node->reader) {
             g_clear_pointer(&node->source->tests, g_array_unref);
             node->reader->tests = node->source->tests = lg_plan_find_tests(node);
-            if (streams_into_text(node))
-                lg_source_expect_text_targets(node->source);
         }
         if (node->reader && !node->reader->ops->start(node->reader, node->needs, error)) {
             plan->blamed = node;

@@ -27,16 +27,28 @@ static void add_wides(LgBounds *bounds, const LgInt128 *values, size_t count) {
     bounds->greatest.wide = greatest;
 }
 
-static void add_reals(LgBounds *bounds, const double *values, size_t count) {
-    double least = bounds->known ? bounds->least.real : *values;
-    double greatest = bounds->known ? bounds->greatest.real : *values;
-    bool has_nan = bounds->has_nan;
+/* Turns a double's bits into a whole number of the same order, with NaNs at both ends, and back. */
+static inline int64_t flip(int64_t bits) {
+    return bits ^ (int64_t)((uint64_t)(bits >> 63) >> 1);
+}
+
+LG_VECTORISED(find_extremes, (const double *values, size_t count, double *extremes), (values, count, extremes)) {
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
-        least = MIN(least, values[i]);
-        greatest = MAX(greatest, values[i]);
-        has_nan |= isnan(values[i]) != 0;
+        int64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        least = MIN(least, flip(bits));
+        greatest = MAX(greatest, flip(bits));
     }
-    bounds->has_nan = has_nan;
+    memcpy(extremes, (int64_t[]){flip(least), flip(greatest)}, 2 * sizeof *extremes);
+}
+
+static void add_reals(LgBounds *bounds, const double *values, size_t count) {
+    double extremes[2];
+    find_extremes(values, count, extremes);
+    double least = bounds->known ? MIN(bounds->least.real, extremes[0]) : extremes[0];
+    double greatest = bounds->known ? MAX(bounds->greatest.real, extremes[1]) : extremes[1];
+    bounds->has_nan |= isnan(extremes[0]) || isnan(extremes[1]);
     bounds->least.real = least == 0 ? -0.0 : least;
     bounds->greatest.real = greatest == 0 ? 0.0 : greatest;
 }

@@ -10,7 +10,10 @@ enum {
     TELLING_REPEATS = 24,       /* Numbers are first judged once a dictionary that pays would have shown this many. */
     LONGEST_HEADER = 40,
     MAX_TEXT_BYTES = 8 << 20,
-    PAGES_BETWEEN_TRIES = 7, /* After a page that hardly shrinks, this many are not compressed. */
+    PAGES_BETWEEN_TRIES = 7, /* After a page that shrinks little, up to this many are not compressed. */
+    TRIFLING_PERCENT = 5,    /* To save less of a page than this is never worth the time. */
+    MODEST_PERCENT = 25,     /* Nor less than this, while the row group has grown by no more than the next. */
+    SPARE_PERCENT = 6,
 };
 
 typedef enum { ON_TRIAL, DICTIONARY, PLAIN, BOOLEANS } Mode;
@@ -31,6 +34,7 @@ struct LgChunkEncoder {
     size_t most_entries; /* More distinct values than this, and a dictionary would not pay. */
     bool passed_early;
     unsigned pages_to_store;
+    size_t percent_saved; /* Of the last page that was compressed. */
 
     /* The open page. */
     size_t n_slots, n_values;
@@ -80,17 +84,26 @@ void lg_chunk_encoder_expect(LgChunkEncoder *encoder, uint64_t n_values) {
     encoder->most_entries = MIN(n_values + n_values / 7 + 1, LG_DICTIONARY_MAX_ENTRIES);
 }
 
+static bool may_store(LgChunkEncoder *encoder) {
+    size_t loss = encoder->scratch->page.length * encoder->percent_saved / 100;
+    if (!encoder->pages_to_store || (encoder->percent_saved >= TRIFLING_PERCENT && loss > encoder->scratch->spare))
+        return false;
+    encoder->scratch->spare -= MIN(loss, encoder->scratch->spare);
+    encoder->pages_to_store--;
+    return true;
+}
+
 static void compress_page(LgChunkEncoder *encoder) {
     LgBuffer *page = &encoder->scratch->page, *compressed = &encoder->scratch->compressed;
     compressed->length = 0;
-    if (encoder->pages_to_store) {
-        encoder->pages_to_store--;
+    if (may_store(encoder)) {
         lg_codec_store(encoder->codec, page->data, page->length, compressed);
         return;
     }
     lg_codec_compress(encoder->codec, page->data, page->length, compressed);
-    if (page->length > 1024 && compressed->length > page->length - page->length / 20)
-        encoder->pages_to_store = PAGES_BETWEEN_TRIES;
+    encoder->scratch->spare += compressed->length * SPARE_PERCENT / 100;
+    encoder->percent_saved = 100 - MIN(100 * compressed->length / MAX(page->length, 1), 100);
+    encoder->pages_to_store = page->length > 1024 && encoder->percent_saved < MODEST_PERCENT ? PAGES_BETWEEN_TRIES : 0;
 }
 
 static void put_header(LgPageHeader page, size_t stored_length, LgThrift header) {

@@ -25,6 +25,7 @@ void lg_chunk_add_page(LgParquetChunk *chunk, LgPageHeader page, const void *bod
 typedef struct {
     LgArena texts;                     /* Dictionaries' text. Reset it once every chunk is finished. */
     LgBuffer values, page, compressed; /* Hold nothing from one call to the next. */
+    size_t spare;                      /* Bytes that may yet be given up for speed. Zero it along with `texts`. */
 } LgChunkScratch;
 
 typedef struct LgChunkEncoder LgChunkEncoder;

@@ -80,7 +80,7 @@ static void finish_chunks(LgGroupEncoder *encoder, LgRowGroup *group) {
     for (size_t i = 0; i < encoder->n_leaves; i++)
         group->chunks[encoder->first_leaf + i] = lg_chunk_encoder_finish(encoder->chunks[i]);
     lg_arena_reset(&encoder->scratch.texts);
-    encoder->n_rows = 0;
+    encoder->n_rows = encoder->scratch.spare = 0;
 }
 
 LgRowGroup *lg_group_encoder_finish(LgGroupEncoder *encoder) {
