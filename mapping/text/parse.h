@@ -58,14 +58,19 @@ int64_t lg_civil_to_days(LgCivil date);
 #define LG_DAYS_PER_ERA 146097     /* The calendar repeats every 400 years. */
 #define LG_DAYS_BEFORE_1970 719468 /* From 0000-03-01: a year that starts in March ends with its leap day. */
 
-static inline LgCivil lg_civil_from_days(int64_t days) {
-    int64_t era = lg_floor_divide(days + LG_DAYS_BEFORE_1970, LG_DAYS_PER_ERA);
-    uint32_t day = (uint32_t)(days + LG_DAYS_BEFORE_1970 - era * LG_DAYS_PER_ERA);
+/* `day` counts from 1 March of the year 0. */
+static inline LgCivil lg_civil_from_march(uint32_t day) {
     /* Neri and Schneider's method: one product gives the year and its day, and another the month and its day. */
     uint32_t quarters = 4 * day + 3, century = quarters / LG_DAYS_PER_ERA;
     uint64_t years = UINT64_C(2939745) * (quarters % LG_DAYS_PER_ERA | 3);
     uint32_t months = 2141 * ((uint32_t)years / (4 * 2939745)) + 197913, month = months >> 16;
     uint32_t year = 100 * century + (uint32_t)(years >> 32) + (month > 12);
-    return (LgCivil){(int)(era * 400 + year), (int)(month > 12 ? month - 12 : month),
-                     (int)((months & 0xffff) / 2141 + 1)};
+    return (LgCivil){(int)year, (int)(month > 12 ? month - 12 : month), (int)((months & 0xffff) / 2141 + 1)};
+}
+
+static inline LgCivil lg_civil_from_days(int64_t days) {
+    int64_t era = lg_floor_divide(days + LG_DAYS_BEFORE_1970, LG_DAYS_PER_ERA);
+    LgCivil date = lg_civil_from_march((uint32_t)(days + LG_DAYS_BEFORE_1970 - era * LG_DAYS_PER_ERA));
+    date.year = (int)(era * 400 + date.year);
+    return date;
 }

@@ -32,8 +32,9 @@ const char lg_print_digit_pairs[201] = "0001020304050607080910111213141516171819
                                        "75767778798081828384858687888990919293949596979899";
 
 size_t lg_print_boolean(bool value, char *out) {
-    memcpy(out, value ? "true\0" : "false", sizeof "false");
-    return value ? 4 : 5;
+    static const char words[2][8] = {"false", "true"};
+    memcpy(out, words[value], sizeof *words);
+    return 5 - value;
 }
 
 size_t lg_print_int64(int64_t value, char *out) {
@@ -142,7 +143,7 @@ size_t lg_print_wall_clock(int64_t micros, char *out) {
     return print_wall_clock(micros, NANOS_PER_MICRO, out);
 }
 
-size_t lg_print_typed_timestamp(LgType type, int64_t value, char *out) {
+static size_t print_typed_timestamp(LgType type, int64_t value, char *out) {
     size_t length = type.nanos ? print_wall_clock(value, 1, out) : lg_print_wall_clock(value, out);
     out[length] = 'Z';
     return length + !type.local;
@@ -179,7 +180,7 @@ size_t lg_print_value(LgType type, const void *value, char *out) {
     case LG_TIME:
         return type.nanos ? print_time(*whole, 1, out) : lg_print_time(*whole, out);
     case LG_TIMESTAMP:
-        return lg_print_typed_timestamp(type, *whole, out);
+        return print_typed_timestamp(type, *whole, out);
     default:
         break;
     }

@@ -16,15 +16,11 @@ size_t lg_print_decimal128(LgInt128 value, unsigned scale, char *out);
 size_t lg_print_double(double value, char *out);
 size_t lg_print_float(float value, char *out);
 
-/* Prints many, end to end, and gives the end. It needs LG_PRINT_MAX bytes for each. */
-char *lg_print_doubles(const double *values, size_t count, char *out, LgView *texts);
-
 /* ISO 8601. Seconds get three or six decimals if they need them, and a year outside 0000 to 9999 gets a sign. */
-size_t lg_print_date(int64_t days, char *out);                          /* 2026-01-31 */
-size_t lg_print_time(int64_t micros, char *out);                        /* 23:59:58.250 */
-size_t lg_print_wall_clock(int64_t micros, char *out);                  /* 2026-01-31T23:59:58 */
-size_t lg_print_timestamp(int64_t micros, char *out);                   /* 2026-01-31T23:59:58Z */
-size_t lg_print_typed_timestamp(LgType type, int64_t value, char *out); /* As lg_print_value(). */
+size_t lg_print_date(int64_t days, char *out);         /* 2026-01-31 */
+size_t lg_print_time(int64_t micros, char *out);       /* 23:59:58.250 */
+size_t lg_print_wall_clock(int64_t micros, char *out); /* 2026-01-31T23:59:58 */
+size_t lg_print_timestamp(int64_t micros, char *out);  /* 2026-01-31T23:59:58Z */
 
 /* One entry of a column's `values`, of any type but text, binary and the nested ones, which have no greatest length.
  * Nanoseconds get nine decimals if they need them, and a local timestamp has no Z. */

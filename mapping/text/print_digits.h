@@ -54,15 +54,8 @@ static inline void lg_put_many_digits(LgUint128 digits, char *out) {
 
 size_t lg_put_long_decimal(uint64_t magnitude, unsigned scale, char *out);
 
-/* lg_print_decimal64(), for loops. Up to eight digits take no branch that depends on how many there are. */
-static inline size_t lg_put_decimal(int64_t value, unsigned scale, char *out) {
-    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    *out = '-';
-    out += value < 0;
-    if (magnitude >= LG_WORD_DIGITS_LIMIT || scale >= LG_WORD_DIGITS)
-        return (value < 0) + lg_put_long_decimal(magnitude, scale, out);
-
-    uint64_t digits = lg_spread_digits((uint32_t)magnitude);
+/* Leaves out leading zeros, and puts the point before the last `scale`, of which there are fewer than eight. */
+static inline size_t lg_put_spread_decimal(uint64_t digits, unsigned scale, char *out) {
     unsigned point = LG_WORD_DIGITS - scale, n_zeros = __builtin_ctzll(digits | UINT64_C(1) << 8 * (point - 1)) / 8;
     size_t length = point - n_zeros;
     lg_put_spread_digits(digits >> 8 * n_zeros, out);
@@ -70,5 +63,15 @@ static inline size_t lg_put_decimal(int64_t value, unsigned scale, char *out) {
         out[length++] = '.';
         lg_put_spread_digits(digits >> 8 * point, out + length);
     }
-    return (value < 0) + length + scale;
+    return length + scale;
+}
+
+/* lg_print_decimal64(), for loops. Up to eight digits take no branch that depends on how many there are. */
+static inline size_t lg_put_decimal(int64_t value, unsigned scale, char *out) {
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    *out = '-';
+    out += value < 0;
+    if (magnitude >= LG_WORD_DIGITS_LIMIT || scale >= LG_WORD_DIGITS)
+        return (value < 0) + lg_put_long_decimal(magnitude, scale, out);
+    return (value < 0) + lg_put_spread_decimal(lg_spread_digits((uint32_t)magnitude), scale, out);
 }

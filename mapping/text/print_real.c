@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "mapping/column/cpu.h"
 #include "mapping/text/print.h"
 #include "mapping/text/print_digits.h"
+#include "mapping/text/print_many.h"
 
 typedef struct {
     uint64_t significand;
@@ -203,35 +203,28 @@ size_t lg_print_float(float value, char *out) {
     return print_real(value, true, out);
 }
 
-LG_VECTORISED(spread_all, (const uint32_t *eights, size_t count, uint64_t *restrict digits), (eights, count, digits)) {
-    for (size_t i = 0; i < count; i++)
-        digits[i] = lg_spread_digits(eights[i]);
-}
-
-/* One number is a long chain of steps that each wait for the last. In short loops, those of several overlap. */
 char *lg_print_doubles(const double *values, size_t count, char *out, LgView *texts) {
-    enum { RUN = 64 };
-    for (size_t n = 0; (n = MIN(count, RUN)); count -= n, values += n, texts += n) {
-        Decimal numbers[RUN];
-        uint32_t firsts[RUN], eights[2 * RUN];
-        uint64_t rests[2 * RUN + 2];
-        for (size_t i = 0; i < n; i++)
-            numbers[i] = shortest(values[i], false);
-        for (size_t i = 0; i < n; i++) {
-            Padded number = pad(numbers[i]);
-            uint32_t nine = number.digits / LG_WORD_DIGITS_LIMIT;
-            firsts[i] = nine / LG_WORD_DIGITS_LIMIT;
-            eights[2 * i] = nine % LG_WORD_DIGITS_LIMIT;
-            eights[2 * i + 1] = number.digits % LG_WORD_DIGITS_LIMIT;
-            numbers[i].exponent = number.leading;
-        }
-        spread_all(eights, 2 * n, rests);
-        rests[2 * n] = rests[2 * n + 1] = 0;
-        for (size_t i = 0; i < n; i++) {
-            size_t length = print_signed(values[i], firsts[i], rests + 2 * i, numbers[i].exponent, out);
-            texts[i] = (LgView){out, length};
-            out += length;
-        }
+    Decimal numbers[LG_PRINT_RUN];
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = shortest(values[i], false);
+
+    uint32_t firsts[LG_PRINT_RUN], eights[2 * LG_PRINT_RUN] = {0};
+    int leadings[LG_PRINT_RUN];
+    for (size_t i = 0; i < count; i++) {
+        Padded number = pad(numbers[i]);
+        uint32_t nine = number.digits / LG_WORD_DIGITS_LIMIT;
+        firsts[i] = nine / LG_WORD_DIGITS_LIMIT;
+        eights[2 * i] = nine % LG_WORD_DIGITS_LIMIT;
+        eights[2 * i + 1] = number.digits % LG_WORD_DIGITS_LIMIT;
+        leadings[i] = number.leading;
+    }
+    uint64_t rests[2 * LG_PRINT_RUN + 2];
+    lg_spread_all_digits(eights, 2 * count, rests);
+    rests[2 * count] = rests[2 * count + 1] = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t length = print_signed(values[i], firsts[i], rests + 2 * i, leadings[i], out);
+        texts[i] = (LgView){out, length};
+        out += length;
     }
     return out;
 }

@@ -106,7 +106,7 @@ gboolean lg_csv_column_cells(const void *data, const LgColumn *column, size_t fi
         for (size_t i = 0; i < count; i++)
             cells[i] = (LgView){values[i].data, values[i].length, !lg_column_is_valid(column, first + i)};
     } else {
-        lg_print_cells(column, first, count, null, arena, cells);
+        lg_print_cells(column, first, count, null, false, arena, cells);
         if (printed_cells_are_final(layout))
             return TRUE;
     }

@@ -278,11 +278,9 @@ gboolean lg_json_print_cells(LgJsonUse use, LgView null, const LgColumn *column,
     const LgTypeId id = column->type.id;
     if (id == LG_TEXT)
         print_text_cells(column, first, count, null, arena, cells);
-    else if (is_quoted(id))
-        lg_print_cells_with(print_quoted, column, first, count, null, arena, cells);
     else if (id == LG_BINARY || id == LG_FLOAT || id == LG_DOUBLE || lg_type_is_nested(column->type))
         return print_any_cells(use, null, column, first, count, arena, cells, error);
     else
-        lg_print_cells(column, first, count, null, arena, cells);
+        lg_print_cells(column, first, count, null, is_quoted(id), arena, cells);
     return TRUE;
 }

@@ -1,6 +1,6 @@
 #include "mapping/formats/text/lines.h"
 
-enum { STRIP_CELLS = 1024, LEAST_STRIP_ROWS = 20, PIECE_BYTES = 1 << 20 };
+enum { STRIP_CELLS = 1024, LEAST_STRIP_ROWS = 32, PIECE_BYTES = 1 << 20 };
 
 struct LgPart {
     GPtrArray *pieces;
@@ -18,7 +18,7 @@ static void end_piece(LgLines *lines, LgBuffer *piece) {
 }
 
 size_t lg_lines_strip_rows(size_t n_columns) {
-    return MAX(STRIP_CELLS / MAX(n_columns, 1), LEAST_STRIP_ROWS);
+    return MAX(STRIP_CELLS / MAX(n_columns, 1) / LEAST_STRIP_ROWS, 1) * LEAST_STRIP_ROWS;
 }
 
 char *lg_lines_extend(LgLines *lines, size_t size) {

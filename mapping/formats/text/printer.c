@@ -9,7 +9,7 @@ struct LgPrintedDictionary {
     uint64_t id;
     uint64_t n_rows; /* Seen with this dictionary. */
     bool is_ready;
-    LgView *cells;
+    LgView *cells; /* Of the entries, and then of NULL. */
     LgBuffer text;
 };
 
@@ -34,7 +34,7 @@ void lg_cell_printer_clear(LgCellPrinter *printer) {
 /* Fails on an entry that cannot be written, which is no error unless a row has it. */
 static bool print_entries(LgCellPrinter *printer, LgPrintedDictionary *dictionary, const LgColumn *column) {
     const LgColumn entries = {column->type, LG_FLAT, column->values};
-    LgView *cells = dictionary->cells = g_new(LgView, column->n_entries);
+    LgView *cells = dictionary->cells = g_new(LgView, column->n_entries + 1);
     dictionary->text.pool = printer->arena.pool;
     for (size_t first = 0; first < column->n_entries; first += LG_BATCH_ROWS) {
         size_t count = MIN(column->n_entries - first, LG_BATCH_ROWS);
@@ -47,9 +47,7 @@ static bool print_entries(LgCellPrinter *printer, LgPrintedDictionary *dictionar
     const char *at = dictionary->text.data;
     for (size_t i = 0; i < column->n_entries; at += cells[i++].length)
         cells[i].data = at;
-    for (size_t i = 0; column->valid && i < column->n_entries; i++)
-        if (!lg_bits_get(column->valid, i))
-            cells[i] = printer->style.null;
+    cells[column->n_entries] = printer->style.null;
     return true;
 }
 
@@ -84,7 +82,11 @@ gboolean lg_cell_printer_print(LgCellPrinter *printer, const LgBatch *batch, siz
 
     const uint32_t *indexes = from->indexes + first;
     const LgView *entries = printer->dictionaries[column].cells;
-    for (size_t i = 0; i < count; i++)
-        cells[i] = entries[indexes[i]];
+    const uint64_t *valid = from->valid;
+    const size_t null = from->n_entries;
+    for (size_t i = 0; i < count; i++) {
+        size_t is_valid = !valid || lg_bits_get(valid, indexes[i]); /* Scattered NULLs would mispredict a branch. */
+        cells[i] = entries[null + ((indexes[i] - null) & -is_valid)];
+    }
     return TRUE;
 }

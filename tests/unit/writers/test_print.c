@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "mapping/text/print.h"
+#include "mapping/text/print_many.h"
 
 enum { N_TRIES = 100000 };
 
@@ -92,19 +92,39 @@ static void reals_are_spelt_as_the_header_says(void) {
         g_assert_cmpstr(ended(lg_print_double(cases[i].value, text)), ==, cases[i].text);
 }
 
-static void many_doubles_print_as_each_does(void) {
-    enum { COUNT = 1001 };
-    static char all[COUNT * LG_PRINT_MAX];
-    double values[COUNT] = {0, -0.0, NAN, INFINITY, -INFINITY, 5e-324, 1, 1e300};
-    LgView texts[COUNT];
-    for (int i = 8; i < COUNT; i++)
-        values[i] =
-            ldexp((double)((int64_t)random_bits() >> g_rand_int_range(dice, 10, 60)), g_rand_int_range(dice, -90, 9));
-    lg_print_doubles(values, COUNT, all, texts);
-    for (int i = 0; i < COUNT; i++) {
-        size_t length = lg_print_double(values[i], text);
+static void check_run(LgType type, const void *values, const LgView *texts) {
+    for (size_t i = 0; i < LG_PRINT_RUN; i++) {
+        size_t length = lg_print_value(type, (const int64_t *)values + i, text);
         g_assert_cmpmem(texts[i].data, texts[i].length, text, length);
     }
+}
+
+static void runs_print_as_each_value_does(void) {
+    static char all[LG_PRINT_RUN * LG_PRINT_MAX];
+    LgView texts[LG_PRINT_RUN];
+    for (int run = 0; run < 400; run++) {
+        double reals[LG_PRINT_RUN] = {0, -0.0, NAN, INFINITY, -INFINITY, 5e-324, 1, 1e300};
+        int64_t numbers[LG_PRINT_RUN], days[LG_PRINT_RUN], micros[LG_PRINT_RUN];
+        for (int i = 0; i < LG_PRINT_RUN; i++) {
+            if (i >= 8)
+                reals[i] = ldexp((double)((int64_t)random_bits() >> (10 + i % 50)), g_rand_int_range(dice, -90, 9));
+            numbers[i] = g_rand_int_range(dice, -99999999, 100000000) / (1 << i % 28);
+            days[i] = i == 0 ? -719468 : i == 1 ? 2932896 : g_rand_int_range(dice, -719468, 2932897);
+            int64_t unit = i % 3 == 0 ? 1 : i % 3 == 1 ? 1000 : 1000000;
+            micros[i] = days[i] * G_TIME_SPAN_DAY + (int64_t)(random_bits() % G_TIME_SPAN_DAY) / unit * unit;
+        }
+        g_assert_nonnull(lg_print_doubles(reals, LG_PRINT_RUN, all, texts));
+        check_run((LgType){LG_DOUBLE}, reals, texts);
+        g_assert_nonnull(lg_print_decimals(numbers, LG_PRINT_RUN, run % 8, all, texts));
+        check_run((LgType){LG_DECIMAL, .precision = 18, .scale = run % 8}, numbers, texts);
+        g_assert_nonnull(lg_print_dates(days, LG_PRINT_RUN, false, all, texts));
+        check_run((LgType){LG_DATE}, days, texts);
+        g_assert_nonnull(lg_print_timestamps(micros, LG_PRINT_RUN, run % 2, false, all, texts));
+        check_run((LgType){LG_TIMESTAMP, .local = run % 2}, micros, texts);
+    }
+    g_assert_null(lg_print_decimals(&(int64_t){-100000000}, 1, 0, all, texts));
+    g_assert_null(lg_print_dates(&(int64_t){2932897}, 1, false, all, texts));
+    g_assert_null(lg_print_timestamps(&(int64_t){INT64_MIN}, 1, false, false, all, texts));
 }
 
 static void decimals_keep_every_digit(void) {
@@ -147,7 +167,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_autoptr(GRand) seeded = g_rand_new_with_seed(1);
     dice = seeded;
-    g_test_add_func("/print/many-doubles-print-as-each-does", many_doubles_print_as_each_does);
+    g_test_add_func("/print/runs-print-as-each-value-does", runs_print_as_each_value_does);
     g_test_add_func("/print/reals-get-the-fewest-and-nearest-digits", reals_get_the_fewest_and_nearest_digits);
     g_test_add_func("/print/reals-are-spelt-as-the-header-says", reals_are_spelt_as_the_header_says);
     g_test_add_func("/print/decimals-keep-every-digit", decimals_keep_every_digit);
