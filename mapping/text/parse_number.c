@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "mapping/text/parse.h"
+#include "mapping/text/parse_real.h"
 #include "mapping/text/print_digits.h"
 
 #define EXPONENT_CAP 100000 /* Far past any type's range, and far from overflowing. */
@@ -132,34 +133,28 @@ static bool parse_double_slowly(const char *text, size_t length, double *out) {
     return errno != ERANGE || (isfinite(*out) && *out != 0); /* Subnormals are values too. */
 }
 
-/* value * 10^exponent is value * 5^exponent * 2^exponent, and the first two fit in 128 bits. */
-static double scale_in_128_bits(uint64_t value, int exponent) {
-    uint64_t fives = (uint64_t)(lg_power_of_ten(ABS(exponent)) >> ABS(exponent));
-    if (exponent >= 0 || !value)
-        return ldexp((double)((LgUint128)value * fives), exponent);
-    /* A quotient of 62 or 63 bits, whose last one says whether anything remains, rounds as the exact one would. */
-    int shift = 62 + __builtin_clzll(value) - __builtin_clzll(fives);
-    LgUint128 dividend = (LgUint128)value << shift;
-    uint64_t quotient = (uint64_t)(dividend / fives);
-    return ldexp((double)(int64_t)(quotient | ((LgUint128)quotient * fives != dividend)), exponent - shift);
+LgPowerOfTen lg_binary_powers_of_ten[2 * LG_MOST_TENS + 1];
+
+/* Each step rounds down in 124 bits, so all of them together lose far less than the last of the 64 that are kept. */
+__attribute__((constructor)) static void find_binary_powers(void) {
+    for (int step = -1; step <= 1; step += 2) {
+        LgUint128 mantissa = (LgUint128)1 << 127;
+        for (int tens = 0, twos = -63; ABS(tens) <= LG_MOST_TENS; tens += step) {
+            lg_binary_powers_of_ten[tens + LG_MOST_TENS] = (LgPowerOfTen){(uint64_t)(mantissa >> 64), twos};
+            mantissa = step < 0 ? mantissa / 10 : mantissa / 16 * 10;
+            int shift = __builtin_clzll((uint64_t)(mantissa >> 64));
+            mantissa <<= shift;
+            twos += (step < 0 ? 0 : 4) - shift;
+        }
+    }
 }
 
 bool lg_parse_double(const char *text, size_t length, double *out) {
-    static const double exact[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                   1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     Numeral numeral;
     if (!read_numeral(text, text + length, &numeral))
         return parse_not_finite(text, text + length, out);
-    if (numeral.n_digits > 19 || ABS(numeral.exponent) > 27)
-        return parse_double_slowly(text, length, out);
-
-    double value = (double)numeral.value;
-    if (numeral.value > UINT64_C(1) << 53 || ABS(numeral.exponent) > 22)
-        value = scale_in_128_bits(numeral.value, (int)numeral.exponent);
-    else /* Both operands are exact, so the one operation rounds correctly. */
-        value = numeral.exponent < 0 ? value / exact[-numeral.exponent] : value * exact[numeral.exponent];
-    *out = numeral.negative ? -value : value;
-    return true;
+    return (numeral.n_digits <= 19 && lg_scale_to_double(numeral.negative, numeral.value, numeral.exponent, out)) ||
+           parse_double_slowly(text, length, out);
 }
 
 bool lg_parse_boolean(const char *text, size_t length, bool *out) {

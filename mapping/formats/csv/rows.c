@@ -69,7 +69,8 @@ static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
     const LgCsvIndex *index = &rows->index;
     const LgCsvLayout *layout = rows->layout;
     const size_t plain_width = layout->width == layout->n_fields && !index->loose_quotes ? layout->width : 0;
-    LgOrigin origin = lg_origin(slice->base.input, slice->line);
+    const LgOrigin first_origin = lg_origin(slice->base.input, slice->line);
+    LgOrigin origin = first_origin;
     LgView *records = context->wants_records ? lg_arena_new(&context->arena, LgView, index->n_records) : NULL;
     context->records = records;
     for (size_t record = 0; record < index->n_records; record++) {
@@ -89,9 +90,7 @@ static void list_rows(LgCsvRows *rows, LgCsvSlice *slice, LgContext *context) {
             rows->first_cells[rows->count] = first;
             rows->origins[rows->count++] = origin;
         }
-        origin++;
-        if (index->inner_breaks)
-            origin += lg_csv_count_lines(start.data, index->text + index->ends[first + width] - start.data);
+        origin = index->inner_breaks ? first_origin + index->lines[record] : origin + 1;
     }
     slice->line = lg_origin_line(origin);
     slice->text += index->length;

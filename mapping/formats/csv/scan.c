@@ -134,10 +134,10 @@ INLINE LgCsvCut cut(Instructions with, LgCsvDialect dialect, const char *text, s
 
 INLINE void fill_index(Instructions with, LgCsvDialect dialect, size_t length, LgCsvIndex *index) {
     const char *text = index->text;
-    uint32_t *ends = index->ends + 1, *records = index->records + 1;
+    uint32_t *ends = index->ends + 1, *records = index->records + 1, *lines = index->lines;
     Carry carry = {.may_open = 1};
     uint64_t high = 0, inner_breaks = 0, quotes = 0, escapes = 0, loose_quotes = 0;
-    size_t n_cells = 0, n_records = 0;
+    size_t n_cells = 0, n_records = 0, n_lines = 0;
     for (size_t at = 0; at < length && n_records < LG_BATCH_ROWS && n_cells < BATCH_CELLS; at += 64) {
         __builtin_prefetch(text + at + 2048);
         Block block = read_block(with, dialect, text + at, length - at, &carry);
@@ -147,13 +147,16 @@ INLINE void fill_index(Instructions with, LgCsvDialect dialect, size_t length, L
         escapes |= block.escapes;
         loose_quotes |= block.loose_quotes;
 
-        uint32_t *record = records + n_records;
+        size_t record = n_records;
         uint64_t rest = block.record_ends;
         n_records += __builtin_popcountll(rest);
         do { /* Writes one even when there is none, to spare a branch. */
-            *record++ = n_cells + __builtin_popcountll(block.cell_ends & (rest ^ (rest - 1)));
+            uint64_t so_far = rest ^ (rest - 1);
+            lines[record] = n_lines + __builtin_popcountll(block.breaks & so_far);
+            records[record++] = n_cells + __builtin_popcountll(block.cell_ends & so_far);
             rest &= rest - 1;
         } while (rest);
+        n_lines += __builtin_popcountll(block.breaks);
         with.list(block.cell_ends, at, ends + n_cells);
         n_cells += __builtin_popcountll(block.cell_ends);
     }
@@ -292,7 +295,8 @@ static void find_starts(size_t rest_length, LgCsvIndex *index, LgArena *arena) {
 LgCsvIndex lg_csv_index(LgCsvDialect dialect, const char *text, size_t length, LgArena *arena) {
     LgCsvIndex index = {.text = text,
                         .ends = lg_arena_new(arena, uint32_t, 1 + MIN(length, BATCH_CELLS) + 64),
-                        .records = lg_arena_new(arena, uint32_t, 1 + LG_BATCH_ROWS + 64)};
+                        .records = lg_arena_new(arena, uint32_t, 1 + LG_BATCH_ROWS + 64),
+                        .lines = lg_arena_new(arena, uint32_t, LG_BATCH_ROWS + 64)};
     index.ends[0] = UINT32_MAX; /* One before the first byte. */
     index.records[0] = 0;
     loops[lg_vectors()].index(dialect, length, &index);
@@ -316,6 +320,12 @@ bool lg_csv_unquote(LgCsvDialect dialect, LgView *cell, LgArena *arena) {
     const char *at = cell->data + quoted, *end = cell->data + cell->length;
     char *text = lg_arena_take(arena, cell->length), *out = text;
     while (at < end) {
+        if (!dialect.escape) {
+            const char *quote = memchr(at, dialect.quote, end - at - 1);
+            size_t n_plain = (quote ? quote : end - 1) - at;
+            out = mempcpy(out, at, n_plain);
+            at += n_plain;
+        }
         char c = *at++;
         if (quoted && c == dialect.quote && (at == end || *at != c))
             break;

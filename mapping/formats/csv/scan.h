@@ -31,6 +31,7 @@ typedef struct {
     uint32_t *ends;    /* Cell i lies between the separators at ends[i] and ends[i + 1]. */
     uint32_t *starts;  /* Where separators are not one byte long: where each cell starts. Else NULL. */
     uint32_t *records; /* Record r has the cells from records[r] up to records[r + 1]. */
+    uint32_t *lines;   /* If `inner_breaks`: how many lines have ended once record r has. */
 
     /* What the records may hold. Each spares a slower look when it is false. */
     bool non_ascii;

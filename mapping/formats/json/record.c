@@ -1,6 +1,6 @@
 #include "mapping/formats/json/record.h"
 
-#include "mapping/text/parse.h"
+#include "mapping/formats/text/plain_number.h"
 
 enum { WAY_SKIP = LG_JSON_STRUCT + 1, WAY_CELL, FEW_KEYS = 16 };
 
@@ -111,7 +111,7 @@ static inline bool to_decimal(LgType type, LgJsonNumber number, LgView text, voi
         value = number.digits;
         if (number.n_places < type.scale)
             value *= lg_power_of_ten(type.scale - number.n_places);
-        value = number.negative ? -value : value;
+        value = (value ^ -(LgInt128)number.negative) + number.negative; /* Signs are too mixed for a branch. */
     } else if (lg_parse_decimal(text.data, text.length, type.precision, type.scale, &value) != LG_PARSED_EXACT) {
         return false;
     }
@@ -122,17 +122,39 @@ static inline bool to_decimal(LgType type, LgJsonNumber number, LgView text, voi
     return true;
 }
 
-static inline const char *read_number(Builder *builder, const char *at, void *slot) {
+static inline const char *read_integer(const char *at, int64_t *slot) {
     LgJsonNumber number;
     const char *end = lg_json_number(at, &number);
-    if (!end || builder->way == LG_JSON_INT64)
-        return end && lg_json_to_int64(number, slot) ? end : NULL;
+    return end && lg_json_to_int64(number, slot) ? end : NULL;
+}
+
+static const char *read_any_fraction(const Builder *builder, const char *at, void *slot) {
+    LgJsonNumber number;
+    const char *end = lg_json_number(at, &number);
+    if (!end)
+        return NULL;
     LgView text = {at, end - at};
-    if (builder->raw)
-        builder->raw[builder->count - 1] = text;
     if (builder->way == LG_JSON_DOUBLE)
         return lg_json_to_double(number, text, slot) ? end : NULL;
     return to_decimal(builder->shape->type, number, text, slot) ? end : NULL;
+}
+
+static inline bool read_plain(const Builder *builder, const char *at, const LgPlainNumber *plain, void *slot) {
+    if (builder->way == LG_JSON_DOUBLE)
+        return lg_plain_to_double(plain, slot);
+    LgJsonNumber number = {lg_plain_digits(plain), plain->n_whole, plain->n_places, plain->negative,
+                           plain->has_exponent};
+    return to_decimal(builder->shape->type, number, (LgView){at, plain->end - at}, slot);
+}
+
+static inline const char *read_fraction(Builder *builder, const char *at, void *slot) {
+    LgPlainNumber plain;
+    const char *end = G_LIKELY(lg_plain_scan(at, SIZE_MAX, '.', &plain) && read_plain(builder, at, &plain, slot))
+                          ? plain.end
+                          : read_any_fraction(builder, at, slot);
+    if (end && builder->raw)
+        builder->raw[builder->count - 1] = (LgView){at, end - at};
+    return end;
 }
 
 static const char *read_json(LgJsonParser *parser, const Builder *builder, const char *at, LgView *slot) {
@@ -145,7 +167,8 @@ static const char *read_json(LgJsonParser *parser, const Builder *builder, const
 
 static const char *read_nested(LgJsonParser *parser, Builder *builder, const char *at, LgSpan *slot);
 
-static inline const char *read_present(LgJsonParser *parser, Builder *builder, const char *at, void *slot) {
+static inline __attribute__((always_inline)) const char *read_present(LgJsonParser *parser, Builder *builder,
+                                                                      const char *at, void *slot) {
     switch (builder->way) {
     case LG_JSON_NOTHING:
         return NULL;
@@ -153,9 +176,10 @@ static inline const char *read_present(LgJsonParser *parser, Builder *builder, c
         *(int64_t *)slot = *at == 't';
         return memcmp(at, "true", 4) == 0 || memcmp(at, "false", 5) == 0 ? at + 4 + (*at == 'f') : NULL;
     case LG_JSON_INT64:
+        return read_integer(at, slot);
     case LG_JSON_DECIMAL:
     case LG_JSON_DOUBLE:
-        return read_number(builder, at, slot);
+        return read_fraction(builder, at, slot);
     case LG_JSON_STRING:
         return *at == '"' ? lg_json_string(at, parser->arena, slot) : NULL;
     case WAY_CELL:

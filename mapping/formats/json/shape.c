@@ -1,5 +1,7 @@
 #include "mapping/formats/json/shape.h"
 
+#include "mapping/formats/text/plain_number.h"
+
 enum {
     SEEN_BOOLEAN = 1 << 0,
     SEEN_NUMBER = 1 << 1,
@@ -136,7 +138,19 @@ static const char *survey_object(LgJsonSurvey *survey, LgJsonShape *shape, const
     return at + 1;
 }
 
+static void count_digits(LgJsonShape *shape, const char *whole, unsigned n_whole, unsigned n_places) {
+    shape->n_whole = MAX(shape->n_whole, n_whole - (*whole == '0'));
+    shape->n_places = MAX(shape->n_places, n_places);
+}
+
 static const char *survey_number(LgJsonShape *shape, const char *at) {
+    LgPlainNumber plain;
+    if (lg_plain_scan(at, SIZE_MAX, '.', &plain) && lg_plain_fits_double(&plain)) {
+        shape->seen |= SEEN_NUMBER | (plain.n_places ? SEEN_PAST_INT64 : 0) |
+                       (plain.has_exponent ? SEEN_FLOATING | SEEN_PAST_INT64 : 0);
+        count_digits(shape, plain.whole, plain.n_whole, plain.n_places);
+        return plain.end;
+    }
     LgJsonNumber number;
     int64_t whole;
     double real;
@@ -146,8 +160,7 @@ static const char *survey_number(LgJsonShape *shape, const char *at) {
     if ((number.floating || number.n_whole + number.n_places > DBL_DIG) &&
         !lg_json_to_double(number, (LgView){at, end - at}, &real))
         shape->seen |= SEEN_PAST_DOUBLE;
-    shape->n_whole = MAX(shape->n_whole, number.n_whole - (at[number.negative] == '0'));
-    shape->n_places = MAX(shape->n_places, number.n_places);
+    count_digits(shape, at + number.negative, number.n_whole, number.n_places);
     return end;
 }
 

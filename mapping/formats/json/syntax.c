@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "mapping/text/parse.h"
+#include "mapping/formats/text/plain_number.h"
 
 static const char *fail(LgJsonFlaw *flaw, const char *at, const char *what) {
     *flaw = (LgJsonFlaw){at, what};
@@ -140,6 +140,7 @@ static const char *skip_nested(const char *at, unsigned depth, LgJsonFlaw *flaw)
 
 const char *lg_json_skip(const char *at, unsigned depth, LgJsonFlaw *flaw) {
     LgJsonNumber number;
+    LgPlainNumber plain;
     const char *end;
     switch (*at) {
     case '"':
@@ -157,7 +158,7 @@ const char *lg_json_skip(const char *at, unsigned depth, LgJsonFlaw *flaw) {
         end = skip_word(at, "null");
         break;
     default:
-        end = lg_json_number(at, &number);
+        end = lg_plain_scan(at, SIZE_MAX, '.', &plain) ? plain.end : lg_json_number(at, &number);
     }
     return end ? end : fail(flaw, at, "expected a value");
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "mapping/formats/csv/scan.h"
+#include "mapping/formats/text/quick_cells.h"
 
 #define MOST_SHOWN 60
 
@@ -21,10 +22,6 @@ static bool read_numeral(const LgFieldReading *reading, LgView cell, LgNumeral *
            (reading->declaration || !out->is_code);
 }
 
-static int64_t greatest_integer(LgType type) {
-    return INT64_MAX >> (64 - (8 << (type.id - LG_INT8)));
-}
-
 static bool read_exact(const LgFieldReading *reading, LgView cell, void *out) {
     LgType type = reading->type;
     LgNumeral numeral;
@@ -39,7 +36,7 @@ static bool read_exact(const LgFieldReading *reading, LgView cell, void *out) {
         *(LgInt128 *)out = value;
     else
         *(int64_t *)out = (int64_t)value;
-    return !is_integer || (value <= greatest_integer(type) && value >= -greatest_integer(type) - 1);
+    return !is_integer || (value <= lg_greatest_integer(type) && value >= -lg_greatest_integer(type) - 1);
 }
 
 static bool read_floating(const LgFieldReading *reading, LgView cell, double *out) {
@@ -136,7 +133,7 @@ static void miss(const LgFieldReading *reading, LgContext *context, size_t row, 
                         reading->name, shown);
 }
 
-/* Every spelling. The loops below come here for the cells that their short cuts do not cover. */
+/* Every spelling. */
 static void read_cell(const LgFieldReading *reading, LgContext *context, LgColumn *column, size_t row) {
     LgView cell = lg_csv_trim(column->raw[row]);
     if (cell.length && read_value(reading, cell, (char *)column->values + row * lg_type_width(column->type)))
@@ -144,50 +141,6 @@ static void read_cell(const LgFieldReading *reading, LgContext *context, LgColum
     lg_column_set_null(context, column, row);
     if (cell.length)
         miss(reading, context, row, cell);
-}
-
-/* The cells of a column of wide rows lie too far apart for the processor to foresee. This fetches one further down, and
- * the text of the columns to come. */
-static inline void fetch_ahead(const LgView *cells, size_t row, size_t n_rows) {
-    __builtin_prefetch(cells[MIN(row + 8, n_rows - 1)].data);
-    __builtin_prefetch(cells[row].data + 64, 0, 2);
-}
-
-static inline void read_exact_cells(const LgFieldReading *reading, LgContext *context, LgColumn *column, size_t n_rows,
-                                    bool wide) {
-    const LgType type = reading->type;
-    const LgView *cells = column->raw;
-    const char point = reading->point;
-    unsigned most_whole = type.precision - type.scale;
-    if (lg_type_is_integer(type))
-        for (most_whole = 0; lg_power_of_ten(most_whole + 1) <= greatest_integer(type);)
-            most_whole++;
-    LgInt128 factors[16];
-    for (unsigned n_places = 0; n_places <= MIN(type.scale, G_N_ELEMENTS(factors) - 1); n_places++)
-        factors[n_places] = lg_power_of_ten(type.scale - n_places);
-
-    void *values = column->values;
-    for (size_t row = 0; row < n_rows; row++) {
-        LgShortNumber number;
-        fetch_ahead(cells, row, n_rows);
-        if (G_UNLIKELY(!lg_short_number(cells[row], point, &number) || number.n_places > type.scale ||
-                       number.n_whole > most_whole))
-            read_cell(reading, context, column, row);
-        else if (wide)
-            ((LgInt128 *)values)[row] = number.digits * factors[number.n_places];
-        else
-            ((int64_t *)values)[row] = number.digits * (int64_t)factors[number.n_places];
-    }
-}
-
-static void read_iso_dates(const LgFieldReading *reading, LgContext *context, LgColumn *column, size_t n_rows) {
-    const LgView *cells = column->raw;
-    int64_t *values = column->values;
-    for (size_t row = 0; row < n_rows; row++) {
-        fetch_ahead(cells, row, n_rows);
-        if (G_UNLIKELY(!lg_parse_date(cells[row].data, cells[row].length, &values[row])))
-            read_cell(reading, context, column, row);
-    }
 }
 
 static void read_text(const LgFieldReading *reading, LgContext *context, LgColumn *column, size_t n_rows) {
@@ -216,16 +169,11 @@ void lg_cells_read(const LgCellReader *self, LgContext *context, LgColumn *colum
         return;
     }
     column->values = lg_column_new(context, type, n_rows).values;
-    column->valid = NULL;
-    if (lg_type_storage(type) == LG_STORAGE_INT128)
-        read_exact_cells(reading, context, column, n_rows, true);
-    else if (lg_type_is_integer(type) || type.id == LG_DECIMAL)
-        read_exact_cells(reading, context, column, n_rows, false);
-    else if (type.id == LG_DATE && reading->date_spelling == LG_DATES_ISO)
-        read_iso_dates(reading, context, column, n_rows);
-    else
-        for (size_t row = 0; row < n_rows; row++)
-            read_cell(reading, context, column, row);
+    uint64_t *left = lg_arena_new(&context->arena, uint64_t, lg_bits_words(n_rows));
+    lg_quick_cells_read(reading, context, column, n_rows, left);
+    for (size_t word = 0; word < lg_bits_words(n_rows); word++)
+        for (uint64_t rest = left[word]; rest; rest &= rest - 1)
+            read_cell(reading, context, column, word * 64 + __builtin_ctzll(rest));
 }
 
 gboolean lg_cells_declare(LgFieldReading *reading, const LgYaml *name, const LgYaml *type, GError **error) {

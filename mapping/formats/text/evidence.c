@@ -1,6 +1,8 @@
 #include "mapping/formats/text/evidence.h"
 
+#include "mapping/column/cpu.h"
 #include "mapping/formats/csv/scan.h"
+#include "mapping/formats/text/plain_number.h"
 
 static unsigned allowed_ways(const LgSpellings *spellings) {
     unsigned ways = LG_WAY_BOOLEAN | LG_WAY_TIME | LG_WAY_ISO;
@@ -102,10 +104,39 @@ static unsigned try_ways(LgEvidence *evidence, const LgFieldReading *reading, un
     return fitting;
 }
 
+/* In a field that can only be numbers, most cells tell no more than how many digits they have. While both marks are
+ * possible, that holds for whole numbers. Moves `*next` to the first row that needs a closer look. */
+LG_VECTORISED(pass_plain_numbers, (LgEvidence * evidence, const LgView *cells, size_t *next, size_t n_rows),
+              (evidence, cells, next, n_rows)) {
+    const char point = evidence->ways == LG_WAY_COMMA ? ',' : '.';
+    const unsigned most_places = evidence->ways == LG_WAYS_NUMBER ? 0 : UINT_MAX;
+    LgNumberEvidence found = {0};
+    uint32_t shortest = evidence->shortest, longest = evidence->longest;
+    size_t row = *next;
+    for (LgPlainNumber number; row < n_rows && lg_plain_cell(cells[row], point, &number) &&
+                               lg_plain_fits_double(&number) && number.n_places <= most_places;
+         row++) {
+        unsigned seen = LG_SEEN_DIGITS | (number.has_exponent ? LG_SEEN_FLOATING | LG_SEEN_PAST_INT64 : 0);
+        merge_numbers(&found, (LgNumberEvidence){seen, number.n_whole, number.n_places});
+        shortest = MIN(shortest, cells[row].length);
+        longest = MAX(longest, cells[row].length);
+    }
+    for (unsigned i = 0; i < 2; i++)
+        if (evidence->ways & LG_WAY_POINT << i)
+            merge_numbers(&evidence->numbers[i], found);
+    evidence->shortest = shortest;
+    evidence->longest = longest;
+    *next = row;
+}
+
 void lg_evidence_add(LgEvidence *evidence, const LgFieldReading *reading, const LgView *cells, const LgOrigin *origins,
                      size_t n_rows) {
     const unsigned declared_ways = reading->declaration ? lg_evidence_new(reading, true).ways : 0;
     for (size_t row = 0; row < n_rows && evidence->ways; row++) {
+        if (!reading->declaration && !(evidence->ways & ~LG_WAYS_NUMBER))
+            pass_plain_numbers(evidence, cells, &row, n_rows);
+        if (row == n_rows)
+            break;
         LgView cell = lg_csv_trim(cells[row]);
         if (!cell.length) {
             evidence->has_blank |= !cell.null;

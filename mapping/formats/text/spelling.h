@@ -58,6 +58,13 @@ typedef struct {
     unsigned n_whole, n_places;
 } LgShortNumber;
 
+/* The number whose eight digits are the bytes of `word`, from the lowest. */
+static inline uint64_t lg_digits_value(uint64_t word) {
+    word = (word * 2561 >> 8) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 6553601 >> 16) & UINT64_C(0x0000ffff0000ffff);
+    return word * UINT64_C(42949672960001) >> 32;
+}
+
 /* Up to eight characters at once. `word` has them in its top bytes, each less '0'. */
 static inline bool lg_eight_digits(uint64_t word, char point, uint64_t *value, unsigned *n_places) {
     uint64_t others = ((word + UINT64_C(0x7676767676767676)) | word) & UINT64_C(0x8080808080808080);
@@ -69,9 +76,7 @@ static inline bool lg_eight_digits(uint64_t word, char point, uint64_t *value, u
         word = (word & before) << 8 | (word & ~before << 8);
         *n_places = 7 - shift / 8;
     }
-    word = (word * 2561 >> 8) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 6553601 >> 16) & UINT64_C(0x0000ffff0000ffff);
-    *value = word * UINT64_C(42949672960001) >> 32;
+    *value = lg_digits_value(word);
     return true;
 }
 
