@@ -209,13 +209,23 @@ static inline void list_portable(uint64_t bits, uint32_t base, uint32_t *out) {
     } while (bits);
 }
 
+/* As most files are. The loops are compiled apart for these, which spares tests and registers. */
+static bool is_simple(LgCsvDialect dialect) {
+    return dialect.quote == '"' && !dialect.escape && !dialect.trim && !dialect.rest;
+}
+
 #define DEFINE_LOOPS(name, target, ...)                                                                                \
     target __attribute__((flatten)) static LgCsvCut cut_##name(LgCsvDialect dialect, const char *text, size_t length,  \
                                                                uint64_t most) {                                        \
+        if (is_simple(dialect))                                                                                        \
+            return cut((Instructions){__VA_ARGS__}, (LgCsvDialect){dialect.delimiter, '"'}, text, length, most);       \
         return cut((Instructions){__VA_ARGS__}, dialect, text, length, most);                                          \
     }                                                                                                                  \
     target __attribute__((flatten)) static void index_##name(LgCsvDialect dialect, size_t length, LgCsvIndex *index) { \
-        fill_index((Instructions){__VA_ARGS__}, dialect, length, index);                                               \
+        if (is_simple(dialect))                                                                                        \
+            fill_index((Instructions){__VA_ARGS__}, (LgCsvDialect){dialect.delimiter, '"'}, length, index);            \
+        else                                                                                                           \
+            fill_index((Instructions){__VA_ARGS__}, dialect, length, index);                                           \
     }
 
 DEFINE_LOOPS(portable, , equal_portable, high_portable, prefix_xor_portable, list_portable)

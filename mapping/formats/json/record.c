@@ -203,23 +203,9 @@ static inline __attribute__((always_inline)) const char *read_value(LgJsonParser
     return at;
 }
 
-/* Whether the text is the member's key and a colon. It stops at a difference, so it never passes the text's padding. */
-static inline bool is_key_of(const Builder *member, const char *at) {
-    LgView key = member->key;
-    if (*at++ != '"' || key.length == UINT32_MAX)
-        return false;
-    for (size_t done = 0;; done += sizeof(LgJsonBytes)) {
-        uint32_t differences = lg_json_bits(lg_json_load(at + done) != lg_json_load(key.data + done));
-        if (differences)
-            return done + __builtin_ctz(differences) == key.length && memcmp(at + key.length, "\":", 2) == 0;
-        if (done >= key.length)
-            return false;
-    }
-}
-
 /* Tries `*guess` first, and corrects it. */
 static inline const char *read_key(LgJsonParser *parser, Builder *builder, Builder **guess, const char *at) {
-    if (G_LIKELY(*guess && is_key_of(*guess, at)))
+    if (G_LIKELY(*guess && lg_json_is_key(at, (*guess)->key)))
         return lg_json_skip_space(at + (*guess)->key.length + strlen("\"\":"));
     LgView key;
     const LgJsonShape *member;

@@ -45,10 +45,18 @@ static LgJsonShape *made(LgJsonShape **shape) {
     return *shape;
 }
 
+static bool needs_escapes(LgView key) {
+    for (size_t i = 0; i < key.length; i++)
+        if ((unsigned char)key.data[i] < ' ' || key.data[i] == '"' || key.data[i] == '\\')
+            return true;
+    return false;
+}
+
 static LgJsonShape *find_member(LgJsonShape *shape, LgView key, uint64_t place) {
     LgJsonShape *member = g_hash_table_lookup(shape->by_key, &key);
     if (!member) {
         made(&member)->key = (LgView){memcpy(g_malloc0(key.length + LG_PADDING), key.data, key.length), key.length};
+        member->plain_key = !needs_escapes(key);
         member->first = place;
         member->position = shape->members->len;
         g_ptr_array_add(shape->members, member);
@@ -103,13 +111,21 @@ LgJsonShape *lg_json_shape_member(LgJsonShape *root, const char *key) {
 
 static const char *survey_value(LgJsonSurvey *survey, LgJsonShape *shape, const char *at);
 
-static LgJsonShape *survey_key(LgJsonSurvey *survey, LgJsonShape *shape, LgView key, unsigned guess) {
+/* Moves `*at` from a key to its value. */
+static LgJsonShape *survey_key(LgJsonSurvey *survey, LgJsonShape *shape, const char **at, unsigned guess) {
     shape->n_keys++;
     survey->n_keys++;
+    guint n_members = shape->members ? shape->members->len : 0;
+    LgJsonShape *member = guess < n_members ? shape->members->pdata[guess] : NULL;
+    if (member && member->plain_key && lg_json_is_key(*at, member->key)) {
+        *at = lg_json_skip_space(*at + member->key.length + strlen("\"\":"));
+        return member;
+    }
+    LgView key;
+    *at = lg_json_key(*at, survey->arena, &key);
+    g_assert(*at);
     if (!shape->members)
         return shape->any_member;
-    guint n_members = shape->members->len;
-    LgJsonShape *member = guess < n_members ? shape->members->pdata[guess] : NULL;
     if (member && lg_json_key_equal(&member->key, &key))
         return member;
     member = find_member(shape, key, survey->n_keys);
@@ -127,10 +143,7 @@ static const char *survey_object(LgJsonSurvey *survey, LgJsonShape *shape, const
     unsigned guess = 0;
     at = lg_json_skip_space(at + 1);
     for (bool more = *at != '}'; more && survey->root->members->len <= LG_MAX_FIELDS; more = lg_json_more(&at)) {
-        LgView key;
-        at = lg_json_key(at, survey->arena, &key);
-        g_assert(at);
-        LgJsonShape *member = survey_key(survey, shape, key, guess);
+        LgJsonShape *member = survey_key(survey, shape, &at, guess);
         guess = member->position + 1;
         if (survey->root->members->len <= LG_MAX_FIELDS)
             at = survey_value(survey, member, at);
@@ -228,7 +241,6 @@ static void choose_members(LgJsonShape *shape) {
         }
         shape->n_fields += member->n_fields - 1;
         member->position = i;
-        member->plain_key = lg_json_skip_plain(member->key.data) == member->key.data + member->key.length;
     }
 }
 

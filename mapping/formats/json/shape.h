@@ -20,6 +20,7 @@ typedef enum {
 typedef struct LgJsonShape LgJsonShape;
 struct LgJsonShape {
     LgView key;     /* Of a member. Owned, and padded. */
+    bool plain_key; /* It needs no escapes. */
     uint64_t first; /* Where that key was first seen, which orders the members. */
     unsigned seen, n_whole, n_places;
     uint64_t n_objects, n_keys;
@@ -32,7 +33,6 @@ struct LgJsonShape {
     LgJsonWay way;
     LgType type;
     size_t n_fields; /* Itself and all below it. */
-    bool plain_key;  /* It needs no escapes. */
 };
 
 /* One thread's look at records. */

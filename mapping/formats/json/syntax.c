@@ -40,6 +40,10 @@ static const char *read_escape(const char *at, gunichar *out, LgJsonFlaw *flaw) 
 }
 
 static const char *skip_non_ascii(const char *at, LgJsonFlaw *flaw) {
+    while ((uint8_t)at[0] >= 0xc2 && (uint8_t)at[0] < 0xe0 && (at[1] & 0xc0) == 0x80) /* Most alphabets' letters. */
+        at += 2;
+    if (!(*at & 0x80))
+        return at;
     const char *end = at;
     while (*end & 0x80)
         end++;
@@ -49,7 +53,7 @@ static const char *skip_non_ascii(const char *at, LgJsonFlaw *flaw) {
                 "a string is not UTF-8 (if the file is windows-1252 or the like, set encoding on the source)");
 }
 
-static const char *skip_string(const char *at, LgJsonFlaw *flaw) {
+static inline const char *skip_string(const char *at, LgJsonFlaw *flaw) {
     gunichar ignored;
     for (at++; at && *(at = lg_json_skip_plain(at)) != '"';) {
         if (*at == '\\')

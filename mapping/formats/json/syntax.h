@@ -46,6 +46,20 @@ static inline const char *lg_json_key(const char *at, LgArena *arena, LgView *ou
     return lg_json_skip_space(at + 1);
 }
 
+/* Whether the text is a colon after this key, which is padded and needs no escapes; no text is a key of UINT32_MAX
+ * bytes. It stops at a difference, so it never passes the text's padding. */
+static inline bool lg_json_is_key(const char *at, LgView key) {
+    if (*at++ != '"' || key.length == UINT32_MAX)
+        return false;
+    for (size_t done = 0;; done += sizeof(LgJsonBytes)) {
+        uint32_t differences = lg_json_bits(lg_json_load(at + done) != lg_json_load(key.data + done));
+        if (differences)
+            return done + __builtin_ctz(differences) == key.length && memcmp(at + key.length, "\":", 2) == 0;
+        if (done >= key.length)
+            return false;
+    }
+}
+
 /* After a member or an element: moves to the next one, or else to what should be the closing bracket. */
 static inline bool lg_json_more(const char **at) {
     *at = lg_json_skip_space(*at);

@@ -8,7 +8,7 @@
 #include "mapping/text/parse_real.h"
 #include "mapping/text/print_digits.h"
 
-#define LG_PLAIN_MOST_BYTES 31 /* After the minus. */
+#define LG_PLAIN_MOST_BYTES 31
 #define LG_PLAIN_INLINE static inline __attribute__((always_inline))
 
 typedef struct {
@@ -18,6 +18,12 @@ typedef struct {
     int exponent;
     bool negative, has_exponent;
 } LgPlainNumber;
+
+/* A bit for each byte that is not a digit. */
+LG_PLAIN_INLINE uint32_t lg_plain_find_others(LgJsonBytes bytes) {
+    typedef unsigned char Unsigned __attribute__((vector_size(sizeof bytes)));
+    return lg_json_bits((LgJsonBytes)((Unsigned)bytes + (0x80 - '0')) > INT8_MIN + 9);
+}
 
 /* Only an exponent that has a sign, since 1E5 may as well be a code, and two digits, which any double can take. */
 LG_PLAIN_INLINE bool lg_plain_exponent(uint32_t others, LgPlainNumber *number) {
@@ -32,20 +38,25 @@ LG_PLAIN_INLINE bool lg_plain_exponent(uint32_t others, LgPlainNumber *number) {
 
 /* The number that starts the first `length` bytes. False says only that it is not plain, or is too long. */
 LG_PLAIN_INLINE bool lg_plain_scan(const char *text, size_t length, char point, LgPlainNumber *out) {
-    bool negative = *text == '-';
-    const char *at = text + negative;
-    LgJsonBytes low = lg_json_load(at), high = lg_json_load(at + sizeof low);
-    uint64_t others = lg_json_bits((low < '0') | (low > '9')) | lg_json_bits((high < '0') | (high > '9')) << 16 |
-                      UINT64_MAX << MIN(length - negative, LG_PLAIN_MOST_BYTES);
-    unsigned n_whole = __builtin_ctzll(others), has_point = at[n_whole] == point;
-    unsigned n_bytes = __builtin_ctzll(others & (others - has_point)), n_places = n_bytes - n_whole - has_point;
-    unsigned n_zeros = __builtin_ctz(lg_json_bits(low > '0') | 1U << MIN(n_bytes, sizeof low));
-    *out = (LgPlainNumber){at, at + n_bytes, n_whole, n_places, .negative = negative};
-    out->n_digits = n_bytes - n_zeros - (has_point & (n_zeros <= n_whole));
-    if (G_UNLIKELY((n_whole - 1 >= 32U >> 5 * (*at == '0')) | (n_places < has_point) |
-                   (n_bytes + strlen("e+00") >= LG_PLAIN_MOST_BYTES)))
+    LgJsonBytes low = lg_json_load(text), high = lg_json_load(text + sizeof low);
+    uint64_t others =
+        lg_plain_find_others(low) | lg_plain_find_others(high) << 16 | UINT64_MAX << MIN(length, LG_PLAIN_MOST_BYTES);
+    unsigned negative = *text == '-';
+    others ^= negative;
+    unsigned whole_end = __builtin_ctzll(others), end = whole_end;
+    unsigned first = __builtin_ctz(lg_json_bits(low > '0') | 1U << sizeof low); /* The first digit that counts. */
+    *out = (LgPlainNumber){text + negative, .n_whole = whole_end - negative, .negative = negative};
+    if (text[whole_end] == point) {
+        end = __builtin_ctzll(others & (others - 1));
+        if (G_UNLIKELY(!(out->n_places = end - whole_end - 1)))
+            return false;
+        first += first < whole_end; /* The point is among them. */
+    }
+    out->end = text + end;
+    out->n_digits = end - MIN(first, end);
+    if (G_UNLIKELY(out->n_whole - 1 >= 32U >> 5 * (*out->whole == '0') || end + strlen("e+00") >= LG_PLAIN_MOST_BYTES))
         return false;
-    return G_LIKELY((*out->end | ' ') != 'e') || lg_plain_exponent(others >> n_bytes, out);
+    return G_LIKELY((*out->end | ' ') != 'e') || lg_plain_exponent(others >> end, out);
 }
 
 LG_PLAIN_INLINE bool lg_plain_cell(LgView cell, char point, LgPlainNumber *out) {
