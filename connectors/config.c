@@ -27,7 +27,7 @@ static const LgKey config_keys[] = {
     {"memory", LG_KEY_SIZE, offsetof(Given, config.memory), "all of the mount's buffers and caches", .least = LG_MIB},
     {"staging", LG_KEY_SIZE, offsetof(Given, config.staging), "the disk space for open files", .least = LG_MIB},
     {"jobs", LG_KEY_SECTION, 0, "how jobs are run", .keys = jobs_keys},
-    {"connections", LG_KEY_NODE, offsetof(Given, connections), "the lakes and folders, by name"},
+    {"connections", LG_KEY_NODE, offsetof(Given, connections), "the lakes, folders, brokers and databases, by name"},
     {NULL},
 };
 
@@ -49,7 +49,7 @@ static gboolean read_connections(LgConfig *config, const LgYaml *map, const char
         LgConnection *connection = lg_connection_read(map->keys[i], map->items[i], folder, error);
         if (!connection)
             return FALSE;
-        g_ptr_array_add(config->connections, connection);
+        g_ptr_array_add(lg_connection_is_service(connection) ? config->services : config->connections, connection);
     }
     return TRUE;
 }
@@ -91,6 +91,7 @@ static LgConfig *new_config(char *path) {
         .memory = 256 * LG_MIB,
         .jobs = {.parallel = 2, .keep_runs = 100, .on_failure_timeout = G_TIME_SPAN_MINUTE},
         .connections = g_ptr_array_new_with_free_func((GDestroyNotify)lg_connection_free),
+        .services = g_ptr_array_new_with_free_func((GDestroyNotify)lg_connection_free),
     };
     return config;
 }
@@ -121,9 +122,11 @@ LgConfig *lg_config_load(const char *path, GError **error) {
 }
 
 const LgConnection *lg_config_connection(const LgConfig *config, const char *name, GError **error) {
-    g_autofree const char **names = g_new0(const char *, config->connections->len + 1);
-    for (unsigned i = 0; i < config->connections->len; i++) {
-        const LgConnection *connection = config->connections->pdata[i];
+    unsigned n_stores = config->connections->len, count = n_stores + config->services->len;
+    g_autofree const char **names = g_new0(const char *, count + 1);
+    for (unsigned i = 0; i < count; i++) {
+        const LgConnection *connection =
+            i < n_stores ? config->connections->pdata[i] : config->services->pdata[i - n_stores];
         if (g_str_equal(connection->name, name))
             return connection;
         names[i] = connection->name;
@@ -143,6 +146,7 @@ void lg_config_free(LgConfig *config) {
     if (!config)
         return;
     g_ptr_array_unref(config->connections);
+    g_ptr_array_unref(config->services);
     g_clear_pointer(&config->document, lg_yaml_free);
     g_strfreev(config->jobs.on_failure);
     g_free(config->state_dir);

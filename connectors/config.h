@@ -14,7 +14,8 @@ typedef struct {
         GTimeSpan on_failure_timeout;
         const char *group; /* A name or a number, or NULL. */
     } jobs;
-    GPtrArray *connections; /* LgConnection, in the file's order. */
+    GPtrArray *connections; /* LgConnection: those that hold files, in the file's order. */
+    GPtrArray *services;    /* LgConnection: the others, which the mount does not show. */
     LgYaml *document;       /* Owns the text that the members borrow. */
     gboolean is_location;   /* Made from a URL: the mount shows its one connection and nothing else. */
 } LgConfig;

@@ -14,14 +14,15 @@ typedef struct {
     const LgYaml *proxy;
     const char *region, *private_link;
     LgCloudId cloud;
-    const LgYaml *endpoint, *blob_endpoint, *dfs_endpoint, *auth;
+    const LgYaml *endpoint, *blob_endpoint, *dfs_endpoint, *auth, *connection_string;
 } Given;
 
 static const char *const type_names[] = {
-    [LG_CONNECTION_ADLS] = "adls", [LG_CONNECTION_ONELAKE] = "onelake", [LG_CONNECTION_LOCAL] = "local", NULL};
+    [LG_CONNECTION_ADLS] = "adls",   [LG_CONNECTION_ONELAKE] = "onelake", [LG_CONNECTION_LOCAL] = "local",
+    [LG_CONNECTION_KAFKA] = "kafka", [LG_CONNECTION_ODBC] = "odbc",       NULL};
 
 static const LgKey common_keys[] = {
-    {"type", LG_KEY_CHOICE, offsetof(Given, connection.type), "adls, onelake or local", TRUE, type_names},
+    {"type", LG_KEY_CHOICE, offsetof(Given, connection.type), "adls, onelake, local, kafka or odbc", TRUE, type_names},
     {"read_only", LG_KEY_BOOLEAN, offsetof(Given, connection.read_only), "refuse every change"},
     {NULL},
 };
@@ -32,8 +33,28 @@ static const LgKey local_keys[] = {
     {NULL},
 };
 
-static const LgKey lake_keys[] = {
+static const LgKey remote_keys[] = {
     {"common", LG_KEY_INCLUDE, 0, .keys = common_keys},
+    {"connect_timeout", LG_KEY_DURATION, offsetof(Given, connection.connect_timeout), "the time to connect in",
+     .least = G_TIME_SPAN_MILLISECOND},
+    {NULL},
+};
+
+static const LgKey kafka_keys[] = {
+    {"remote", LG_KEY_INCLUDE, 0, .keys = remote_keys},
+    {"kafka", LG_KEY_INCLUDE, offsetof(Given, connection.kafka), .keys = lg_kafka_keys},
+    {NULL},
+};
+
+static const LgKey odbc_keys[] = {
+    {"remote", LG_KEY_INCLUDE, 0, .keys = remote_keys},
+    {"connection_string", LG_KEY_NODE, offsetof(Given, connection_string), "the driver, the server and the login",
+     TRUE},
+    {NULL},
+};
+
+static const LgKey lake_keys[] = {
+    {"remote", LG_KEY_INCLUDE, 0, .keys = remote_keys},
     {"root", LG_KEY_TEXT, offsetof(Given, root), "the folder to start at"},
     {"write_back", LG_KEY_BOOLEAN, offsetof(Given, connection.write_back),
      "let a mount store changes in the background"},
@@ -45,8 +66,6 @@ static const LgKey lake_keys[] = {
     {"proxy", LG_KEY_NODE, offsetof(Given, proxy), "the URL of a proxy, such as http://user:password@host:3128"},
     {"no_proxy", LG_KEY_TEXT, offsetof(Given, connection.route.no_proxy), "hosts to reach directly, between commas"},
     {"ca_file", LG_KEY_TEXT, offsetof(Given, ca_file), "a PEM file of certificate authorities to trust"},
-    {"connect_timeout", LG_KEY_DURATION, offsetof(Given, connection.connect_timeout), "the time to connect in",
-     .least = G_TIME_SPAN_MILLISECOND},
     {"deadline", LG_KEY_DURATION, offsetof(Given, connection.deadline), "how long to try without progress",
      .least = G_TIME_SPAN_MILLISECOND},
     {NULL},
@@ -67,8 +86,11 @@ static const LgKey onelake_keys[] = {
     {NULL},
 };
 
-static const LgKey *const keys_by_type[] = {
-    [LG_CONNECTION_ADLS] = adls_keys, [LG_CONNECTION_ONELAKE] = onelake_keys, [LG_CONNECTION_LOCAL] = local_keys};
+static const LgKey *const keys_by_type[] = {[LG_CONNECTION_ADLS] = adls_keys,
+                                            [LG_CONNECTION_ONELAKE] = onelake_keys,
+                                            [LG_CONNECTION_LOCAL] = local_keys,
+                                            [LG_CONNECTION_KAFKA] = kafka_keys,
+                                            [LG_CONNECTION_ODBC] = odbc_keys};
 
 static gboolean check_name(const LgYaml *node, GError **error) {
     const char *name = node->text;
@@ -170,6 +192,11 @@ static gboolean read_body(Given *given, const char *what, const LgYaml *body, co
     if (!lg_keys_peek(body, common_keys, what, given, error) ||
         !lg_keys_read(body, keys_by_type[given->connection.type], what, given, error))
         return FALSE;
+    if (given->connection.type == LG_CONNECTION_KAFKA)
+        return lg_kafka_settings_complete(&given->connection.kafka, folder, error);
+    if (given->connection.type == LG_CONNECTION_ODBC)
+        return lg_secret_parse(given->connection_string, "connection_string", folder,
+                               &given->connection.connection_string, error);
     if (given->connection.type != LG_CONNECTION_LOCAL)
         return read_lake(given, body, folder, error);
     given->connection.root = lg_setting_path(given->root, folder);
@@ -193,6 +220,8 @@ LgConnection *lg_connection_read(const LgYaml *name, const LgYaml *body, const c
 void lg_connection_free(LgConnection *connection) {
     if (!connection)
         return;
+    lg_kafka_settings_clear(&connection->kafka);
+    lg_secret_clear(&connection->connection_string);
     lg_route_clear(&connection->route);
     lg_auth_settings_clear(&connection->auth);
     g_free(connection->blob_endpoint);
@@ -202,7 +231,24 @@ void lg_connection_free(LgConnection *connection) {
     g_free(connection);
 }
 
+gboolean lg_connection_expect_files(const LgConnection *connection, GError **error) {
+    return !lg_connection_is_service(connection) ||
+           lg_fail(error, LG_ERROR_USAGE,
+                   "the connection %s is of type %s and holds no files; name a lake or a local folder here",
+                   connection->name, type_names[connection->type]);
+}
+
+gboolean lg_connection_fail_absent(const LgConnection *connection, GError **error) {
+    const char *type = type_names[connection->type];
+    return lg_fail(
+        error, LG_ERROR_USAGE,
+        "the connection %s needs %s, which this lakegate was built without; install %s and build with -D%s=enabled",
+        connection->name, type, connection->type == LG_CONNECTION_KAFKA ? "librdkafka-dev" : "unixodbc-dev", type);
+}
+
 LgStore *lg_connection_open(const LgConnection *connection, GError **error) {
+    if (!lg_connection_expect_files(connection, error))
+        return NULL;
     if (connection->type == LG_CONNECTION_LOCAL)
         return lg_local_open(connection->name, connection->root, connection->read_only);
     return lg_azure_open(connection);

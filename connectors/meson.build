@@ -1,5 +1,7 @@
 libcurl = dependency('libcurl', version: '>=7.80').partial_dependency(compile_args: true)
 connectors_dependencies = [common, jansson, libcurl]
+subdir('kafka')
+subdir('odbc')
 connectors = declare_dependency(
   link_with: static_library('connectors',
     files(
@@ -11,7 +13,7 @@ connectors = declare_dependency(
       'azure/access.c', 'azure/put.c', 'azure/shortcut.c',
       'http/http.c', 'http/libcurl.c', 'http/message.c', 'http/route.c', 'http/transfer.c',
       'local/local.c', 'local/place.c', 'local/direct.c', 'local/upload.c',
-    ),
+    ), kafka_sources, odbc_sources,
     implicit_include_directories: false, dependencies: connectors_dependencies),
   dependencies: connectors_dependencies,
 )

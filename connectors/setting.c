@@ -81,3 +81,21 @@ char *lg_secret_read(const LgSecret *secret, GError **error) {
 void lg_secret_clear(LgSecret *secret) {
     g_clear_pointer(&secret->file, g_free);
 }
+
+/* The longest match wins, since one secret may begin with another. */
+char *lg_secrets_scrub(const GPtrArray *secrets, const char *text) {
+    g_autoptr(GString) clean = g_string_new(NULL);
+    while (*text) {
+        size_t length = 0;
+        for (guint i = 0; i < secrets->len; i++)
+            if (g_str_has_prefix(text, secrets->pdata[i]))
+                length = MAX(length, strlen(secrets->pdata[i]));
+        g_string_append_len(clean, length ? "***" : text, length ? 3 : 1);
+        text += MAX(length, 1);
+    }
+    return g_utf8_make_valid(clean->str, -1);
+}
+
+gboolean lg_setting_sounds_secret(const char *name) {
+    return g_regex_match_simple("pwd|pass|secret|token|key|jaas|oauthbearer.config", name, G_REGEX_CASELESS, 0);
+}

@@ -27,3 +27,9 @@ gboolean lg_secret_parse(const LgYaml *node, const char *what, const char *folde
 char *lg_secret_read(const LgSecret *secret, GError **error);
 
 void lg_secret_clear(LgSecret *secret);
+
+/* `text`, which a library wrote, as UTF-8 with *** for each of `secrets`, which are strings. */
+char *lg_secrets_scrub(const GPtrArray *secrets, const char *text);
+
+/* Whether a library's setting of that name should be taken to hold a secret. */
+gboolean lg_setting_sounds_secret(const char *name);

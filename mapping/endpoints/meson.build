@@ -5,3 +5,6 @@ mapping_sources += files('target_drain.c', 'target_file.c', 'target_folder.c', '
 mapping_sources += files('target_names.c', 'target_output.c', 'target_shape.c', 'target_shaper.c', 'target_split.c')
 mapping_sources += files('source_files.c', 'source_layouts.c')
 subdir('delta')
+mapping_sources += files('source_kind.c')
+subdir('database')
+subdir('kafka')

@@ -1,3 +1,4 @@
+/* Files and Delta tables as a kind of source. */
 #include "mapping/endpoints/source.h"
 
 #include <string.h>
@@ -157,42 +158,22 @@ static gboolean skip_bad_files(LgSource *source, const LgSourceSpec *spec, GErro
     return TRUE;
 }
 
-LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgRowsUse use, LgSession *session,
-                         GError **error) {
-    g_autoptr(LgSource) source = g_new0(LgSource, 1);
-    source->session = session;
-    source->use = use;
-    source->request = (LgReadRequest){.inputs = g_ptr_array_new(),
-                                      .names = names,
-                                      .columns = spec->columns,
-                                      .text = &spec->text,
-                                      .zone = session->zone,
-                                      .pool = session->pool,
-                                      .cancel = session->cancel};
+static gboolean open_files(LgSource *source, GError **error) {
+    const LgSourceSpec *spec = source->spec;
     if (!find_files(source, spec, error) || !find_format(source, spec, error))
-        return NULL;
+        return FALSE;
     find_codecs(source, spec->text.compression);
     share_out(source);
     if (lg_source_spec_is_binary(spec))
-        return g_steal_pointer(&source);
+        return TRUE;
     if (spec->on_bad_file == LG_BAD_FILE_SKIP && !skip_bad_files(source, spec, error))
-        return NULL;
+        return FALSE;
     source->reader =
-        lg_source_reader_open(&source->request, source->format, source->listing, source->table, session, error);
-    return source->reader ? g_steal_pointer(&source) : NULL;
-}
-
-gboolean lg_source_leave_unread(LgSource *source, GError **error) {
-    source->reader->ops->free(source->reader);
-    g_ptr_array_set_size(source->request.inputs, 0);
-    g_clear_pointer(&source->table, lg_delta_snapshot_free);
-    source->n_bytes = 0;
-    source->reader =
-        lg_source_reader_open(&source->request, source->format, source->listing, NULL, source->session, error);
+        lg_source_reader_open(&source->request, source->format, source->listing, source->table, source->session, error);
     return source->reader != NULL;
 }
 
-void lg_source_describe(const LgSource *source, FILE *out) {
+static void describe(const LgSource *source, FILE *out) {
     const LgSourceSpec *spec = source->listing->spec;
     guint n_files = source->request.inputs->len;
     g_autofree char *size = g_format_size(source->n_bytes);
@@ -216,31 +197,31 @@ void lg_source_describe(const LgSource *source, FILE *out) {
         fprintf(out, "           the types are from a sample; a run widens any that a later row does not fit\n");
 }
 
-gboolean lg_source_finish(LgSource *source, LgPublication *publication, GError **error) {
+static gboolean finish(LgSource *source, LgPublication *publication, GError **error) {
     return lg_ledger_record(source->listing, source->taken, source->session, error) &&
            lg_archive_files(source->listing, source->request.inputs, publication, source->session, error);
 }
 
-void lg_source_free(LgSource *source) {
-    if (source->reader)
-        source->reader->ops->free(source->reader);
-    g_ptr_array_unref(source->request.inputs);
-    g_clear_pointer(&source->tests, g_array_unref);
+static void close_files(LgSource *source) {
     g_clear_pointer(&source->reasons, g_ptr_array_unref);
     g_clear_pointer(&source->taken, g_ptr_array_unref);
     g_clear_pointer(&source->table, lg_delta_snapshot_free);
     g_clear_pointer(&source->listing, lg_listing_free);
-    g_free(source);
 }
 
-gboolean lg_source_has_arrivals(const LgSourceSpec *spec, LgSession *session, gboolean *arrived, GError **error) {
+static gboolean has_arrivals(const LgSourceSpec *spec, LgSession *session, gboolean *arrived, GError **error) {
     g_autoptr(LgListing) listing = lg_listing_new(spec, session, error);
     g_autoptr(GPtrArray) arrivals = listing ? lg_ledger_arrivals(listing, session, error) : NULL;
     *arrived = arrivals && arrivals->len;
     return arrivals != NULL;
 }
 
+const LgSourceKind lg_files_source = {
+    .open = open_files, .describe = describe, .finish = finish, .close = close_files, .has_arrivals = has_arrivals};
+
 char *lg_source_watched_path(const LgSourceSpec *spec) {
+    if (spec->kind != &lg_files_source)
+        return NULL;
     const LgLocation *location = &spec->place.location;
     gssize length = lg_pattern_folder_length(location->path);
     g_autofree char *path = g_strndup(location->path, length < 0 ? strlen(location->path) : (size_t)length);

@@ -1,4 +1,5 @@
-/* A source: the files that this run takes from its path, and the reader that is open on them. */
+/* A source: the inputs that this run takes from its path, and the reader that is open on them. An input is a file, a
+ * topic's partition, a table or a query. */
 #pragma once
 #include <stdio.h>
 
@@ -21,13 +22,41 @@ typedef struct {
     LgListing *listing;
     LgDeltaSnapshot *table; /* NULL unless it is a Delta table. The inputs are then its data files. */
     GArray *tests;          /* Owned. What the reader was last told of the rows that are wanted. */
+    const LgSourceSpec *spec;
+    LgSession *session;
+    void *own; /* A service's. */
 
     /* Private. */
-    LgSession *session;
     LgRowsUse use;
     GPtrArray *taken;   /* LgInput: the inputs and the skipped files. */
     GPtrArray *reasons; /* Why each of those was skipped, or NULL. Itself NULL if none may be. */
 } LgSource;
+
+/* What one kind of source does. Only `open` and `describe` are needed of all. A kind that the build lacks is empty. */
+struct LgSourceKind {
+    /* A service's spec is a struct of `spec_size` that starts with an LgSourceSpec. It is zeroed, read by `keys`, which
+     * include lg_path_keys, and given to `check_spec`. Its place has no format, and its node may be NULL. */
+    const char *what; /* "a topic source" */
+    size_t spec_size;
+    const LgKey *keys;
+    gboolean (*check_spec)(LgSourceSpec *spec, GError **error);
+
+    const char *row_word;  /* Shows an origin as "<input> <word> 17". NULL: "<input>:17". */
+    bool counts_from_zero; /* The number shown is the origin's line less 1. */
+
+    /* Adds the inputs and sets `reader`; or, with nothing to read, does neither. Also for a check or a preview. */
+    gboolean (*open)(LgSource *source, GError **error);
+    void (*describe)(const LgSource *source, FILE *out);
+    gboolean (*finish)(LgSource *source, LgPublication *publication, GError **error);
+    void (*published)(LgSource *source);
+    void (*close)(LgSource *source); /* After the reader is freed, and also if `open` failed. */
+    gboolean (*has_arrivals)(const LgSourceSpec *spec, LgSession *session, gboolean *arrived, GError **error);
+};
+
+extern const LgSourceKind lg_files_source, lg_kafka_source, lg_database_source;
+
+/* For a service's `open`. `shown` names it in origins and in the status, whose bytes are its object's `size`. */
+LgInput *lg_source_add_input(LgSource *source, const char *shown);
 
 /* Finds the files, sets aside bad ones if it may, and reads a sample. Borrows its arguments. */
 LgSource *lg_source_open(const LgSourceSpec *spec, LgNameMode names, LgRowsUse use, LgSession *session, GError **error);
@@ -41,13 +70,16 @@ void lg_source_describe(const LgSource *source, FILE *out);
 /* Call once all rows are written, also if there were no files. Notes the files as loaded, and adds their moves. */
 gboolean lg_source_finish(LgSource *source, LgPublication *publication, GError **error);
 
+/* Call once the run is published. Best effort: it cannot fail the run, and a recovery does not make up for it. */
+void lg_source_published(LgSource *source);
+
 void lg_source_free(LgSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSource, lg_source_free)
 
 /* Sets `*arrived` if there is a file that the last published run did not see in this version. Only lists. */
 gboolean lg_source_has_arrivals(const LgSourceSpec *spec, LgSession *session, gboolean *arrived, GError **error);
 
-/* The path, as users write it, at or below which all of the source's files are. */
+/* The path, as users write it, at or below which all of the source's files are. NULL for a service. */
 char *lg_source_watched_path(const LgSourceSpec *spec);
 
 /* The workers that the cores and the budget allow where the amount of rows is not known beforehand. */

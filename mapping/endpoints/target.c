@@ -17,9 +17,22 @@ static bool waits_for_rows(const LgTargetSpec *spec, const LgSchema *schema, boo
     return adds && has_parts && !spec->place.format->is_text && !knows_types(schema);
 }
 
+static LgTarget *open_in_service(LgTarget *base, const LgSchema *schema, GError **error) {
+    const LgLocation *location = &base->spec->place.location;
+    if (location->connection->read_only) {
+        (void)lg_fail(error, LG_ERROR_READ_ONLY, "cannot write the target %s: the connection %s is read_only",
+                      location->shown, location->connection->name);
+        return NULL;
+    }
+    base->location = (LgLocation){location->connection, g_strdup(location->path), g_strdup(location->shown)};
+    return base->spec->service->open(base, schema, error);
+}
+
 LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSession *session,
                          LgPublication *publication, GError **error) {
     LgTarget base = {.spec = spec, .session = session, .publication = publication};
+    if (spec->service)
+        return open_in_service(&base, schema, error);
     if (!(base.store = lg_session_store(session, &spec->place.location, error)))
         return NULL;
     base.location = lg_target_location(spec, session->started);
@@ -51,7 +64,8 @@ gboolean lg_target_list(const LgTarget *target, const LgObject *existing, gboole
 }
 
 static char *url_as_folder(const LgTarget *target) {
-    g_autofree char *url = lg_store_url(target->store, target->location.path);
+    g_autofree char *url =
+        target->store ? lg_store_url(target->store, target->location.path) : g_strdup(target->location.shown);
     return g_build_path("/", url, "/", NULL);
 }
 
@@ -69,13 +83,18 @@ gboolean lg_target_check_apart(const LgTarget *one, const LgTarget *other, GErro
 gboolean lg_target_finish(LgTarget *target, GError **error) {
     if (target->waits_for_rows && !target->n_rows)
         return TRUE;
-    return target->writer->ops->finish(target->writer, target->sink, error) && target->ops->finish(target, error);
+    if (!target->writer->ops->finish(target->writer, target->sink, error) || !target->ops->finish(target, error))
+        return FALSE;
+    if (target->spec->service)
+        lg_publication_add_delivery(target->publication, &target->location, target->n_rows, target->n_bytes);
+    return TRUE;
 }
 
 void lg_target_describe(const LgTarget *target, FILE *out) {
     const LgTargetSpec *spec = target->spec;
     bool is_compressed = spec->compression > LG_CODEC_NONE;
-    fprintf(out, "target     %s (%s, %s%s%s)\n", target->location.shown, spec->place.format->name,
+    fprintf(out, "target     %s (%s, %s%s%s)\n", target->location.shown,
+            spec->service ? spec->service->name : spec->place.format->name,
             is_compressed ? lg_codec_names[spec->compression] : "", is_compressed ? ", " : "",
             target->ops->fate(target));
     lg_schema_print(target->schema, out);

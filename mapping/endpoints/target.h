@@ -37,10 +37,28 @@ struct LgTarget {
     uint64_t n_rows;     /* Written so far. */
     bool waits_for_rows; /* Without any, nothing is written. */
 
-    /* The file that a row came from, for an error found after the last row. Set by whoever gives it rows. */
-    const char *(*origin_path)(const void *plan, LgOrigin origin);
+    /* Where a row came from, for an error found after the last row. Set by whoever gives it rows. */
+    char *(*show_origin)(const void *plan, LgOrigin origin);
     const void *plan;
 };
+
+/* A target in a service, which has no `store`. Its `finish` must leave every row sent, or in the publication's
+ * transaction. A kind that the build lacks is empty. */
+struct LgTargetKind {
+    /* Its spec is a struct of `spec_size` that starts with an LgTargetSpec. It is zeroed, read by `keys`, which include
+     * lg_target_row_keys, and given to `check_spec`, if there is one. Its place has no format. */
+    const char *what, *name; /* "a topic target", and for a check "topic". */
+    size_t spec_size;
+    const LgKey *keys;
+    gboolean (*check_spec)(LgTargetSpec *spec, GError **error);
+
+    bool cannot_take_back; /* Rows show as they are written, so types are settled first: the run cannot start again. */
+
+    /* Takes over `base`, whether it succeeds or not. */
+    LgTarget *(*open)(const LgTarget *base, const LgSchema *incoming, GError **error);
+};
+
+extern const LgTargetKind lg_kafka_target, lg_database_target;
 
 /* Applies `if_exists` and checks that the target can hold `schema`. Writes nothing. Borrows its arguments.
  * `publication` is NULL for a check, and then no rows may follow. */

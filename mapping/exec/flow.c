@@ -105,9 +105,9 @@ static void note_failure(LgFlow *flow) {
     uint64_t cutoff = origin ? lg_trail_position(&flow->trail, origin) + 1 : 0;
     if (flow->failure && (cutoff >= flow->cutoff || lg_error_is(stop, LG_ERROR_CANCELLED)))
         return;
-    if (origin)
-        g_prefix_error(&stop, "%s:%" G_GUINT64_FORMAT ": ", lg_plan_origin_path(flow->pass->plan, origin),
-                       lg_origin_line(origin));
+    g_autofree char *place = origin ? lg_plan_show_origin(flow->pass->plan, origin) : NULL;
+    if (place)
+        g_prefix_error(&stop, "%s: ", place);
     g_clear_error(&flow->failure);
     flow->failure = g_steal_pointer(&stop);
     flow->cutoff = cutoff;

@@ -105,11 +105,11 @@ static void write_cell(FILE *file, const char *text, char end) {
     putc_unlocked(end, file);
 }
 
-static void write_reject(FILE *file, const char *path, const LgRemark *remark) {
+static void write_reject(FILE *file, LgRowPlace place, const LgRemark *remark) {
     g_auto(GStrv) lines = g_strsplit(remark->reason, "\n  ", -1);
     g_autofree char *reason = g_strjoinv("; ", lines);
-    write_cell(file, path, ',');
-    fprintf(file, "%" G_GUINT64_FORMAT ",", lg_origin_line(remark->origin));
+    write_cell(file, place.input, ',');
+    fprintf(file, "%" G_GUINT64_FORMAT ",", place.number);
     write_cell(file, remark->node->spec->label, ',');
     write_cell(file, reason, ',');
     write_cell(file, remark->values, '\n');
@@ -136,8 +136,7 @@ static gboolean fail_past_limit(uint64_t limit, const char *place, const char *r
 }
 
 static gboolean take_remark(LgRejects *rejects, const LgRemark *remark, GError **error) {
-    const char *path = lg_plan_origin_path(rejects->plan, remark->origin);
-    g_autofree char *place = g_strdup_printf("%s:%" G_GUINT64_FORMAT, path, lg_origin_line(remark->origin));
+    g_autofree char *place = lg_plan_show_origin(rejects->plan, remark->origin);
     uint64_t limit = rejects->plan->spec->max_errors;
     gboolean is_past_limit = remark->reason && rejects->count == limit;
     if (rejects->file)
@@ -145,7 +144,7 @@ static gboolean take_remark(LgRejects *rejects, const LgRemark *remark, GError *
     if (is_past_limit)
         return fail_past_limit(limit, place, remark->reason, error);
     if (remark->reason && rejects->file)
-        write_reject(rejects->file, path, remark);
+        write_reject(rejects->file, lg_plan_find_origin(rejects->plan, remark->origin), remark);
     rejects->count += remark->reason != NULL;
     return TRUE;
 }

@@ -100,6 +100,11 @@ static gboolean write_and_publish(LgPlan *plan, LgRejects *rejects, Progress *pr
         lg_status_set_counts(progress->status, progress->counts);
         published = lg_publication_publish(publication, error);
     }
+    for (guint i = 0; published && i < plan->nodes->len; i++) {
+        const LgPlanNode *node = plan->nodes->pdata[i];
+        if (node->source)
+            lg_source_published(node->source);
+    }
     lg_plan_close_targets(plan);
     return published;
 }

@@ -256,12 +256,29 @@ static gboolean mend(LgPlan *plan, GError **failure) {
     return node->source->reader->ops->settle_types(node->source->reader, failure);
 }
 
+/* Starting again after a wrong guess would send the first rows twice. */
+static gboolean settle_if_rows_are_final(LgPlan *plan, GError **error) {
+    bool are_final = false;
+    for (guint i = plan->nodes->len; plan->session->run && i-- > 0;) {
+        LgPlanNode *node = plan->nodes->pdata[i];
+        const LgTargetSpec *target = node->spec->target;
+        are_final |= target && target->service && target->service->cannot_take_back;
+        LgReader *reader = node->source ? node->source->reader : NULL;
+        if (!are_final || !reader || !reader->guessed)
+            continue;
+        g_ptr_array_add(plan->settled, node);
+        if (!reader->ops->settle_types(reader, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 gboolean lg_plan_with(const LgSpec *spec, const LgNodeSpec *goal, LgSession *session, LgPlanUse use, void *data,
                       GError **error) {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free), settled = g_ptr_array_new();
     LgPlan plan = {spec, session, nodes, .settled = settled};
     add_nodes(&plan, goal);
-    if (!open_sources(&plan, error))
+    if (!open_sources(&plan, error) || !settle_if_rows_are_final(&plan, error))
         return FALSE;
 
     g_autoptr(GError) failure = NULL;
@@ -276,8 +293,8 @@ gboolean lg_plan_with(const LgSpec *spec, const LgNodeSpec *goal, LgSession *ses
     return FALSE;
 }
 
-static const char *origin_path(const void *plan, LgOrigin origin) {
-    return lg_plan_origin_path(plan, origin);
+static char *show_origin(const void *plan, LgOrigin origin) {
+    return lg_plan_show_origin(plan, origin);
 }
 
 gboolean lg_plan_open_targets(LgPlan *plan, LgPublication *publication, GError **error) {
@@ -295,7 +312,7 @@ gboolean lg_plan_open_targets(LgPlan *plan, LgPublication *publication, GError *
         g_clear_pointer(&node->renames, g_ptr_array_unref);
         node->renames = g_steal_pointer(&node->target->renames);
         node->target->plan = plan;
-        node->target->origin_path = origin_path;
+        node->target->show_origin = show_origin;
         node->writer = node->target->writer;
         node->sink = node->target->sink;
         for (guint j = 0; j < i; j++) {
@@ -356,14 +373,22 @@ gboolean lg_plan_start(LgPlan *plan, GError **error) {
     return TRUE;
 }
 
-const char *lg_plan_origin_path(const LgPlan *plan, LgOrigin origin) {
+LgRowPlace lg_plan_find_origin(const LgPlan *plan, LgOrigin origin) {
     for (guint i = 0;; i++) {
         const LgPlanNode *node = plan->nodes->pdata[i];
         const GPtrArray *inputs = node->source->request.inputs;
         size_t input = lg_origin_input(origin) - node->first_input;
+        const LgSourceKind *kind = node->source->spec->kind;
         if (input < inputs->len)
-            return ((LgInput *)inputs->pdata[input])->path;
+            return (LgRowPlace){((LgInput *)inputs->pdata[input])->path, kind->row_word,
+                                lg_origin_line(origin) - kind->counts_from_zero};
     }
+}
+
+char *lg_plan_show_origin(const LgPlan *plan, LgOrigin origin) {
+    LgRowPlace place = lg_plan_find_origin(plan, origin);
+    return place.word ? g_strdup_printf("%s %s %" G_GUINT64_FORMAT, place.input, place.word, place.number)
+                      : g_strdup_printf("%s:%" G_GUINT64_FORMAT, place.input, place.number);
 }
 
 static bool comes_in(const LgPlanNode *node, const char *name) {

@@ -70,8 +70,14 @@ void lg_plan_close_targets(LgPlan *plan);
 /* Works out from the writers what each node needs of those that it reads, and begins reading. */
 gboolean lg_plan_start(LgPlan *plan, GError **error);
 
-/* The file that a row came from. */
-const char *lg_plan_origin_path(const LgPlan *plan, LgOrigin origin);
+typedef struct {
+    const char *input, *word; /* `word` is NULL for a file's line. */
+    uint64_t number;
+} LgRowPlace;
+
+/* Where a row came from, in parts and as "orders.csv:17" or "events/orders partition 3 offset 17". */
+LgRowPlace lg_plan_find_origin(const LgPlan *plan, LgOrigin origin);
+char *lg_plan_show_origin(const LgPlan *plan, LgOrigin origin);
 
 /* One of the nodes that `node` reads, numbered as in its spec. */
 LgPlanNode *lg_plan_input(const LgPlanNode *node, size_t input);

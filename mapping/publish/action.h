@@ -7,8 +7,10 @@
 typedef enum {
     LG_ACTION_DATA,  /* A table's data file, written straight to `to`. It stays only if the run is published. */
     LG_ACTION_TABLE, /* The commit `to` of the table `from`: see table.h. A run that has one has no LG_ACTION_COMMIT. */
-    LG_ACTION_COMMIT, /* The first file, written straight to `to`. Only the process that wrote it can do this. */
-    LG_ACTION_PLACE,  /* Another file, staged at `from`. For an append that holds only the new bytes. */
+    LG_ACTION_TRANSACTION, /* Rows in a database: see transaction.h. The same holds. Only `shown` and the counts. */
+    LG_ACTION_SENT,        /* Rows that a service already has. Only `shown` and the counts. */
+    LG_ACTION_COMMIT,      /* The first file, written straight to `to`. Only the process that wrote it can do this. */
+    LG_ACTION_PLACE,       /* Another file, staged at `from`. For an append that holds only the new bytes. */
     LG_ACTION_REMOVE,
     LG_ACTION_MOVE,
 } LgActionKind;

@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "mapping/publish/forward.h"
 #include "mapping/publish/table.h"
+#include "mapping/publish/transaction.h"
 
 /* Closed files that may be on their way up at once. */
 #define MOST_UPLOADS 64
@@ -20,8 +21,9 @@ struct LgPublication {
     GCancellable *cancel; /* Follows the session's until publishing begins. */
     gulong cancel_handler;
     GThreadPool *uploaders;
-    LgTableChange *table;   /* Or NULL. */
-    LgAction *table_commit; /* Until the record takes it. */
+    LgTableChange *table;          /* Or NULL. */
+    LgAction *table_commit;        /* Until the record takes it. */
+    LgRowTransaction *transaction; /* Or NULL. */
 
     GMutex mutex;
     GCond uploaded;
@@ -124,7 +126,8 @@ LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocati
         return NULL;
     }
     LgAction *action = file_action(location, store, options);
-    action->kind = publication->files->len || publication->table ? LG_ACTION_PLACE : LG_ACTION_COMMIT;
+    action->kind =
+        publication->files->len || publication->table || publication->transaction ? LG_ACTION_PLACE : LG_ACTION_COMMIT;
     if (action->kind == LG_ACTION_PLACE && !stage(publication, action, location, options->staging, error)) {
         lg_action_free(action);
         return NULL;
@@ -134,12 +137,47 @@ LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocati
     return open_file(publication, action, options->output);
 }
 
+static gboolean fail_two_commits(const char *first, const char *second, GError **error) {
+    return lg_fail(error, LG_ERROR_USAGE,
+                   "%s and %s cannot commit together, so one run cannot write both; give each its own spec", first,
+                   second);
+}
+
+gboolean lg_publication_set_transaction(LgPublication *publication, LgRowTransaction *transaction, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    if (publication->table || publication->transaction)
+        return fail_two_commits(publication->table ? publication->table_commit->shown
+                                                   : publication->transaction->connection->name,
+                                transaction->connection->name, error);
+    g_assert(publication->files->len == 0);
+    publication->transaction = transaction;
+    return TRUE;
+}
+
+LgRowTransaction *lg_publication_transaction(LgPublication *publication, const LgConnection *connection) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    LgRowTransaction *transaction = publication->transaction;
+    return transaction && transaction->connection == connection ? transaction : NULL;
+}
+
+void lg_publication_add_delivery(LgPublication *publication, const LgLocation *location, uint64_t n_rows,
+                                 uint64_t n_bytes) {
+    LgAction *action = g_new(LgAction, 1);
+    *action = (LgAction){lg_publication_transaction(publication, location->connection) ? LG_ACTION_TRANSACTION
+                                                                                       : LG_ACTION_SENT,
+                         .size = n_bytes, .shown = g_strdup(location->shown), .n_rows = n_rows};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    g_ptr_array_add(publication->record->actions, action);
+}
+
 gboolean lg_publication_set_table(LgPublication *publication, const LgLocation *location, LgTableChange *change,
                                   GError **error) {
     LgStore *store = lg_session_store(publication->session, location, error);
     if (!store)
         return FALSE;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&publication->mutex);
+    if (publication->transaction)
+        return fail_two_commits(publication->transaction->connection->name, location->shown, error);
     if (publication->table)
         return lg_fail(error, LG_ERROR_USAGE,
                        "a run can write only one Delta table, but this one has %s and %s; give each its own spec",
@@ -311,7 +349,7 @@ static gboolean commit_first_file(LgPublication *publication, GError **error) {
 
 static gboolean publish_files(LgPublication *publication, GError **error) {
     LgRecord *record = publication->record;
-    gboolean has_first = publication->files->len > 0 && !publication->table;
+    gboolean has_first = publication->files->len > 0 && !publication->table && !publication->transaction;
     return lg_record_plan(record, publication->session->saved, has_first ? LG_STAGE_COMMITTING : LG_STAGE_FORWARD,
                           error) &&
            (!has_first || commit_first_file(publication, error)) && lg_forward_roll(record, LG_FORWARD_FIRST, error);
@@ -329,12 +367,26 @@ static gboolean publish_table_and_files(LgPublication *publication, GError **err
     return TRUE;
 }
 
+static gboolean publish_transaction_and_files(LgPublication *publication, GError **error) {
+    LgRecord *record = publication->record;
+    if (!lg_record_plan(record, publication->session->saved, LG_STAGE_COMMITTING, error))
+        return FALSE;
+    gboolean is_refused = FALSE;
+    if (publication->transaction->commit(publication->transaction, &is_refused, error))
+        return lg_record_advance(record, LG_STAGE_FORWARD, error) && lg_forward_roll(record, LG_FORWARD_FIRST, error);
+    if (is_refused)
+        lg_record_advance(record, LG_STAGE_STAGING, NULL);
+    return FALSE;
+}
+
 static gboolean publish(LgPublication *publication, GError **error) {
     LgTableChange *table = publication->table;
     lg_session_note_start(publication->session);
     if (!prepare(publication, error) ||
         (table && !table->draft(table, publication->record, publication->table_commit, error)))
         return FALSE;
+    if (lg_record_find(publication->record, LG_ACTION_TRANSACTION))
+        return publish_transaction_and_files(publication, error);
     return table && publication->table_commit->body ? publish_table_and_files(publication, error)
                                                     : publish_files(publication, error);
 }
@@ -367,6 +419,8 @@ void lg_publication_free(LgPublication *publication) {
     if (lg_record_is_settled(record) && !(lg_forward_sweep(record, &failure) && lg_record_close(record, &failure)))
         lg_log(LG_LOG_ERROR, "temporary files remain until the next run: %s", failure->message);
 
+    if (publication->transaction)
+        publication->transaction->free(publication->transaction);
     if (publication->table)
         publication->table->free(publication->table);
     g_clear_pointer(&publication->table_commit, lg_action_free);

@@ -9,6 +9,7 @@
 typedef struct LgPublication LgPublication;
 typedef struct LgStagedFile LgStagedFile;
 typedef struct LgTableChange LgTableChange;
+typedef struct LgRowTransaction LgRowTransaction;
 
 LgPublication *lg_publication_new(LgSession *session);
 
@@ -27,6 +28,16 @@ LgStagedFile *lg_publication_add_file(LgPublication *publication, const LgLocati
  */
 gboolean lg_publication_set_table(LgPublication *publication, const LgLocation *location, LgTableChange *change,
                                   GError **error);
+
+/* The same for a database's transaction: see transaction.h. Refused beside a Delta table or another transaction. */
+gboolean lg_publication_set_transaction(LgPublication *publication, LgRowTransaction *transaction, GError **error);
+
+/* The transaction that an earlier target has set on `connection`, for this one to join; or NULL. */
+LgRowTransaction *lg_publication_transaction(LgPublication *publication, const LgConnection *connection);
+
+/* Notes rows that went to a service: into the transaction, if that is on their connection, and else for good. */
+void lg_publication_add_delivery(LgPublication *publication, const LgLocation *location, uint64_t n_rows,
+                                 uint64_t n_bytes);
 
 /* A file for the table's commit to name, written straight to `location`, which nobody else may use. */
 LgStagedFile *lg_publication_add_data_file(LgPublication *publication, const LgLocation *location,

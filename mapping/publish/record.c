@@ -1,7 +1,8 @@
 #include "mapping/publish/record.h"
 
 static const char *const stage_names[] = {"staging", "committing", "forward", "published", NULL};
-static const char *const kind_names[] = {"data", "table", "commit", "place", "remove", "move", NULL};
+static const char *const kind_names[] = {"data",  "table",  "transaction", "sent", "commit",
+                                         "place", "remove", "move",        NULL};
 
 static unsigned position_in(const char *const *names, const char *name) {
     unsigned position = 0;
@@ -18,6 +19,13 @@ static LgRecord *record_new(LgDatabase *database, const char *id, const char *ma
     g_array_set_clear_func(record->staging, (GDestroyNotify)lg_spot_clear);
     record->actions = g_ptr_array_new_with_free_func((GDestroyNotify)lg_action_free);
     return record;
+}
+
+const LgAction *lg_record_find(const LgRecord *record, LgActionKind kind) {
+    for (guint i = 0; i < record->actions->len; i++)
+        if (((LgAction *)record->actions->pdata[i])->kind == kind)
+            return record->actions->pdata[i];
+    return NULL;
 }
 
 LgRecord *lg_record_new(const LgRun *run, const char *config_path) {

@@ -7,7 +7,7 @@
 
 typedef enum {
     LG_STAGE_STAGING,    /* Nothing is visible, and nothing will be. */
-    LG_STAGE_COMMITTING, /* The commit of the table, or of the first file, decides whether the run is published. */
+    LG_STAGE_COMMITTING, /* The commit of a table, a transaction or the first file decides whether it is published. */
     LG_STAGE_FORWARD,    /* It is published, but not all of it is in place. */
     LG_STAGE_PUBLISHED,  /* All is in place and saved. Temporary files may remain. */
 } LgStage;
@@ -28,6 +28,9 @@ typedef struct {
 static inline gboolean lg_record_is_settled(const LgRecord *record) {
     return record->stage == LG_STAGE_STAGING || record->stage == LG_STAGE_PUBLISHED;
 }
+
+/* Its first action of that kind, or NULL. */
+const LgAction *lg_record_find(const LgRecord *record, LgActionKind kind);
 
 /* Journals nothing yet. */
 LgRecord *lg_record_new(const LgRun *run, const char *config_path);

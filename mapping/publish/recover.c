@@ -65,16 +65,9 @@ static void wait_for_stragglers(Recovery *recovery) {
     recovery->has_waited = true;
 }
 
-static const LgAction *first_of_kind(const LgRecord *record, LgActionKind kind) {
-    for (guint i = 0; i < record->actions->len; i++)
-        if (((LgAction *)record->actions->pdata[i])->kind == kind)
-            return record->actions->pdata[i];
-    return NULL;
-}
-
 static gboolean settle_first_file(Recovery *recovery, LgLanded *landed, GError **error) {
     const LgRecord *record = recovery->record;
-    const LgAction *file = first_of_kind(record, LG_ACTION_COMMIT);
+    const LgAction *file = lg_record_find(record, LG_ACTION_COMMIT);
     g_assert(file);
     if (!lg_action_landed(file, record->id, landed, error))
         return FALSE;
@@ -91,7 +84,11 @@ static gboolean settle_first_file(Recovery *recovery, LgLanded *landed, GError *
 /* Settles LG_STAGE_COMMITTING. */
 static gboolean decide(Recovery *recovery, GError **error) {
     LgRecord *record = recovery->record;
-    const LgAction *commit = first_of_kind(record, LG_ACTION_TABLE);
+    const LgAction *commit = lg_record_find(record, LG_ACTION_TABLE);
+    const LgAction *rows = lg_record_find(record, LG_ACTION_TRANSACTION);
+    if (rows && recovery->assumption == LG_ASSUME_NOTHING)
+        return lg_fail(error, LG_ERROR_FAILED,
+                       "cannot tell whether %s got its rows, because the answer to its COMMIT was lost", rows->shown);
     LgLanded landed = LG_LANDED_YES;
     if (recovery->assumption == LG_ASSUME_NOTHING &&
         !(commit ? lg_table_settle(record, commit, recovery->config, &landed, error)
@@ -115,7 +112,7 @@ static gboolean sweep(Recovery *recovery, GError **error) {
     const LgRecord *record = recovery->record;
     /* A table's commit is planned only once every upload has ended. */
     gboolean was_uploading =
-        !first_of_kind(record, LG_ACTION_TABLE) && (record->staging->len || first_of_kind(record, LG_ACTION_DATA));
+        !lg_record_find(record, LG_ACTION_TABLE) && (record->staging->len || lg_record_find(record, LG_ACTION_DATA));
     if (record->stage == LG_STAGE_STAGING && was_uploading)
         wait_for_stragglers(recovery);
     return lg_forward_sweep_stores(record, error) && lg_forward_sweep(record, error);

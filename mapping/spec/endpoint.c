@@ -9,12 +9,22 @@ static const LgKey override_keys[] = {
     {NULL},
 };
 
-const LgKey lg_place_keys[] = {
+const LgKey lg_path_keys[] = {
     {"path", LG_KEY_TEXT, offsetof(LgPlace, path), "<connection>/<path>, as the mount shows it", .required = TRUE},
+    {NULL},
+};
+
+const LgKey lg_place_keys[] = {
+    {"path", LG_KEY_INCLUDE, 0, .keys = lg_path_keys},
     {"format", LG_KEY_TEXT, offsetof(LgPlace, format_name), "the file format, if the extension does not tell it"},
     {"override", LG_KEY_SECTION, offsetof(LgPlace, override), "replaces parts of the path", .keys = override_keys},
     {NULL},
 };
+
+const char *lg_place_peek_path(const LgYaml *node) {
+    const LgYaml *path = node->kind == LG_YAML_MAP ? lg_yaml_get(node, "path") : node;
+    return path && path->kind == LG_YAML_SCALAR ? path->text : "";
+}
 
 gboolean lg_place_locate(LgPlace *place, const LgReach *reach, GError **error) {
     if (!lg_location_resolve(reach, place->path, &place->override, &place->location, error))

@@ -13,6 +13,10 @@ typedef struct {
 } LgPlace;
 
 extern const LgKey lg_place_keys[];
+extern const LgKey lg_path_keys[]; /* Only `path`. */
+
+/* The path that `node` gives, before its other keys are read; or "". */
+const char *lg_place_peek_path(const LgYaml *node);
 
 /* Reads a map by `keys` into the struct that starts with `out`; or a path, which stands for {path: ...}. */
 gboolean lg_place_read_keys(const LgYaml *node, const LgKey *keys, const char *what, LgPlace *out, GError **error);

@@ -28,12 +28,8 @@ static const LgKey step_keys[] = {
 
 static void node_free(gpointer data) {
     LgNodeSpec *node = data;
-    if (node->source)
-        lg_source_spec_clear(node->source);
-    if (node->target)
-        lg_location_clear(&node->target->place.location);
-    g_free(node->source);
-    g_free(node->target);
+    g_clear_pointer(&node->source, lg_source_spec_free);
+    g_clear_pointer(&node->target, lg_target_spec_free);
     g_ptr_array_unref(node->inputs);
     g_free(node->label);
     g_free(node->group_name);
@@ -113,8 +109,7 @@ static gboolean add_input(const Reading *reading, LgNodeSpec *node, const LgYaml
 }
 
 static gboolean read_source(const Reading *reading, LgNodeSpec *node, const LgYaml *body, GError **error) {
-    node->source = g_new0(LgSourceSpec, 1);
-    if (!lg_source_spec_read(body, reading->reach, node->source, error))
+    if (!(node->source = lg_source_spec_read(body, reading->reach, reading->scope, error)))
         return FALSE;
     node->source->name = node->name;
     node->source->max_errors = reading->keys->max_errors;
@@ -122,11 +117,9 @@ static gboolean read_source(const Reading *reading, LgNodeSpec *node, const LgYa
 }
 
 static gboolean read_target(const Reading *reading, LgNodeSpec *node, const LgYaml *body, GError **error) {
-    node->target = g_new0(LgTargetSpec, 1);
     const LgNodeSpec *first = reading->graph->pdata[0];
     gboolean is_copy = first->source && lg_source_spec_is_binary(first->source);
-    return (is_copy ? lg_target_spec_read_for_copy : lg_target_spec_read)(body, reading->reach, reading->scope,
-                                                                          node->target, error) &&
+    return (node->target = lg_target_spec_read(body, reading->reach, reading->scope, is_copy, error)) &&
            add_input(reading, node, node->target->from, error);
 }
 
@@ -316,8 +309,7 @@ gboolean lg_graph_read(GPtrArray *graph, const LgYaml *document, const LgGraphKe
 gboolean lg_graph_add_path(GPtrArray *graph, const char *path, const LgReach *reach, GError **error) {
     LgNodeSpec *node = add_node(graph, NULL, LG_TRACING_NORMAL);
     node->name = node->label = g_strdup("source");
-    node->source = g_new0(LgSourceSpec, 1);
-    return lg_source_spec_for_path(path, reach, node->source, error);
+    return (node->source = lg_source_spec_for_path(path, reach, error)) != NULL;
 }
 
 gboolean lg_graph_check_complete(const GPtrArray *graph, const LgYaml *document, GError **error) {

@@ -169,6 +169,16 @@ static gboolean resolve_on_machine(const char *folder, const char *path, const L
     return TRUE;
 }
 
+gboolean lg_location_in_service(const LgReach *reach, const char *path, LgLocation *out) {
+    size_t length = strcspn(path, "/");
+    g_autofree char *name = g_strndup(path, length);
+    const LgConnection *connection = lg_config_connection(reach->config, name, NULL);
+    if (!connection || !lg_connection_is_service(connection))
+        return FALSE;
+    *out = (LgLocation){connection, g_strdup(path + length + (path[length] == '/')), g_strdup(path)};
+    return TRUE;
+}
+
 gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOverride *override, LgLocation *out,
                              GError **error) {
     if (path[0] == '/' || g_str_has_prefix(path, "./") || g_str_has_prefix(path, "../")) {
@@ -184,7 +194,8 @@ gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOve
     g_autoptr(GError) unknown = NULL;
     const LgConnection *connection = lg_config_connection(reach->config, name, &unknown);
     if (connection)
-        return resolve_in_connection(connection, path + strlen(name), override, out, error);
+        return lg_connection_expect_files(connection, error) &&
+               resolve_in_connection(connection, path + strlen(name), override, out, error);
     if (!reach->folder)
         return lg_fail(error, LG_ERROR_USAGE, "%s", unknown->message);
     return lg_fail(error, LG_ERROR_USAGE,

@@ -19,6 +19,10 @@ typedef struct {
     char *shown;                    /* As users write it. */
 } LgLocation;
 
+/* If `path` starts with the name of a service, sets `out`, whose path is the rest, and gives TRUE. */
+gboolean lg_location_in_service(const LgReach *reach, const char *path, LgLocation *out);
+
+/* The place of a file or a folder. */
 gboolean lg_location_resolve(const LgReach *reach, const char *path, const LgOverride *override, LgLocation *out,
                              GError **error);
 

@@ -1,5 +1,7 @@
 #include "mapping/spec/source.h"
 
+#include "mapping/endpoints/source.h"
+
 static const char *const on_bad_file_names[] = {"fail", "skip", NULL};
 
 static const LgKey after_load_keys[] = {
@@ -105,19 +107,47 @@ static gboolean check_keys(const LgSourceSpec *spec, GError **error) {
            (!spec->place.format || lg_source_spec_check_format(spec, spec->place.format, error));
 }
 
-gboolean lg_source_spec_read(const LgYaml *node, const LgReach *reach, LgSourceSpec *out, GError **error) {
-    *out = (LgSourceSpec){.has_version = lg_yaml_get(node, "version") != NULL, .name = "source", .node = node};
-    return lg_place_read_keys(node, source_keys, "a source", &out->place, error) &&
-           (resolve(&out->place, reach, error) || lg_place_fail_at_path(node, error)) &&
-           resolve_after_load(out, reach, error) && check_keys(out, error);
+static gboolean read_files(LgSourceSpec *spec, const LgReach *reach, GError **error) {
+    const LgYaml *node = spec->node;
+    if (!node)
+        return resolve(&spec->place, reach, error);
+    spec->has_version = lg_yaml_get(node, "version") != NULL;
+    return lg_place_read_keys(node, source_keys, "a source", &spec->place, error) &&
+           (resolve(&spec->place, reach, error) || lg_place_fail_at_path(node, error)) &&
+           resolve_after_load(spec, reach, error) && check_keys(spec, error);
 }
 
-gboolean lg_source_spec_for_path(const char *path, const LgReach *reach, LgSourceSpec *out, GError **error) {
-    *out = (LgSourceSpec){.name = "source", .place.path = path};
-    return resolve(&out->place, reach, error);
+static gboolean read_service(LgSourceSpec *spec, GError **error) {
+    const LgSourceKind *kind = spec->kind;
+    if (!kind->open)
+        return lg_connection_fail_absent(spec->place.location.connection, error);
+    return (!spec->node || lg_place_read_keys(spec->node, kind->keys, kind->what, &spec->place, error)) &&
+           (!kind->check_spec || kind->check_spec(spec, error));
 }
 
-void lg_source_spec_clear(LgSourceSpec *spec) {
+static LgSourceSpec *new_spec(const char *path, const LgYaml *node, const LgReach *reach, const LgScope *scope,
+                              GError **error) {
+    LgLocation service = {NULL};
+    const LgSourceKind *kind = !lg_location_in_service(reach, path, &service)    ? &lg_files_source
+                               : service.connection->type == LG_CONNECTION_KAFKA ? &lg_kafka_source
+                                                                                 : &lg_database_source;
+    g_autoptr(LgSourceSpec) spec = g_malloc0(MAX(kind->spec_size, sizeof *spec));
+    *spec = (LgSourceSpec){
+        {.path = path, .location = service}, .kind = kind, .scope = scope, .name = "source", .node = node};
+    gboolean is_read = service.connection ? read_service(spec, error) : read_files(spec, reach, error);
+    return is_read ? g_steal_pointer(&spec) : NULL;
+}
+
+LgSourceSpec *lg_source_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, GError **error) {
+    return new_spec(lg_place_peek_path(node), node, reach, scope, error);
+}
+
+LgSourceSpec *lg_source_spec_for_path(const char *path, const LgReach *reach, GError **error) {
+    return new_spec(path, NULL, reach, NULL, error);
+}
+
+void lg_source_spec_free(LgSourceSpec *spec) {
     lg_location_clear(&spec->place.location);
     lg_location_clear(&spec->after_load.folder);
+    g_free(spec);
 }

@@ -1,5 +1,6 @@
 /* What a spec says of a source. Text is borrowed from the spec's document. Errors: LG_ERROR_USAGE. */
 #pragma once
+#include "mapping/expr/scope.h"
 #include "mapping/spec/endpoint.h"
 
 typedef enum { LG_BAD_FILE_FAIL, LG_BAD_FILE_SKIP } LgOnBadFile;
@@ -9,6 +10,9 @@ typedef struct {
     LgLocation folder;   /* What that comes to. */
 } LgAfterLoad;
 
+typedef struct LgSourceKind LgSourceKind;
+
+/* First member of a service's own spec. */
 typedef struct {
     LgPlace place; /* Its format is NULL unless the spec names one: the files' extensions then tell it. */
     const LgYaml *columns;
@@ -21,16 +25,18 @@ typedef struct {
     LgAfterLoad after_load;
     LgTextReadOptions text;
 
-    const char *name;    /* What its ledger goes by. */
-    uint64_t max_errors; /* The mapping's: a file with more bad rows is a bad file. */
-    const LgYaml *node;  /* For messages. NULL if there is no document. */
+    const LgSourceKind *kind;
+    const LgScope *scope; /* NULL if there is no document. */
+    const char *name;     /* What its ledger goes by. */
+    uint64_t max_errors;  /* The mapping's: a file with more bad rows is a bad file. */
+    const LgYaml *node;   /* For messages. NULL if there is no document. */
 } LgSourceSpec;
 
 /* `node` is a map, or a path that stands for {path: ...}. */
-gboolean lg_source_spec_read(const LgYaml *node, const LgReach *reach, LgSourceSpec *out, GError **error);
+LgSourceSpec *lg_source_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, GError **error);
 
 /* A source with nothing but a path. */
-gboolean lg_source_spec_for_path(const char *path, const LgReach *reach, LgSourceSpec *out, GError **error);
+LgSourceSpec *lg_source_spec_for_path(const char *path, const LgReach *reach, GError **error);
 
 /* Fails unless lakegate reads `format`, and the source's keys suit it. */
 gboolean lg_source_spec_check_format(const LgSourceSpec *spec, const LgFormat *format, GError **error);
@@ -38,4 +44,5 @@ gboolean lg_source_spec_check_format(const LgSourceSpec *spec, const LgFormat *f
 /* Whether its files are copied as they are, and not read as rows. */
 gboolean lg_source_spec_is_binary(const LgSourceSpec *spec);
 
-void lg_source_spec_clear(LgSourceSpec *spec);
+void lg_source_spec_free(LgSourceSpec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSourceSpec, lg_source_spec_free)

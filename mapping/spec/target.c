@@ -1,6 +1,7 @@
 #include "mapping/spec/target.h"
 
 #include "common/units.h"
+#include "mapping/endpoints/target.h"
 
 static const char *const if_exists_names[] = {"fail", "overwrite", "append", "merge", NULL};
 static const char *const new_columns_names[] = {"fail", "add", NULL};
@@ -20,16 +21,32 @@ static const LgKey merge_keys[] = {
     {NULL},
 };
 
-static const LgKey target_keys[] = {
-    {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_place_keys},
+static const LgKey feed_keys[] = {
     {"from", LG_KEY_NODE, offsetof(LgTargetSpec, from), "the source or step that it reads"},
+    {"columns", LG_KEY_NODE, offsetof(LgTargetSpec, columns), "the only columns to write, with their types"},
+    {"sanitize_values", LG_KEY_NODE, offsetof(LgTargetSpec, sanitize_values), "fields whose values are cleaned"},
+    {NULL},
+};
+
+const LgKey lg_target_row_keys[] = {
+    {"path", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_path_keys},
+    {"feed", LG_KEY_INCLUDE, 0, .keys = feed_keys},
+    {NULL},
+};
+
+const LgKey lg_target_table_keys[] = {
     {"if_exists", LG_KEY_CHOICE, offsetof(LgTargetSpec, if_exists), "what to do if the target is there",
      .choices = if_exists_names},
     {"merge", LG_KEY_SECTION, offsetof(LgTargetSpec, merge), "how rows are matched with a table's", .keys = merge_keys},
     {"new_columns", LG_KEY_CHOICE, offsetof(LgTargetSpec, new_columns), "what to do with a field that a table lacks",
      .choices = new_columns_names},
-    {"columns", LG_KEY_NODE, offsetof(LgTargetSpec, columns), "the only columns to write, with their types"},
-    {"sanitize_values", LG_KEY_NODE, offsetof(LgTargetSpec, sanitize_values), "fields whose values are cleaned"},
+    {NULL},
+};
+
+static const LgKey target_keys[] = {
+    {"place", LG_KEY_INCLUDE, offsetof(LgTargetSpec, place), .keys = lg_place_keys},
+    {"feed", LG_KEY_INCLUDE, 0, .keys = feed_keys},
+    {"table", LG_KEY_INCLUDE, 0, .keys = lg_target_table_keys},
     {"partition_by", LG_KEY_NODE, offsetof(LgTargetSpec, partition_by), "fields that become name=value folders"},
     {"file_name_field", LG_KEY_NODE, offsetof(LgTargetSpec, file_name_field), "the field that names each row's file"},
     {"handle_special_characters", LG_KEY_BOOLEAN, offsetof(LgTargetSpec, handle_special_characters),
@@ -95,7 +112,7 @@ static gboolean check_merge(const LgTargetSpec *spec, GError **error) {
     const LgYaml *merge = lg_yaml_get(spec->node, "merge"), *mode = lg_yaml_get(spec->node, "if_exists");
     if (spec->if_exists != LG_IF_EXISTS_MERGE)
         return !merge || lg_yaml_fail(merge, error, "merge needs if_exists: merge; set that, or remove it");
-    if (!spec->place.format->is_table)
+    if (!spec->service && !spec->place.format->is_table)
         return lg_yaml_fail(mode, error, "only a Delta table can be merged into, and this is %s; set format: delta",
                             spec->place.format->name);
     if (!merge)
@@ -123,9 +140,8 @@ static void apply_timeout(LgTargetSpec *spec) {
     spec->place.location.connection = &spec->connection;
 }
 
-static gboolean read_target(const LgYaml *node, const LgReach *reach, const LgScope *scope, gboolean is_copy,
-                            LgTargetSpec *out, GError **error) {
-    *out = (LgTargetSpec){.block_size = 8 * LG_MIB, .concurrency = 10, .node = node, .scope = scope};
+static gboolean read_files(LgTargetSpec *out, const LgReach *reach, gboolean is_copy, GError **error) {
+    const LgYaml *node = out->node;
     if (!lg_place_read_keys(node, target_keys, "a target", &out->place, error))
         return FALSE;
     if (!lg_place_locate(&out->place, reach, error))
@@ -154,12 +170,35 @@ static gboolean read_target(const LgYaml *node, const LgReach *reach, const LgSc
            lg_place_refuse_text_keys(node, lg_text_write_keys, out->place.format, error);
 }
 
-gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
-                             GError **error) {
-    return read_target(node, reach, scope, FALSE, out, error);
+static gboolean read_service(LgTargetSpec *spec, gboolean is_copy, GError **error) {
+    const LgTargetKind *kind = spec->service;
+    if (!kind->open)
+        return lg_connection_fail_absent(spec->place.location.connection, error);
+    if (is_copy)
+        return lg_connection_expect_files(spec->place.location.connection, error) ||
+               lg_place_fail_at_path(spec->node, error);
+    return lg_place_read_keys(spec->node, kind->keys, kind->what, &spec->place, error) && check_merge(spec, error) &&
+           (!kind->check_spec || kind->check_spec(spec, error));
 }
 
-gboolean lg_target_spec_read_for_copy(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
-                                      GError **error) {
-    return read_target(node, reach, scope, TRUE, out, error);
+LgTargetSpec *lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, gboolean is_copy,
+                                  GError **error) {
+    LgLocation location = {NULL};
+    const LgTargetKind *kind = !lg_location_in_service(reach, lg_place_peek_path(node), &location) ? NULL
+                               : location.connection->type == LG_CONNECTION_KAFKA                  ? &lg_kafka_target
+                                                                                  : &lg_database_target;
+    g_autoptr(LgTargetSpec) spec = g_malloc0(MAX(kind ? kind->spec_size : 0, sizeof *spec));
+    *spec = (LgTargetSpec){.place.location = location,
+                           .block_size = 8 * LG_MIB,
+                           .concurrency = 10,
+                           .service = kind,
+                           .node = node,
+                           .scope = scope};
+    gboolean is_read = kind ? read_service(spec, is_copy, error) : read_files(spec, reach, is_copy, error);
+    return is_read ? g_steal_pointer(&spec) : NULL;
+}
+
+void lg_target_spec_free(LgTargetSpec *spec) {
+    lg_location_clear(&spec->place.location);
+    g_free(spec);
 }

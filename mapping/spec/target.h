@@ -17,6 +17,9 @@ typedef struct {
     LgHistorySpec history;
 } LgMergeSpec;
 
+typedef struct LgTargetKind LgTargetKind;
+
+/* First member of a service's own spec. */
 typedef struct {
     LgPlace place;
     const LgYaml *from; /* For spec/graph.h to read. */
@@ -30,16 +33,20 @@ typedef struct {
     const LgYaml *columns, *sanitize_values, *partition_by, *file_name_field; /* Read once the fields are known. */
     LgTextWriteOptions text;
 
+    const LgTargetKind *service; /* NULL for files and Delta tables. */
     const LgYaml *node;
     const LgScope *scope;
     gboolean is_folder;      /* By its path or its keys. */
     LgConnection connection; /* With `timeout`: the location's connection, all else borrowed from the config's. */
 } LgTargetSpec;
 
-/* `node` is a map, or a path that stands for {path: ...}. `*out` must stay where it is. */
-gboolean lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
-                             GError **error);
+/* For a service's table to include: path, from, columns and sanitize_values; if_exists, merge and new_columns. */
+extern const LgKey lg_target_row_keys[], lg_target_table_keys[];
 
-/* The same for the target of a binary source, whose name tells no format. */
-gboolean lg_target_spec_read_for_copy(const LgYaml *node, const LgReach *reach, const LgScope *scope, LgTargetSpec *out,
-                                      GError **error);
+/* `node` is a map, or a path that stands for {path: ...}. `is_copy`: the source is binary, so the name tells no format.
+ */
+LgTargetSpec *lg_target_spec_read(const LgYaml *node, const LgReach *reach, const LgScope *scope, gboolean is_copy,
+                                  GError **error);
+
+void lg_target_spec_free(LgTargetSpec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgTargetSpec, lg_target_spec_free)

@@ -4,13 +4,19 @@
 #define TRIES 3
 #define DEADLINE (20 * G_TIME_SPAN_SECOND)
 
-static gboolean check_connection(const LgConnection *connection) {
-    g_autoptr(GError) problem = NULL;
+static gboolean probe(const LgConnection *connection, GError **error) {
+    if (lg_connection_is_service(connection))
+        return (connection->type == LG_CONNECTION_KAFKA ? lg_kafka_probe : lg_odbc_probe)(connection, error);
     LgConnection impatient = *connection;
     impatient.max_tries = TRIES;
     impatient.deadline = MIN(connection->deadline, DEADLINE);
-    g_autoptr(LgStore) store = lg_connection_open(&impatient, &problem);
-    gboolean ok = store && lg_store_probe(store, NULL, &problem);
+    g_autoptr(LgStore) store = lg_connection_open(&impatient, error);
+    return store && lg_store_probe(store, NULL, error);
+}
+
+static gboolean check_connection(const LgConnection *connection) {
+    g_autoptr(GError) problem = NULL;
+    gboolean ok = probe(connection, &problem);
     if (ok)
         printf("%s: ok\n", connection->name);
     fflush(stdout);
@@ -26,8 +32,10 @@ static gboolean check_connections(const LgConfig *config, GError **error) {
     guint n_failed = 0;
     for (guint i = 0; i < config->connections->len; i++)
         n_failed += !check_connection(config->connections->pdata[i]);
-    return n_failed == 0 ||
-           lg_fail(error, LG_ERROR_FAILED, "%u of %u connections failed", n_failed, config->connections->len);
+    for (guint i = 0; i < config->services->len; i++)
+        n_failed += !check_connection(config->services->pdata[i]);
+    return n_failed == 0 || lg_fail(error, LG_ERROR_FAILED, "%u of %u connections failed", n_failed,
+                                    config->connections->len + config->services->len);
 }
 
 static gboolean check(const LgInvocation *invocation, GError **error) {

@@ -11,7 +11,7 @@ LgMappingRequest lg_request_for(const LgInvocation *invocation, const LgConfig *
 }
 
 gboolean lg_require_connections(const LgConfig *config, GError **error) {
-    if (config->connections->len > 0)
+    if (config->connections->len + config->services->len > 0)
         return TRUE;
     if (config->path)
         return lg_fail(error, LG_ERROR_USAGE, "%s has no connections; add one under `connections:`", config->path);

@@ -109,8 +109,8 @@ LgChange *lg_changes_find(const LgChanges *changes, LgView key) {
 
 void lg_changes_prefix_error(const LgMergeColumns *columns, LgOrigin origin, GError **error) {
     const LgTarget *target = &columns->target->base;
-    g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", target->origin_path(target->plan, origin),
-                   lg_origin_line(origin));
+    g_autofree char *shown = target->show_origin(target->plan, origin);
+    g_prefix_error(error, "%s: ", shown);
 }
 
 static gboolean place(LgChanges *changes, LgChange *change, GError **error) {
@@ -118,10 +118,11 @@ static gboolean place(LgChanges *changes, LgChange *change, GError **error) {
     LgChange *rival = changes->tags[slot] ? changes->slots[slot] : NULL;
     if (rival && changes->columns->newest_by < 0) {
         const LgTarget *target = &changes->columns->target->base;
+        g_autofree char *other = target->show_origin(target->plan, rival->origin);
         g_set_error(error, LG_ERROR, LG_ERROR_DATA,
-                    "cannot merge two rows with the same key: this one and %s:%" G_GUINT64_FORMAT
+                    "cannot merge two rows with the same key: this one and %s"
                     "\n  set newest_by to the field that picks the winner, or add to keys",
-                    target->origin_path(target->plan, rival->origin), lg_origin_line(rival->origin));
+                    other);
         lg_changes_prefix_error(changes->columns, change->origin, error);
         return FALSE;
     }

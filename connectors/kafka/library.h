@@ -1,0 +1,20 @@
+/* librdkafka, as lg_rdkafka.poll() and so on. lg_kafka_open() loads it. */
+#pragma once
+#include <librdkafka/rdkafka.h>
+
+#include "common/library.h"
+
+/* clang-format off */
+#define LG_KAFKA_CONSUMER_FUNCTIONS(F)
+
+#define LG_KAFKA_CLIENT_FUNCTIONS(F) \
+    F(rd_kafka_, conf_destroy) F(rd_kafka_, conf_new) F(rd_kafka_, conf_set) F(rd_kafka_, conf_set_error_cb) \
+    F(rd_kafka_, conf_set_log_cb) F(rd_kafka_, conf_set_opaque) F(rd_kafka_, destroy_flags) F(rd_kafka_, err2str) \
+    F(rd_kafka_, metadata) F(rd_kafka_, metadata_destroy) F(rd_kafka_, new) F(rd_kafka_, opaque) \
+    F(rd_kafka_, topic_destroy) F(rd_kafka_, topic_new)
+
+#define LG_KAFKA_PRODUCER_FUNCTIONS(F)
+/* clang-format on */
+
+#define LG_KAFKA_FUNCTIONS(F) LG_KAFKA_CLIENT_FUNCTIONS(F) LG_KAFKA_CONSUMER_FUNCTIONS(F) LG_KAFKA_PRODUCER_FUNCTIONS(F)
+LG_LIBRARY_DECLARE(lg_rdkafka, LG_KAFKA_FUNCTIONS)

@@ -1,0 +1,14 @@
+/* How one database's SQL differs from another's. */
+#pragma once
+#include <glib.h>
+
+typedef struct {
+    const char *name; /* How the driver's SQL_DBMS_NAME begins. "" for standard SQL. */
+    char quotes[3];   /* What opens and what closes an identifier. */
+} LgDialect;
+
+/* Standard SQL if it knows no better. */
+const LgDialect *lg_dialect_find(const char *dbms_name);
+
+/* Appends `name` as one quoted identifier, whatever it holds. */
+void lg_dialect_quote(const LgDialect *dialect, GString *sql, const char *name);

@@ -1,0 +1,20 @@
+/* unixODBC's driver manager, as lg_sql.Fetch() and so on. lg_odbc_connect() loads it. */
+#pragma once
+#include <sql.h>
+#include <sqlext.h>
+
+#include "common/library.h"
+
+/* clang-format off */
+#define LG_ODBC_READ_FUNCTIONS(F)
+
+#define LG_ODBC_SESSION_FUNCTIONS(F) \
+    F(SQL, AllocHandle) F(SQL, BindParameter) F(SQL, Cancel) F(SQL, Disconnect) F(SQL, DriverConnect) F(SQL, EndTran) \
+    F(SQL, ExecDirect) F(SQL, FreeHandle) F(SQL, FreeStmt) F(SQL, GetDiagRec) F(SQL, GetInfo) F(SQL, SetConnectAttr) \
+    F(SQL, SetEnvAttr)
+
+#define LG_ODBC_WRITE_FUNCTIONS(F)
+/* clang-format on */
+
+#define LG_ODBC_FUNCTIONS(F) LG_ODBC_SESSION_FUNCTIONS(F) LG_ODBC_READ_FUNCTIONS(F) LG_ODBC_WRITE_FUNCTIONS(F)
+LG_LIBRARY_DECLARE(lg_sql, LG_ODBC_FUNCTIONS)
