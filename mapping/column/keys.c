@@ -125,7 +125,7 @@ static inline char *put_text(char *at, LgView text) {
     return at + 1;
 }
 
-static inline char *put_value(char *at, const Part *part, size_t row) {
+G_ALWAYS_INLINE static inline char *put_value(char *at, const Part *part, size_t row) {
     const LgView *views = part->column.values;
     if (part->way == AS_NARROW)
         return put_narrow(at, ((const int64_t *)part->column.values)[row]);
@@ -136,7 +136,7 @@ static inline char *put_value(char *at, const Part *part, size_t row) {
     return part->way == AS_REAL ? put_real(at, part, row) : put_scaled(at, part, row);
 }
 
-static size_t most_bytes(const Part *part, size_t n_rows) {
+static inline size_t most_bytes(const Part *part, size_t n_rows) {
     if (part->way < AS_TEXT)
         return n_rows * (2 + sizeof(LgInt128));
     size_t total = n_rows;
@@ -174,11 +174,15 @@ G_ALWAYS_INLINE static inline LgView *join_each(LgContext *context, const Part *
     return keys;
 }
 
-/* A copy of a lone part stays in registers, which halves the time. */
+/* A copy of a lone part stays in registers, which halves the time, and the usual ways get loops of their own. */
 static LgView *join_parts(LgContext *context, const Part *parts, size_t n_parts, size_t n_rows) {
     if (n_parts != 1)
         return join_each(context, parts, n_parts, n_rows);
     Part only = *parts;
+    if (only.way == AS_NARROW && !only.descending)
+        return join_each(context, &(Part){AS_NARROW, only.column}, 1, n_rows);
+    if (only.way == AS_TEXT && !only.descending)
+        return join_each(context, &(Part){AS_TEXT, only.column}, 1, n_rows);
     return join_each(context, &only, 1, n_rows);
 }
 

@@ -3,8 +3,10 @@
 #include "common/units.h"
 #include "mapping/column/keys.h"
 
-#define LARGE_BLOCK_BYTES                                                                                              \
-    (2 * LG_MIB) /* Gets a huge page, without which most look-ups in a large table miss the TLB. */
+/* Such blocks get huge pages, without which most look-ups in a large table miss the TLB. They grow with the table, so
+ * that they can reuse the slots that it has outgrown. */
+#define LARGE_BLOCK_BYTES (2 * LG_MIB)
+#define LARGEST_BLOCK_BYTES (8 * LG_MIB)
 
 /* A slot holds a record's address, and above it some bits of the hash that neither a partition nor its place used. */
 enum { ADDRESS_BITS = 48, TAG_SHIFT = 22, FEWEST_SLOTS = 4 * LG_BATCH_ROWS, MOST_CACHED_GROUPS = 8192, AHEAD = 24 };
@@ -33,13 +35,13 @@ static void make_slots(LgGroupTable *table, size_t n_slots) {
 }
 
 void lg_group_table_init(LgGroupTable *table, const LgGroupShape *shape, LgPool *pool) {
-    *table = (LgGroupTable){shape, .groups = {pool}};
+    *table = (LgGroupTable){shape, .pages = g_ptr_array_new()};
     lg_arena_init(&table->arena, pool);
     make_slots(table, FEWEST_SLOTS);
 }
 
 void lg_group_table_clear(LgGroupTable *table) {
-    lg_buffer_clear(&table->groups);
+    g_clear_pointer(&table->pages, g_ptr_array_unref);
     g_clear_pointer(&table->slots, lg_pool_give);
     lg_arena_clear(&table->arena);
 }
@@ -48,7 +50,8 @@ void lg_group_table_reset(LgGroupTable *table) {
     size_t n_slots = table->n_slots; /* The next groups are likely to be as many. */
     while (n_slots > FEWEST_SLOTS && n_slots > 4 * (table->count + LG_BATCH_ROWS))
         n_slots /= 2;
-    table->count = table->groups.length = table->arena_used = 0;
+    table->count = table->arena_used = 0;
+    g_ptr_array_set_size(table->pages, 0);
     lg_arena_reset(&table->arena);
     make_slots(table, n_slots);
 }
@@ -57,12 +60,18 @@ size_t lg_group_table_bytes(const LgGroupTable *table) {
     return table->arena_used + table->count * (sizeof(LgGroup) + 4 * sizeof *table->slots);
 }
 
+static inline void *take_uncounted(LgGroupTable *table, size_t size) {
+    if (G_UNLIKELY(size > (size_t)(table->arena.end - table->arena.at)) && table->arena_used > 2 * LARGE_BLOCK_BYTES) {
+        size_t block = (size_t)1 << g_bit_storage(table->arena_used / 8);
+        lg_arena_grow(&table->arena, MAX(size, CLAMP(block, LARGE_BLOCK_BYTES, LARGEST_BLOCK_BYTES)));
+    }
+    return lg_arena_take(&table->arena, size);
+}
+
 static inline void *take(LgGroupTable *table, size_t size) {
     size = (size + 15) & ~(size_t)15;
     table->arena_used += size;
-    if (G_UNLIKELY(size > (size_t)(table->arena.end - table->arena.at)) && table->arena_used > 2 * LARGE_BLOCK_BYTES)
-        lg_arena_grow(&table->arena, MAX(size, LARGE_BLOCK_BYTES));
-    return lg_arena_take(&table->arena, size);
+    return take_uncounted(table, size);
 }
 
 G_ALWAYS_INLINE static inline LgRecord *add(LgGroupTable *table, uint64_t hash, LgView key, const LgRecord *whole) {
@@ -75,8 +84,10 @@ G_ALWAYS_INLINE static inline LgRecord *add(LgGroupTable *table, uint64_t hash, 
         lg_copy_padded(states + size, lg_record_row(whole), squeezed);
     for (size_t at = 0; !whole && at < size; at += LG_PADDING) /* Spares a call. */
         memset(states + at, 0, LG_PADDING);
-    *(LgGroup *)lg_buffer_extend(&table->groups, sizeof(LgGroup)) = (LgGroup){hash, record};
-    table->count++;
+    size_t place = table->count++ % LG_GROUPS_IN_PAGE;
+    if (G_UNLIKELY(!place))
+        g_ptr_array_add(table->pages, take_uncounted(table, LG_GROUPS_IN_PAGE * sizeof(LgGroup)));
+    ((LgGroup *)table->pages->pdata[table->pages->len - 1])[place] = (LgGroup){hash, record};
     return record;
 }
 

@@ -9,10 +9,12 @@ typedef struct {
     LgRecord *record;
 } LgGroup;
 
+#define LG_GROUPS_IN_PAGE 256
+
 typedef struct {
     const LgGroupShape *shape;
     size_t count;
-    LgBuffer groups; /* LgGroup, in the order that they came. */
+    GPtrArray *pages; /* Of LgGroup, in the order that they came. They are in the arena, so none is ever copied. */
     uint64_t *slots;
     size_t n_slots;
     LgArena arena;
@@ -29,7 +31,7 @@ void lg_group_table_reset(LgGroupTable *table);
 size_t lg_group_table_bytes(const LgGroupTable *table);
 
 static inline LgGroup lg_group_table_at(const LgGroupTable *table, size_t position) {
-    return ((const LgGroup *)table->groups.data)[position];
+    return ((const LgGroup *)table->pages->pdata[position / LG_GROUPS_IN_PAGE])[position % LG_GROUPS_IN_PAGE];
 }
 
 /* Gives the states of the group of each of up to LG_BATCH_ROWS keys. Those of a new group are zeros. */
@@ -69,7 +71,7 @@ LgRecord *lg_group_table_open_copy(LgGroupTable *table, const LgRecord *squeezed
 
 /* Asks for as much of a group as a short key and a few states take. Accepts any address. */
 static inline void lg_group_prefetch(const void *record) {
-    for (size_t offset = 0; offset <= 80; offset += 40)
+    for (size_t offset = 0; offset < 80; offset += 39)
         __builtin_prefetch((const void *)((uintptr_t)record + offset)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
