@@ -5,9 +5,9 @@
 #include "mapping/column/packed.h"
 #include "mapping/endpoints/session.h"
 
-#define LG_PARTITION_BITS 6
+#define LG_PARTITION_BITS 8
 #define LG_PARTITIONS (1 << LG_PARTITION_BITS)
-#define LG_PARTITION_LEVELS 6
+#define LG_PARTITION_LEVELS 4
 
 /* The bin of a key's hash. A partition that is still too large can be split again at the next `level`, from 0. */
 static inline uint32_t lg_spill_partition(uint64_t hash, unsigned level) {
