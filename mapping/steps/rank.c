@@ -39,12 +39,13 @@ static void advance(Standing *standing, const LgRecord *record, uint64_t n_in_gr
                            n_tied + (same_key ? standing->n_tied : 0)};
 }
 
-static void add(const LgSorting *sorting, LgContext *context, LgBatch *batch, LgBuffer *out) {
+static void add(const LgSorting *sorting, LgContext *context, LgBatch *batch, LgRunMaker *maker) {
     const LgKeyField *fields = (const LgKeyField *)sorting->keys->data;
     const LgView *groups = lg_keys_encode(context, batch, fields, ((const Rank *)sorting)->n_group_keys);
     const LgView *keys = lg_keys_encode(context, batch, fields, sorting->keys->len);
     const LgView *rows = lg_batch_pack(sorting->layout, context, batch);
     for (size_t row = 0; row < batch->n_rows; row++) {
+        LgBuffer *out = lg_run_maker_room(maker, sizeof groups->length + keys[row].length + rows[row].length);
         size_t start = out->length;
         lg_record_append(out, keys[row], rows[row]);
         lg_buffer_append(out, &groups[row].length, sizeof groups->length);

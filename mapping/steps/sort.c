@@ -1,11 +1,11 @@
 #include "mapping/steps/kinds.h"
 #include "mapping/steps/sorting.h"
 
-static void add(const LgSorting *sorting, LgContext *context, LgBatch *batch, LgBuffer *out) {
+static void add(const LgSorting *sorting, LgContext *context, LgBatch *batch, LgRunMaker *maker) {
     const LgView *keys = lg_keys_encode(context, batch, (const LgKeyField *)sorting->keys->data, sorting->keys->len);
     const LgView *rows = lg_batch_pack(sorting->layout, context, batch);
     for (size_t row = 0; row < batch->n_rows; row++)
-        lg_record_append(out, keys[row], rows[row]);
+        lg_record_append(lg_run_maker_room(maker, (size_t)keys[row].length + rows[row].length), keys[row], rows[row]);
 }
 
 static gboolean next_slice(LgReader *reader, LgSlice **slice, GError **error) {

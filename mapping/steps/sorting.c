@@ -4,12 +4,6 @@
 
 enum { FIRST_ROOM = 2 << 20 };
 
-struct LgEncoder {
-    const LgSorting *sorting;
-    LgBuffer records;
-    GPtrArray *runs; /* LgSortedRun. A part is such an array. */
-};
-
 static LgSorting *of_writer(const LgWriter *writer) {
     return (LgSorting *)((const char *)writer - offsetof(LgSorting, writer));
 }
@@ -20,34 +14,34 @@ static GPtrArray *runs_new(void) {
 
 static LgEncoder *new_encoder(const LgWriter *writer) {
     const LgSorting *sorting = of_writer(writer);
-    LgEncoder *encoder = g_new(LgEncoder, 1);
-    *encoder = (LgEncoder){sorting, {sorting->request->session->pool}, runs_new()};
-    return encoder;
+    LgRunMaker *maker = g_new(LgRunMaker, 1);
+    *maker = (LgRunMaker){sorting, {sorting->request->session->pool}, .runs = runs_new()};
+    return (LgEncoder *)maker;
 }
 
-static void end_run(LgEncoder *encoder) {
-    if (encoder->sorting->ops->prune)
-        encoder->sorting->ops->prune(encoder->sorting, &encoder->records);
-    g_ptr_array_add(encoder->runs, lg_sorted_run_new(&encoder->records));
+void lg_run_maker_end_run(LgRunMaker *maker) {
+    if (maker->sorting->ops->prune)
+        maker->sorting->ops->prune(maker->sorting, &maker->records);
+    g_ptr_array_add(maker->runs, lg_sorted_run_new(&maker->records));
 }
 
 static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
-    const LgSorting *sorting = encoder->sorting;
+    LgRunMaker *maker = (LgRunMaker *)encoder;
+    const LgSorting *sorting = maker->sorting;
     for (guint i = 0; i < sorting->keys->len; i++)
         lg_batch_values(context, batch, g_array_index(sorting->keys, LgKeyField, i).column);
     if (!lg_batch_read(sorting->layout, context, batch))
         return;
-    size_t before = encoder->records.length, most = lg_sorter_short_run_bytes(sorting->sorter);
-    lg_buffer_reserve(&encoder->records, before ? 0 : MIN(most, FIRST_ROOM));
-    sorting->ops->add(sorting, context, batch, &encoder->records);
-    if (lg_records_are_full(&encoder->records, before, most))
-        end_run(encoder);
+    maker->run_bytes = lg_sorter_short_run_bytes(sorting->sorter);
+    lg_buffer_reserve(&maker->records, maker->records.length ? 0 : MIN(maker->run_bytes, FIRST_ROOM));
+    sorting->ops->add(sorting, context, batch, maker);
 }
 
 static LgPart *finish_part(LgEncoder *encoder) {
-    end_run(encoder);
-    GPtrArray *runs = encoder->runs;
-    encoder->runs = runs_new();
+    LgRunMaker *maker = (LgRunMaker *)encoder;
+    lg_run_maker_end_run(maker);
+    GPtrArray *runs = maker->runs;
+    maker->runs = runs_new();
     return (LgPart *)runs;
 }
 
@@ -68,9 +62,10 @@ static void free_part(LgPart *part) {
 }
 
 static void free_encoder(LgEncoder *encoder) {
-    lg_buffer_clear(&encoder->records);
-    g_ptr_array_unref(encoder->runs);
-    g_free(encoder);
+    LgRunMaker *maker = (LgRunMaker *)encoder;
+    lg_buffer_clear(&maker->records);
+    g_ptr_array_unref(maker->runs);
+    g_free(maker);
 }
 
 static void need(LgStep *step, const LgNeed *output, LgNeed *const *inputs) {

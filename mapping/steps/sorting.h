@@ -6,9 +6,27 @@
 
 typedef struct LgSorting LgSorting;
 
+/* One worker's means of making runs. */
 typedef struct {
-    /* Appends a record to `out` for each row of a batch. */
-    void (*add)(const LgSorting *self, LgContext *context, LgBatch *batch, LgBuffer *out);
+    const LgSorting *sorting;
+    LgBuffer records;
+    size_t run_bytes;
+    GPtrArray *runs; /* LgSortedRun. A part is such an array. */
+} LgRunMaker;
+
+void lg_run_maker_end_run(LgRunMaker *maker);
+
+/* Where to append a record whose key and row take `size` bytes. Runs end between any two records, so that each fills
+ * whole huge pages. */
+static inline LgBuffer *lg_run_maker_room(LgRunMaker *maker, size_t size) {
+    if (G_UNLIKELY(maker->records.length + sizeof(LgRecord) + size > maker->run_bytes))
+        lg_run_maker_end_run(maker);
+    return &maker->records;
+}
+
+typedef struct {
+    /* Appends a record for each row of a batch. */
+    void (*add)(const LgSorting *self, LgContext *context, LgBatch *batch, LgRunMaker *maker);
 
     /* Drops those of a run's records that cannot matter. May be NULL. */
     void (*prune)(const LgSorting *self, LgBuffer *records);

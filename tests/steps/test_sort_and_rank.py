@@ -16,7 +16,8 @@ N_ROWS = 20_000
 WIDEST = Decimal("9" * 36 + ".99")
 VALUES = {
     "text": (pa.string(), ["", "a", "a\0", "a\1", "a\2b", "ab", "B", "é", "東京", "x" * 300, "x" * 300 + "y"]),
-    "whole": (pa.int64(), [-(2**63), -1, 0, 1, 255, 256, 2**63 - 1]),
+    "bytes": (pa.binary(), [b"", b"\0", b"\xfd\xff", b"\xfe", b"\xfe\xfe", b"\xfe\xff", b"\xff", b"\xff\0"]),
+    "whole": (pa.int64(), [-(2**63), -257, -256, -1, 0, 1, 255, 256, 2**63 - 1]),
     "real": (pa.float64(), [float("-inf"), -1.5, -0.0, 0.0, 5e-324, 2.5, float("inf"), float("nan")]),
     "wide": (pa.decimal128(38, 2), [WIDEST.copy_negate(), Decimal("-0.01"), Decimal(0), Decimal(2**64), WIDEST]),
     "day": (pa.date32(), [datetime.date(1, 1, 1), datetime.date(1969, 12, 31), datetime.date(2024, 2, 29)]),
@@ -62,7 +63,16 @@ def query(table, sql):
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize(
-    "keys", [["text", "real desc"], ["text desc", "wide"], ["whole desc", "day", "spread asc"], ["items"], ["same"]]
+    "keys",
+    [
+        ["text", "real desc"],
+        ["text desc", "wide"],
+        ["whole desc", "day", "spread asc"],
+        ["bytes", "wide desc", "whole"],
+        ["wide", "bytes desc"],
+        ["items"],
+        ["same"],
+    ],
 )
 def test_a_sort_is_stable_with_null_highest(lakegate, table, keys, way):
     found = run(lakegate, table, {"sort": keys}, way)

@@ -10,6 +10,8 @@ typedef struct {
     unsigned n_threads;
     atomic_uint next_block;
     atomic_bool has_repeats;
+    size_t *starts;   /* For each block, and one more: how many rows that can match come before it. */
+    uint32_t *places; /* The bucket of each such row. */
 } Build;
 
 static size_t buckets_for(size_t n_rows) {
@@ -63,10 +65,14 @@ static inline bool insert(const LgJoinTable *table, const LgRecord *record) {
     }
 }
 
+static size_t first_bucket(const Build *build, size_t thread) {
+    return build->table->n_buckets * thread / build->n_threads;
+}
+
 static gboolean empty_buckets(size_t thread, void *data, GError **error) {
     const Build *build = data;
-    size_t count = build->table->n_buckets, first = count * thread / build->n_threads;
-    memset(build->table->buckets + first, 0, (count * (thread + 1) / build->n_threads - first) * sizeof(LgBucket));
+    size_t first = first_bucket(build, thread);
+    memset(build->table->buckets + first, 0, (first_bucket(build, thread + 1) - first) * sizeof(LgBucket));
     return TRUE;
 }
 
@@ -77,55 +83,79 @@ static gboolean insert_blocks(size_t thread, void *data, GError **error) {
         Walk walk = walk_over(build->blocks->pdata[i]);
         g_assert((uint64_t)(uintptr_t)walk.end >> (64 - LG_BUCKET_TAG_BITS) ==
                  0); /* Linux maps higher only if asked. */
-        for (const LgRecord *record; (record = walk_on(&walk, build->table));)
+        size_t count = 0;
+        for (const LgRecord *record; (record = walk_on(&walk, build->table)); count++)
             has_repeats |= !insert(build->table, record);
+        build->starts[i + 1] = count;
     }
     if (has_repeats)
         build->has_repeats = true;
     return TRUE;
 }
 
-/* Notes the bucket of each row that can match, and gives their number. */
-static size_t count_groups(LgJoinTable *table, const GPtrArray *blocks, uint32_t *places) {
-    size_t count = 0;
-    for (guint i = 0; i < blocks->len; i++) {
-        Walk walk = walk_over(blocks->pdata[i]);
+static gboolean find_places(size_t thread, void *data, GError **error) {
+    Build *build = data;
+    const LgJoinTable *table = build->table;
+    for (guint i; (i = build->next_block++) < build->blocks->len;) {
+        Walk walk = walk_over(build->blocks->pdata[i]);
+        uint32_t *places = build->places + build->starts[i];
         for (const LgRecord *record; (record = walk_on(&walk, table));)
-            places[count++] =
-                lg_join_table_bucket(table, lg_record_key(record), lg_entry_of(record)->hash) - table->buckets;
+            *places++ = lg_join_table_bucket(table, lg_record_key(record), lg_entry_of(record)->hash) - table->buckets;
     }
-    memset(table->groups, 0, table->n_buckets * sizeof *table->groups);
-    for (size_t i = 0; i < count; i++)
-        table->groups[places[i]].count++;
-    return count;
+    return TRUE;
 }
 
-/* Each group gets its run of members, and is counted again as it fills. */
-static void fill_groups(LgJoinTable *table, const GPtrArray *blocks, const uint32_t *places) {
+/* Gives each of the groups from `first` up to `end` its run of members, as yet empty. */
+static void plan_groups(const Build *build, size_t first, size_t end) {
+    LgKeyRun *groups = build->table->groups;
+    memset(groups + first, 0, (end - first) * sizeof *groups);
     uint32_t taken = 0;
-    for (LgKeyRun *group = table->groups; group < table->groups + table->n_buckets; group++) {
+    for (size_t i = 0, count = build->starts[build->blocks->len]; i < count; i++) {
+        uint32_t place = build->places[i];
+        taken += place < first;
+        if (place - first < end - first)
+            groups[place].count++;
+    }
+    for (LgKeyRun *group = groups + first; group < groups + end; group++) {
         uint32_t count = group->count;
         *group = (LgKeyRun){taken};
         taken += count;
     }
-    for (guint i = 0; i < blocks->len; i++)
-        LG_EACH_RECORD (record, blocks->pdata[i]) {
-            if (lg_entry_of(record)->is_unmatchable)
-                continue;
-            LgKeyRun *group = &table->groups[*places++];
-            table->members[group->start + group->count++] = record;
-        }
 }
 
-static void add_groups(LgJoinTable *table, const GPtrArray *blocks, size_t n_rows, LgPool *pool) {
-    uint32_t *places = lg_pool_take(pool, n_rows * sizeof *places);
-    table->groups = lg_pool_take(pool, table->n_buckets * sizeof *table->groups);
-    size_t count = count_groups(table, blocks, places);
-    table->members = (const LgRecord **)lg_pool_take(pool, count * sizeof(LgRecord *));
-    fill_groups(table, blocks, places);
-    lg_pool_give(places);
-    if (table->pairing->n_bounds && count)
-        table->index = lg_bound_index_new(table->pairing, table->members, count, pool);
+/* Each thread goes through all the rows in order, and takes those of its own buckets. */
+static gboolean fill_groups(size_t thread, void *data, GError **error) {
+    const Build *build = data;
+    const LgJoinTable *table = build->table;
+    size_t first = first_bucket(build, thread), end = first_bucket(build, thread + 1);
+    plan_groups(build, first, end);
+    const uint32_t *places = build->places;
+    for (guint i = 0; i < build->blocks->len; i++)
+        LG_EACH_RECORD (record, build->blocks->pdata[i]) {
+            if (lg_entry_of(record)->is_unmatchable)
+                continue;
+            uint32_t place = *places++;
+            if (place - first < end - first)
+                table->members[table->groups[place].start + table->groups[place].count++] = record;
+        }
+    return TRUE;
+}
+
+static gboolean add_groups(Build *build, LgSession *session, GError **error) {
+    LgJoinTable *table = build->table;
+    for (guint i = 0; i < build->blocks->len; i++)
+        build->starts[i + 1] += build->starts[i];
+    size_t count = build->starts[build->blocks->len];
+    table->groups = lg_pool_take(session->pool, table->n_buckets * sizeof *table->groups);
+    table->members = (const LgRecord **)lg_pool_take(session->pool, count * sizeof(LgRecord *));
+    build->places = lg_pool_take(session->pool, count * sizeof *build->places);
+    build->next_block = 0;
+    gboolean grouped = lg_in_parallel(build->n_threads, find_places, build, session, error) &&
+                       lg_in_parallel(build->n_threads, fill_groups, build, session, error);
+    lg_pool_give(build->places);
+    if (grouped && table->pairing->n_bounds && count)
+        table->index = lg_bound_index_new(table->pairing, table->members, count, session->pool);
+    return grouped;
 }
 
 LgJoinTable *lg_join_table_new(const LgPairing *pairing, const GPtrArray *blocks, size_t n_rows, LgSession *session,
@@ -133,12 +163,13 @@ LgJoinTable *lg_join_table_new(const LgPairing *pairing, const GPtrArray *blocks
     size_t n_buckets = buckets_for(n_rows);
     g_autoptr(LgJoinTable) table = g_new(LgJoinTable, 1);
     *table = (LgJoinTable){pairing, lg_pool_take(session->pool, n_buckets * sizeof(LgBucket)), n_buckets};
-    Build build = {table, blocks, MIN(n_threads, n_rows / ROWS_FOR_A_THREAD + 1)};
+    g_autofree size_t *starts = g_new0(size_t, blocks->len + 1);
+    Build build = {table, blocks, MIN(n_threads, n_rows / ROWS_FOR_A_THREAD + 1), .starts = starts};
     if (!lg_in_parallel(build.n_threads, empty_buckets, &build, session, error) ||
         !lg_in_parallel(build.n_threads, insert_blocks, &build, session, error))
         return NULL;
-    if (build.has_repeats || pairing->n_bounds)
-        add_groups(table, blocks, n_rows, session->pool);
+    if ((build.has_repeats || pairing->n_bounds) && !add_groups(&build, session, error))
+        return NULL;
     return g_steal_pointer(&table);
 }
 
