@@ -15,6 +15,8 @@ static inline uint64_t find_special(const char *text, signed char delimiter, sig
 
 /* Whether a cell holds the quote, a line end, or what may begin a delimiter. */
 static inline bool has_special(LgView cell, signed char delimiter, signed char quote) {
+    if (cell.length <= HALF)
+        return find_special(cell.data, delimiter, quote) & ((UINT64_C(1) << cell.length) - 1);
     for (size_t at = 0;; at += CHUNK) {
         uint64_t found = find_special(cell.data + at, delimiter, quote) |
                          find_special(cell.data + at + HALF, delimiter, quote) << HALF;

@@ -99,7 +99,7 @@ static bool read_plain_views(LgCursor *in, size_t count, LgView *views) {
             return false;
         views[i] = (LgView){at + sizeof length, length};
         /* Each length says where the next is, so among long values the processor cannot look ahead by itself. */
-        for (size_t line = 0; size > LINE / 2 && line < MIN(size, AHEAD); line += LINE)
+        for (size_t line = 0; size > LINE && line < MIN(size, AHEAD); line += LINE)
             __builtin_prefetch(at + AHEAD + line);
         at += size;
         left -= size;
