@@ -4,6 +4,7 @@
 #include "mapping/expr/kernels.h"
 #include "mapping/expr/views.h"
 #include "mapping/text/parse.h"
+#include "mapping/text/parse_real.h"
 #include "mapping/text/print.h"
 
 #define MOST_EXACT_POWER_OF_TEN 22 /* In a double. */
@@ -103,15 +104,34 @@ void lg_real_to_exact(LgCall *call) {
     }
 }
 
+/* By its first 63 bits. False if the others could change how it rounds. */
+static bool scale_by_top_bits(LgInt128 exact, int scale, double *out) {
+    LgUint128 size = ABS(exact);
+    int n_dropped = size >> 63 ? 64 - __builtin_clzll((uint64_t)(size >> 63)) : 0;
+    uint64_t top = (uint64_t)(size >> n_dropped);
+    double above;
+    if (!lg_scale_to_double(exact < 0, top, -scale, out))
+        return false;
+    if (!n_dropped)
+        return true;
+    if (!lg_scale_to_double(exact < 0, top + 1, -scale, &above) || above != *out)
+        return false;
+    *out *= 2 * (double)(UINT64_C(1) << (n_dropped - 1));
+    return true;
+}
+
 static double nearest_real(const LgColumn *from, size_t row, double unit) {
     if (lg_type_is_real(from->type))
         return lg_real_at(from, row);
     LgInt128 exact = lg_exact_at(from, row);
-    if (ABS(exact) <= INT64_C(1) << DBL_MANT_DIG && from->type.scale <= MOST_EXACT_POWER_OF_TEN)
+    if (from->type.precision <= LG_MAX_NARROW_PRECISION && ABS(exact) <= INT64_C(1) << DBL_MANT_DIG &&
+        from->type.scale <= MOST_EXACT_POWER_OF_TEN)
         return (double)(int64_t)exact / unit;
+    double real = 0;
+    if (scale_by_top_bits(exact, from->type.scale, &real))
+        return real;
 
     char text[LG_PRINT_MAX];
-    double real = 0;
     lg_parse_double(text, lg_print_value(from->type, lg_value_at(from, row), text), &real);
     return real;
 }

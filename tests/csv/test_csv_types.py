@@ -4,6 +4,7 @@ import random
 from datetime import UTC, date, datetime, time
 from decimal import Decimal as D
 
+import pyarrow.parquet as pq
 import pytest
 
 PAST_THE_SAMPLE = 150_000  # Rows, of at least 8 bytes.
@@ -174,3 +175,14 @@ def test_a_misfit_says_what_where_and_how_to_mend(reader, declared, cells, advic
 
 def test_an_unknown_column_gets_a_suggestion(reader):
     assert "did you mean amount?" in reader.error("amount\n1\n", status=2, columns={"amuont": "text"})
+
+
+def test_long_decimals_become_the_nearest_doubles(lakegate):
+    draw = random.Random(5)
+    cells = [f"{draw.choice(['', '-'])}{D(f'{draw.getrandbits(draw.randrange(126))}e-20'):f}" for _ in range(20_000)]
+    (lakegate.folder / "in.csv").write_text(column(cells))
+    steps = [{"expression": {"real": "TO_FLOAT(v)"}}]
+    lakegate.run("run", lakegate.write_spec({"source": "./in.csv", "steps": steps, "target": "./out.parquet"}))
+    table = pq.read_table(lakegate.folder / "out.parquet")
+    assert str(table["v"].type) == "decimal128(38, 20)"
+    assert table["real"].to_pylist() == [float(cell) for cell in cells]
