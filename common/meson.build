@@ -2,7 +2,9 @@ libcrypto = dependency('libcrypto', version: '>=3.0').partial_dependency(compile
 common_dependencies = [gio, libm, dependency('yaml-0.1'), libcrypto]
 common = declare_dependency(
   link_with: static_library('common',
-    files('buffer.c', 'crypto.c', 'error.c', 'keys.c', 'library.c', 'log.c', 'pool.c', 'suggest.c', 'units.c', 'yaml.c'),
+    files('buffer.c', 'cancel.c', 'crypto.c', 'error.c', 'keys.c',
+      'library.c', 'log.c', 'pool.c', 'processors.c',
+      'suggest.c', 'units.c', 'yaml.c'),
     include_directories: root, implicit_include_directories: false, dependencies: common_dependencies),
   include_directories: root,
   dependencies: common_dependencies,

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "common/processors.h"
 #include "connectors/http/transfer.h"
 
 #define IDLE_CONNECTIONS 128L
@@ -191,7 +192,7 @@ static gboolean start_loop(Loop *loop, GError **error) {
 
 LgHttp *lg_http_new(GTimeSpan connect_timeout, const LgRoute *route) {
     LgHttp *http = g_new(LgHttp, 1);
-    *http = (LgHttp){connect_timeout, route, MIN(g_get_num_processors(), MOST_LOOPS)};
+    *http = (LgHttp){connect_timeout, route, MIN(lg_n_processors(), MOST_LOOPS)};
     for (Loop *loop = http->loops; loop < http->loops + http->n_loops; loop++) {
         loop->bell = loop->sockets = -1;
         g_mutex_init(&loop->lock);

@@ -1,7 +1,7 @@
 mapping_sources += files('session.c', 'source.c', 'target.c')
 mapping_sources += files('copy.c', 'parallel.c', 'paths.c', 'source_archive.c', 'source_ledger.c', 'source_listing.c')
 mapping_sources += files('source_partitions.c', 'source_pattern.c', 'source_reader.c', 'source_trial.c')
-mapping_sources += files('target_drain.c', 'target_file.c', 'target_folder.c', 'target_named.c')
+mapping_sources += files('target_drain.c', 'target_file.c', 'target_folder.c', 'target_look.c', 'target_named.c')
 mapping_sources += files('target_names.c', 'target_output.c', 'target_shape.c', 'target_shaper.c', 'target_split.c')
 mapping_sources += files('source_files.c', 'source_layouts.c')
 subdir('delta')

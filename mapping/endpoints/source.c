@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/log.h"
+#include "common/processors.h"
 #include "common/units.h"
 #include "mapping/endpoints/delta/scan.h"
 #include "mapping/endpoints/paths.h"
@@ -11,10 +12,15 @@
 #include "mapping/endpoints/source_ledger.h"
 #include "mapping/endpoints/source_reader.h"
 #include "mapping/endpoints/source_trial.h"
+#include "mapping/formats/text/carry.h"
 
 /* A slice becomes a Parquet row group, so it should not be small; a modest input should still use every core. */
 #define LEAST_SLICE (4 * LG_MIB)
 #define MOST_SLICE (16 * LG_MIB)
+/* Remote text is also held while it downloads, several slices ahead. */
+#define MOST_REMOTE_SLICE (8 * LG_MIB)
+/* With this left for a carried row and the pool's own use, a slice does not spill into one more huge page. */
+#define ROOM_AROUND_TEXT (LG_CARRY_HEADROOM + 4 * LG_KIB)
 enum { SLICES_WANTED = 8, SLICES_IN_BUDGET = 64, SLICES_HELD_BY_A_WORKER = 3, LIKELY_EXPANSION = 8 };
 
 static uint64_t setting(const char *variable, uint64_t otherwise) {
@@ -29,7 +35,7 @@ static uint64_t largest_slice(const LgPool *pool) {
 
 static unsigned threads_for(const LgPool *pool, uint64_t n_slices, uint64_t slice_bytes) {
     uint64_t affordable = lg_pool_budget(pool) / (slice_bytes * SLICES_HELD_BY_A_WORKER);
-    uint64_t n_threads = setting("LAKEGATE_THREADS", g_get_num_processors());
+    uint64_t n_threads = setting("LAKEGATE_THREADS", lg_n_processors());
     return CLAMP(MIN(n_slices, affordable), 1, n_threads);
 }
 
@@ -50,6 +56,11 @@ static void share_out(LgSource *source) {
 
     uint64_t slice = CLAMP(n_expanded / SLICES_WANTED / LG_MIB * LG_MIB, LEAST_SLICE, MOST_SLICE);
     slice = MIN(slice, largest_slice(request->pool));
+    const LgInput *first = request->inputs->len ? request->inputs->pdata[0] : NULL;
+    if (first && !is_typed && lg_store_is_remote(first->store))
+        slice = MIN(slice, MOST_REMOTE_SLICE);
+    if (!is_typed && slice >= LEAST_SLICE)
+        slice -= ROOM_AROUND_TEXT;
     request->slice_bytes = setting("LAKEGATE_SLICE_BYTES", slice);
 
     uint64_t n_slices = n_expanded / request->slice_bytes + request->inputs->len;
@@ -59,7 +70,6 @@ static void share_out(LgSource *source) {
 
     /* Short slices stay in the cache and touch fewer fresh pages, and suit whatever has no row groups to fill. Remote
      * files keep their slices, since shorter ones would take more requests. */
-    const LgInput *first = request->inputs->len ? request->inputs->pdata[0] : NULL;
     bool suits_short = source->use == LG_ROWS_PRINTED || (source->use == LG_ROWS_GROUPED && !is_typed);
     if (suits_short && first && !lg_store_is_remote(first->store))
         request->slice_bytes = MIN(request->slice_bytes, LG_MIB);

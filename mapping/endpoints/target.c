@@ -28,7 +28,7 @@ static LgTarget *open_in_service(LgTarget *base, const LgSchema *schema, GError 
     return base->spec->service->open(base, schema, error);
 }
 
-LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSession *session,
+LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgTargetLook *look, LgSession *session,
                          LgPublication *publication, GError **error) {
     LgTarget base = {.spec = spec, .session = session, .publication = publication};
     if (spec->service)
@@ -38,7 +38,8 @@ LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSes
     base.location = lg_target_location(spec, session->started);
     g_autoptr(LgObject) existing = NULL;
     if ((!spec->is_folder && !lg_store_check_writable(base.store, base.location.path, LG_OBJECT_FILE, error)) ||
-        !lg_location_look(&base.location, session, &existing, error)) {
+        !(look ? lg_target_look_finish(look, &existing, error)
+               : lg_location_look(&base.location, session, &existing, error))) {
         lg_location_clear(&base.location);
         g_prefix_error(error, "cannot write the target: ");
         return NULL;

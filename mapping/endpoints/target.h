@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "mapping/endpoints/target_look.h"
 #include "mapping/publish/publication.h"
 #include "mapping/spec/target.h"
 
@@ -61,8 +62,8 @@ struct LgTargetKind {
 extern const LgTargetKind lg_kafka_target, lg_database_target;
 
 /* Applies `if_exists` and checks that the target can hold `schema`. Writes nothing. Borrows its arguments.
- * `publication` is NULL for a check, and then no rows may follow. */
-LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgSession *session,
+ * `publication` is NULL for a check, and then no rows may follow. `look` may be NULL. */
+LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgTargetLook *look, LgSession *session,
                          LgPublication *publication, GError **error);
 
 /* Fails with LG_ERROR_USAGE if two targets of a run are one file, or one lies in the other. */

@@ -1,4 +1,5 @@
 /* The second half of splitting: workers take a group each, and write its rows through the format's writer. */
+#include "common/processors.h"
 #include "common/units.h"
 #include "mapping/endpoints/target_split.h"
 
@@ -127,7 +128,7 @@ gboolean lg_split_drain(const LgSplit *split, GError **error) {
     /* Appending reads each file first, so in a lake it takes more workers than cores to hide the round trips. */
     const LgTargetSpec *spec = split->target->spec;
     bool waits = spec->file_name_field && lg_store_is_remote(split->target->store);
-    size_t n_workers = MAX(g_get_num_processors(), waits ? spec->concurrency : 1);
+    size_t n_workers = MAX(lg_n_processors(), waits ? spec->concurrency : 1);
     n_workers = MIN(n_workers, MIN(places->len, budget / (drain.window_bytes * WINDOWS_HELD_BY_A_WORKER)));
 
     g_autofree GThread **threads = g_new(GThread *, n_workers + 1);

@@ -1,5 +1,7 @@
 #include "mapping/formats/download.h"
 
+#include "common/cancel.h"
+
 /* A remote run is cut up, so that one connection's speed is no limit. */
 enum { REQUEST_BYTES = 2 << 20, MOST_REQUESTS = 48 };
 
@@ -61,15 +63,10 @@ static void run_oldest(gpointer token, gpointer unused) {
         run_next(oldest->download);
 }
 
-static void pass_on_cancel(GCancellable *callers, gpointer ours) {
-    g_cancellable_cancel(ours);
-}
-
 LgDownload *lg_download_new(const LgInput *input, GCancellable *cancel) {
     LgDownload *download = g_new(LgDownload, 1);
     *download = (LgDownload){input, g_cancellable_new(), cancel};
-    if (cancel)
-        download->cancel_handler = g_cancellable_connect(cancel, G_CALLBACK(pass_on_cancel), download->cancel, NULL);
+    download->cancel_handler = lg_pass_on_cancel(cancel, download->cancel);
     g_cond_init(&download->ended);
     return download;
 }

@@ -1,6 +1,7 @@
 #include "mapping/formats/gather.h"
 
 #include "common/buffer.h"
+#include "common/processors.h"
 #include "common/units.h"
 #include "mapping/formats/narrow.h"
 
@@ -259,7 +260,7 @@ static gpointer work_through(gpointer data) {
 
 void lg_each_column(size_t n_columns, size_t size, LgPool *pool, LgColumnTask task, void *data) {
     Work work = {pool, task, data, (int)n_columns};
-    size_t n_threads = MIN(size / LITTLE, MIN(g_get_num_processors(), n_columns));
+    size_t n_threads = MIN(size / LITTLE, MIN(lg_n_processors(), n_columns));
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     while (threads->len + 1 < n_threads)
         g_ptr_array_add(threads, g_thread_new("columns", work_through, &work));

@@ -1,9 +1,13 @@
 #include "mapping/formats/ranges.h"
 
+#include "common/processors.h"
 #include "mapping/formats/download.h"
 
 /* A gap this small costs less than a request. Gaps never add more than a quarter to what is wanted, tiny ones aside. */
 enum { TINY_GAP = 4 << 10, LARGEST_GAP = 256 << 10 };
+
+/* About what a worker gets through while one request is under way. */
+enum { WINDOW_FOR_A_PROCESSOR = 16 << 20 };
 
 struct LgRanges {
     LgDownload *download;
@@ -74,7 +78,10 @@ const char *lg_ranges_data(const LgRanges *ranges, size_t index) {
 }
 
 uint64_t lg_ranges_window(const LgInput *input, const LgPool *pool) {
-    return lg_input_is_remote(input) ? MIN((size_t)64 << 20, lg_pool_budget(pool) / 4) : 0;
+    if (!lg_input_is_remote(input))
+        return 0;
+    size_t wanted = (size_t)CLAMP(lg_n_processors(), 2, 4) * WINDOW_FOR_A_PROCESSOR;
+    return MIN(wanted, lg_pool_budget(pool) / 4);
 }
 
 void lg_ranges_free(LgRanges *ranges) {

@@ -4,9 +4,12 @@
 #include "mapping/plan/narrow.h"
 #include "mapping/plan/stored.h"
 
+enum { MOST_LOOKS = 16 }; /* Each has a thread. */
+
 static void node_free(gpointer data) {
     LgPlanNode *node = data;
     g_clear_pointer(&node->source, lg_source_free);
+    g_clear_pointer(&node->look, lg_target_look_free);
     g_ptr_array_unref(node->links);
     g_ptr_array_unref(node->feeds);
     g_free(node);
@@ -114,6 +117,14 @@ static LgRowsUse use_of_rows(const LgPlanNode *node) {
     return common;
 }
 
+static void look_at_targets(const LgPlan *plan) {
+    for (guint i = 0, n_looks = 0; i < plan->nodes->len && n_looks < MOST_LOOKS; i++) {
+        LgPlanNode *node = plan->nodes->pdata[i];
+        if (node->spec->target && (node->look = lg_target_look_start(node->spec->target, plan->session)))
+            n_looks++;
+    }
+}
+
 static gboolean open_sources(LgPlan *plan, GError **error) {
     for (guint i = 0; i < plan->nodes->len; i++) {
         LgPlanNode *node = plan->nodes->pdata[i];
@@ -209,7 +220,7 @@ static void unbind_nodes(LgPlan *plan) {
         g_free((void *)node->request.input_names);
         g_free(node->needs);
         g_clear_pointer(&node->renames, g_ptr_array_unref);
-        *node = (LgPlanNode){node->spec, node->links, node->feeds, .source = node->source};
+        *node = (LgPlanNode){node->spec, node->links, node->feeds, .source = node->source, .look = node->look};
     }
 }
 
@@ -278,6 +289,8 @@ gboolean lg_plan_with(const LgSpec *spec, const LgNodeSpec *goal, LgSession *ses
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free), settled = g_ptr_array_new();
     LgPlan plan = {spec, session, nodes, .settled = settled};
     add_nodes(&plan, goal);
+    if (session->run)
+        look_at_targets(&plan);
     if (!open_sources(&plan, error) || !settle_if_rows_are_final(&plan, error))
         return FALSE;
 
@@ -304,7 +317,8 @@ gboolean lg_plan_open_targets(LgPlan *plan, LgPublication *publication, GError *
         bool adds = spec && (spec->if_exists == LG_IF_EXISTS_APPEND || spec->if_exists == LG_IF_EXISTS_MERGE);
         if (!spec || node->idle || (node->schema->count == 0 && adds))
             continue;
-        node->target = lg_target_open(spec, node->schema, plan->session, publication, error);
+        g_autoptr(LgTargetLook) look = g_steal_pointer(&node->look);
+        node->target = lg_target_open(spec, node->schema, look, plan->session, publication, error);
         if (!node->target) {
             plan->blamed = node;
             return FALSE;

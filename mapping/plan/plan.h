@@ -31,6 +31,7 @@ struct LgPlanNode {
     LgSource *source;
     LgStep *step; /* NULL also where no fields come in: an empty file has no rows for a step to be wrong about. */
     LgStepRequest request;
+    LgTargetLook *look; /* Until the target first opens. */
     LgTarget *target;
     GPtrArray *renames; /* Taken over from the target, to be reported once it has closed. */
 

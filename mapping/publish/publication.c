@@ -1,5 +1,6 @@
 #include "mapping/publish/publication.h"
 
+#include "common/cancel.h"
 #include "common/log.h"
 #include "mapping/publish/forward.h"
 #include "mapping/publish/table.h"
@@ -40,18 +41,12 @@ static void free_file(void *data) {
     g_free(file);
 }
 
-static void pass_on_cancel(GCancellable *from, void *to) {
-    g_cancellable_cancel(to);
-}
-
 LgPublication *lg_publication_new(LgSession *session) {
     LgPublication *publication = g_new0(LgPublication, 1);
     publication->session = session;
     publication->record = lg_record_new(session->run, session->config->path);
     publication->cancel = g_cancellable_new();
-    if (session->cancel)
-        publication->cancel_handler =
-            g_cancellable_connect(session->cancel, G_CALLBACK(pass_on_cancel), publication->cancel, NULL);
+    publication->cancel_handler = lg_pass_on_cancel(session->cancel, publication->cancel);
     g_mutex_init(&publication->mutex);
     g_cond_init(&publication->uploaded);
     publication->files = g_ptr_array_new_with_free_func(free_file);

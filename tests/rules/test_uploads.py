@@ -41,3 +41,10 @@ def test_timeout_bounds_each_attempt_to_connect(lakegate, lake):
         silent.setblocking(False)
         for _ in range(2):  # With no timeout, one attempt would have used up the deadline.
             silent.accept()[0].close()
+
+
+def test_a_missing_source_is_reported_without_waiting_for_the_target(lakegate, lake):
+    lake.server.set(down="hang")
+    job = {"source": "./absent.csv", "target": lake.path("out.csv")}
+    with lakegate.start("run", lakegate.write_spec(job), stderr=subprocess.PIPE) as run:
+        assert "absent.csv: not found" in str(run.communicate(timeout=20)[1])

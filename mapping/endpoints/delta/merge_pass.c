@@ -1,5 +1,6 @@
 #include "mapping/endpoints/delta/merge_pass.h"
 
+#include "common/processors.h"
 #include "common/units.h"
 #include "mapping/endpoints/delta/scan.h"
 
@@ -38,8 +39,7 @@ static size_t slice_bytes(const LgSession *session) {
 }
 
 static unsigned n_workers(const LgSession *session) {
-    return CLAMP(lg_pool_budget(session->pool) / (slice_bytes(session) * SLICES_FOR_A_WORKER), 1,
-                 g_get_num_processors());
+    return CLAMP(lg_pool_budget(session->pool) / (slice_bytes(session) * SLICES_FOR_A_WORKER), 1, lg_n_processors());
 }
 
 /* FALSE at the end. A task may come with an error in the context. */
