@@ -47,9 +47,9 @@ static inline uint64_t lg_cursor_little(LgCursor *cursor, unsigned n) {
     return value;
 }
 
-/* The same, highest first. */
+/* The same, highest first. Off x86, GLib's swapping macros evaluate their argument many times. */
 static inline uint64_t lg_cursor_big(LgCursor *cursor, unsigned n) {
-    return n ? GUINT64_SWAP_LE_BE(lg_cursor_little(cursor, n)) >> (64 - 8 * n) : 0;
+    return n ? __builtin_bswap64(lg_cursor_little(cursor, n)) >> (64 - 8 * n) : 0;
 }
 
 static inline uint8_t lg_cursor_byte(LgCursor *cursor) {

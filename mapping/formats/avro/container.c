@@ -112,7 +112,7 @@ void lg_avro_block_write(const LgAvroHeader *header, uint64_t n_records, const L
     if (header->codec != LG_CODEC_NONE)
         lg_codec_compress(header->codec, records->data, records->length, &compressed);
     if (header->codec == LG_CODEC_SNAPPY)
-        lg_buffer_append(&compressed, &(uint32_t){GUINT32_TO_BE(checksum(records, 0))}, CRC_LENGTH);
+        lg_buffer_append(&compressed, &(uint32_t){htobe32(checksum(records, 0))}, CRC_LENGTH);
     const LgBuffer *stored = compressed.data ? &compressed : records;
     lg_buffer_append_varint(out, n_records * 2);
     append_bytes(out, stored->data, stored->length);
