@@ -2,13 +2,45 @@
 
 #include <string.h>
 
+#define MYSQL_FAMILY                                                                                                   \
+    .quotes = "``", .find_tables = "SELECT table_schema, table_name, BINARY table_schema = DATABASE() "                \
+                                   "FROM information_schema.tables WHERE LOWER(table_name) = LOWER(?)"
+
 static const LgDialect dialects[] = {
-    {.name = "Microsoft SQL Server", .quotes = "[]"},
-    {.name = "PostgreSQL", .quotes = "\"\""},
-    {.name = "MySQL", .quotes = "``"},
-    {.name = "MariaDB", .quotes = "``"},
-    {.name = "SQLite", .quotes = "``"}, /* It reads a misspelt name in double quotes as text. */
-    {.name = "", .quotes = "\"\""},
+    {
+        .name = "Microsoft SQL Server",
+        .quotes = "[]",
+        .find_tables = "SELECT SCHEMA_NAME(schema_id), name, IIF(object_id = OBJECT_ID(QUOTENAME(name)), 1, 0) "
+                       "FROM sys.objects WHERE type IN ('U', 'V', 'SN') AND LOWER(name) = LOWER(?)",
+    },
+    {
+        .name = "Oracle",
+        .quotes = "\"\"",
+        .find_tables = "SELECT owner, object_name, DECODE(owner, SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA'), 1, 0) "
+                       "FROM all_objects WHERE object_type IN ('TABLE', 'VIEW', 'SYNONYM') "
+                       "AND LOWER(object_name) = LOWER(?)",
+    },
+    {
+        .name = "PostgreSQL",
+        .quotes = "\"\"",
+        .find_tables = "SELECT nspname, relname, CAST(pg_table_is_visible(c.oid) AS integer) "
+                       "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+                       "WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND lower(relname::text) = lower(?)",
+    },
+    {.name = "MySQL", MYSQL_FAMILY},
+    {.name = "MariaDB", MYSQL_FAMILY},
+    {
+        .name = "SQLite",
+        .quotes = "``", /* It reads a misspelt name in double quotes as text. */
+        .find_tables = "SELECT 'main', name, 1 FROM sqlite_master "
+                       "WHERE type IN ('table', 'view') AND lower(name) = lower(?)",
+    },
+    {
+        .name = "",
+        .quotes = "\"\"",
+        .find_tables = "SELECT table_schema, table_name, CASE WHEN table_schema = CURRENT_SCHEMA THEN 1 ELSE 0 END "
+                       "FROM information_schema.tables WHERE LOWER(table_name) = LOWER(?)",
+    },
 };
 
 const LgDialect *lg_dialect_find(const char *dbms_name) {

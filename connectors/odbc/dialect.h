@@ -5,6 +5,8 @@
 typedef struct {
     const char *name; /* How the driver's SQL_DBMS_NAME begins. "" for standard SQL. */
     char quotes[3];   /* What opens and what closes an identifier. */
+    /* A query for the tables and views named ?, case aside: schema, name, and 1 if the name alone would find it. */
+    const char *find_tables;
 } LgDialect;
 
 /* Standard SQL if it knows no better. */

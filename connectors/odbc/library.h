@@ -6,7 +6,8 @@
 #include "common/library.h"
 
 /* clang-format off */
-#define LG_ODBC_READ_FUNCTIONS(F)
+#define LG_ODBC_READ_FUNCTIONS(F) \
+    F(SQL, BindCol) F(SQL, ColAttribute) F(SQL, DescribeCol) F(SQL, Fetch) F(SQL, GetData) F(SQL, NumResultCols)
 
 #define LG_ODBC_SESSION_FUNCTIONS(F) \
     F(SQL, AllocHandle) F(SQL, BindParameter) F(SQL, Cancel) F(SQL, Disconnect) F(SQL, DriverConnect) F(SQL, EndTran) \

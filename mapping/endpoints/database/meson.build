@@ -1,5 +1,5 @@
 if unixodbc.found()
-  mapping_sources += files('source.c')
+  mapping_sources += files('columns.c', 'source.c')
 
   mapping_sources += files('target.c')
 else
