@@ -33,7 +33,9 @@ LG_VECTORISED(pass_strides, (const uint8_t *text, size_t length, size_t *done), 
         Flags flaws = {0};
         for (size_t i = 0; i < STRIDE; i += sizeof flaws)
             flaws |= find_misplaced(text + *done + i);
-        if (memcmp(&flaws, &(Flags){0}, sizeof flaws) != 0)
+        uint64_t halves[2];
+        memcpy(halves, &flaws, sizeof halves);
+        if (halves[0] | halves[1])
             return;
     }
 }
@@ -58,15 +60,16 @@ static const char *find_by_character(const char *text, size_t length) {
 }
 
 const char *lg_utf8_find_invalid(const char *text, size_t length) {
-    size_t done = 0;
+    if (length <= STRIDE + LOOK_BACK)
+        return find_by_character(text, length);
     /* The first bytes have too few before them for a stride. */
-    const char *early = length > STRIDE + LOOK_BACK ? find_by_character(text, 2 * LOOK_BACK) : text;
-    if (!early || early >= text + LOOK_BACK) {
-        done = LOOK_BACK;
-        pass_strides((const uint8_t *)text, length, &done);
-        do /* Back to the start of the last character, which may be unfinished. */
-            done--;
-        while ((text[done] & 0xc0) == 0x80);
-    }
+    const char *early = find_by_character(text, (size_t)2 * LOOK_BACK);
+    if (early && early - text < LOOK_BACK)
+        return early;
+    size_t done = LOOK_BACK;
+    pass_strides((const uint8_t *)text, length, &done);
+    do /* Back to the start of the last character, which may be unfinished. */
+        done--;
+    while ((text[done] & 0xc0) == 0x80);
     return find_by_character(text + done, length - done);
 }
