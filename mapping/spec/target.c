@@ -189,7 +189,7 @@ LgTargetSpec *lg_target_spec_read(const LgYaml *node, const LgReach *reach, cons
                                                                                   : &lg_database_target;
     g_autoptr(LgTargetSpec) spec = g_malloc0(MAX(kind ? kind->spec_size : 0, sizeof *spec));
     *spec = (LgTargetSpec){.place.location = location,
-                           .block_size = 4 * LG_MIB,
+                           .block_size = 8 * LG_MIB,
                            .concurrency = 10,
                            .service = kind,
                            .node = node,
