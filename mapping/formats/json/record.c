@@ -1,6 +1,6 @@
 #include "mapping/formats/json/record.h"
 
-#include "mapping/formats/text/plain_number.h"
+#include "mapping/formats/text/likeness.h"
 
 enum { WAY_SKIP = LG_JSON_STRUCT + 1, WAY_CELL, FEW_KEYS = 16 };
 
@@ -134,6 +134,8 @@ static const char *read_any_fraction(const Builder *builder, const char *at, voi
     if (!end)
         return NULL;
     LgView text = {at, end - at};
+    if (builder->shape->by_likeness && !number.floating && lg_likeness(text) == LG_UNLIKE_DOUBLE)
+        return NULL;
     if (builder->way == LG_JSON_DOUBLE)
         return lg_json_to_double(number, text, slot) ? end : NULL;
     return to_decimal(builder->shape->type, number, text, slot) ? end : NULL;
@@ -141,7 +143,7 @@ static const char *read_any_fraction(const Builder *builder, const char *at, voi
 
 static inline bool read_plain(const Builder *builder, const char *at, const LgPlainNumber *plain, void *slot) {
     if (builder->way == LG_JSON_DOUBLE)
-        return lg_plain_to_double(plain, slot);
+        return builder->shape->by_likeness ? lg_plain_to_like_double(plain, slot) : lg_plain_to_double(plain, slot);
     LgJsonNumber number = {lg_plain_digits(plain), plain->n_whole, plain->n_places, plain->negative,
                            plain->has_exponent};
     return to_decimal(builder->shape->type, number, (LgView){at, plain->end - at}, slot);

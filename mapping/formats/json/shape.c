@@ -1,6 +1,6 @@
 #include "mapping/formats/json/shape.h"
 
-#include "mapping/formats/text/plain_number.h"
+#include "mapping/formats/text/likeness.h"
 
 enum {
     SEEN_BOOLEAN = 1 << 0,
@@ -78,6 +78,7 @@ static void make_map(LgJsonShape *shape) {
 
 static void merge(LgJsonShape *shape, const LgJsonShape *other, size_t most_members) {
     shape->seen |= other->seen;
+    shape->likeness |= other->likeness;
     shape->n_whole = MAX(shape->n_whole, other->n_whole);
     shape->n_places = MAX(shape->n_places, other->n_places);
     shape->n_objects += other->n_objects;
@@ -161,6 +162,7 @@ static const char *survey_number(LgJsonShape *shape, const char *at) {
     if (lg_plain_scan(at, SIZE_MAX, '.', &plain) && lg_plain_fits_double(&plain)) {
         shape->seen |= SEEN_NUMBER | (plain.n_places ? SEEN_PAST_INT64 : 0) |
                        (plain.has_exponent ? SEEN_FLOATING | SEEN_PAST_INT64 : 0);
+        shape->likeness |= plain.has_exponent ? 0 : lg_plain_likeness(&plain);
         count_digits(shape, plain.whole, plain.n_whole, plain.n_places);
         return plain.end;
     }
@@ -173,6 +175,7 @@ static const char *survey_number(LgJsonShape *shape, const char *at) {
     if ((number.floating || number.n_whole + number.n_places > DBL_DIG) &&
         !lg_json_to_double(number, (LgView){at, end - at}, &real))
         shape->seen |= SEEN_PAST_DOUBLE;
+    shape->likeness |= number.floating ? 0 : lg_likeness((LgView){at, end - at});
     count_digits(shape, at + number.negative, number.n_whole, number.n_places);
     return end;
 }
@@ -213,9 +216,10 @@ static void choose(LgJsonShape *shape, LgJsonWay way, LgType type) {
 static void choose_number(LgJsonShape *shape) {
     unsigned n_digits = shape->n_whole + shape->n_places;
     uint8_t precision = n_digits <= LG_MAX_NARROW_PRECISION - 2 ? LG_MAX_NARROW_PRECISION : LG_MAX_PRECISION;
+    shape->by_likeness = !(shape->seen & SEEN_FLOATING) && shape->likeness == LG_LIKE_DOUBLE;
     if (!(shape->seen & SEEN_PAST_INT64))
         choose(shape, LG_JSON_INT64, (LgType){LG_INT64});
-    else if (!(shape->seen & SEEN_FLOATING) && n_digits <= LG_MAX_PRECISION)
+    else if (!(shape->seen & SEEN_FLOATING) && !shape->by_likeness && n_digits <= LG_MAX_PRECISION)
         choose(shape, LG_JSON_DECIMAL, (LgType){LG_DECIMAL, precision, shape->n_places});
     else if (!(shape->seen & SEEN_PAST_DOUBLE))
         choose(shape, LG_JSON_DOUBLE, (LgType){LG_DOUBLE});

@@ -22,7 +22,7 @@ struct LgJsonShape {
     LgView key;     /* Of a member. Owned, and padded. */
     bool plain_key; /* It needs no escapes. */
     uint64_t first; /* Where that key was first seen, which orders the members. */
-    unsigned seen, n_whole, n_places;
+    unsigned seen, n_whole, n_places, likeness;
     uint64_t n_objects, n_keys;
     GPtrArray *members; /* LgJsonShape. NULL if no object has been seen, or once `any_member` stands for them all. */
     GHashTable *by_key;
@@ -32,7 +32,8 @@ struct LgJsonShape {
     /* Set by lg_json_shape_choose_types(). */
     LgJsonWay way;
     LgType type;
-    size_t n_fields; /* Itself and all below it. */
+    bool by_likeness; /* It is of doubles only because its numbers look so, which each must bear out. */
+    size_t n_fields;  /* Itself and all below it. */
 };
 
 /* One thread's look at records. */

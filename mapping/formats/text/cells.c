@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "mapping/formats/csv/scan.h"
+#include "mapping/formats/text/likeness.h"
 #include "mapping/formats/text/quick_cells.h"
 
 #define MOST_SHOWN 60
@@ -39,9 +40,15 @@ static bool read_exact(const LgFieldReading *reading, LgView cell, void *out) {
     return !is_integer || (value <= lg_greatest_integer(type) && value >= -lg_greatest_integer(type) - 1);
 }
 
+static bool is_unlike_double(const LgNumeral *numeral) {
+    if (numeral->is_word || numeral->has_exponent)
+        return numeral->bare_exponent;
+    return lg_likeness((LgView){numeral->plain, numeral->length}) == LG_UNLIKE_DOUBLE;
+}
+
 static bool read_floating(const LgFieldReading *reading, LgView cell, double *out) {
     LgNumeral numeral;
-    if (!read_numeral(reading, cell, &numeral))
+    if (!read_numeral(reading, cell, &numeral) || (reading->by_likeness && is_unlike_double(&numeral)))
         return false;
     if (!(reading->declaration ? lg_parse_double(numeral.plain, numeral.length, out)
                                : lg_numeral_to_double(&numeral, out)))

@@ -13,7 +13,8 @@ typedef struct {
     LgType type;
     bool expects_nothing; /* Text, only because no value has been seen. */
     char point;
-    bool grouped; /* Its numbers may have thousands marks. */
+    bool grouped;     /* Its numbers may have thousands marks. */
+    bool by_likeness; /* It is of doubles only because its numbers look so, which each must bear out. */
     unsigned date_spelling;
 } LgFieldReading;
 

@@ -2,7 +2,7 @@
 
 #include "mapping/column/cpu.h"
 #include "mapping/formats/csv/scan.h"
-#include "mapping/formats/text/plain_number.h"
+#include "mapping/formats/text/likeness.h"
 
 static unsigned allowed_ways(const LgSpellings *spellings) {
     unsigned ways = LG_WAY_BOOLEAN | LG_WAY_TIME | LG_WAY_ISO;
@@ -27,7 +27,7 @@ LgEvidence lg_evidence_new(const LgFieldReading *reading, bool infers_types) {
 
 static void merge_numbers(LgNumberEvidence *evidence, LgNumberEvidence other) {
     *evidence = (LgNumberEvidence){evidence->seen | other.seen, MAX(evidence->n_whole, other.n_whole),
-                                   MAX(evidence->n_places, other.n_places)};
+                                   MAX(evidence->n_places, other.n_places), evidence->likeness | other.likeness};
 }
 
 static LgNumberEvidence describe(const LgNumeral *numeral) {
@@ -42,7 +42,9 @@ static LgNumberEvidence describe(const LgNumeral *numeral) {
         seen |= LG_SEEN_PAST_INT64;
     if (!lg_numeral_to_double(numeral, &floating))
         seen |= LG_SEEN_PAST_DOUBLE;
-    return (LgNumberEvidence){seen, numeral->n_whole, numeral->n_places};
+    bool is_fixed = !numeral->is_word && !numeral->has_exponent;
+    return (LgNumberEvidence){seen, numeral->n_whole, numeral->n_places,
+                              is_fixed ? lg_likeness((LgView){numeral->plain, numeral->length}) : 0};
 }
 
 static unsigned try_numbers(LgEvidence *evidence, const LgFieldReading *reading, unsigned ways, LgView cell,
@@ -117,7 +119,8 @@ LG_VECTORISED(pass_plain_numbers, (LgEvidence * evidence, const LgView *cells, s
                                lg_plain_fits_double(&number) && number.n_places <= most_places;
          row++) {
         unsigned seen = LG_SEEN_DIGITS | (number.has_exponent ? LG_SEEN_FLOATING | LG_SEEN_PAST_INT64 : 0);
-        merge_numbers(&found, (LgNumberEvidence){seen, number.n_whole, number.n_places});
+        merge_numbers(&found, (LgNumberEvidence){seen, number.n_whole, number.n_places,
+                                                 number.has_exponent ? 0 : lg_plain_likeness(&number)});
         shortest = MIN(shortest, cells[row].length);
         longest = MAX(longest, cells[row].length);
     }

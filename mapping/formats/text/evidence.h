@@ -29,6 +29,7 @@ enum {
 
 typedef struct {
     unsigned seen, n_whole, n_places; /* The most digits. */
+    unsigned likeness;                /* See likeness.h. */
 } LgNumberEvidence;
 
 typedef struct {

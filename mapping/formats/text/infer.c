@@ -1,5 +1,7 @@
 #include "mapping/formats/text/infer.h"
 
+#include "mapping/formats/text/likeness.h"
+
 #define DAY_OR_MONTH_FIRST (LG_WAY_DAY_FIRST | LG_WAY_MONTH_FIRST)
 #define SEEN_GROUPS (LG_SEEN_COMMA_GROUPS | LG_SEEN_OTHER_GROUPS)
 #define SPARE_DIGITS 2 /* Room for larger values than the sample had. */
@@ -38,7 +40,11 @@ static LgType number_type(const LgEvidence *evidence, LgNumberEvidence numbers, 
         return text;
     if (numbers.seen & LG_SEEN_FLOATING)
         return numbers.seen & LG_SEEN_PAST_DOUBLE ? text : (LgType){LG_DOUBLE};
-    if (numbers.seen & LG_SEEN_BARE_EXPONENT || n_digits > LG_MAX_PRECISION)
+    if (numbers.seen & LG_SEEN_BARE_EXPONENT)
+        return text;
+    if (numbers.likeness == LG_LIKE_DOUBLE)
+        return (LgType){LG_DOUBLE};
+    if (n_digits > LG_MAX_PRECISION)
         return text;
     /* All alike, 912 345 678 and 192.168.100.200 are not amounts. */
     if (numbers.seen & LG_SEEN_OTHER_GROUPS && !numbers.n_places && !spellings->knows_group &&
@@ -56,6 +62,7 @@ static LgType choose_number(LgTextField *field, unsigned habits, LgInferenceScop
     field->ambiguous = ways == LG_WAYS_NUMBER;
     field->reading.point = ways == LG_WAY_COMMA ? ',' : '.';
     field->reading.grouped |= (numbers.seen & SEEN_GROUPS) != 0;
+    field->reading.by_likeness = !field->reading.declaration && !(numbers.seen & LG_SEEN_FLOATING);
     return number_type(&field->evidence, numbers, field->reading.spellings);
 }
 

@@ -1,7 +1,7 @@
 #include "mapping/formats/text/quick_cells.h"
 
 #include "mapping/column/cpu.h"
-#include "mapping/formats/text/plain_number.h"
+#include "mapping/formats/text/likeness.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -54,6 +54,11 @@ INLINE bool read_wide(Form form, LgView cell, void *out) {
 INLINE bool read_double(Form form, LgView cell, void *out) {
     LgPlainNumber number;
     return lg_plain_cell(cell, form.point, &number) && lg_plain_to_double(&number, out);
+}
+
+INLINE bool read_like_double(Form form, LgView cell, void *out) {
+    LgPlainNumber number;
+    return lg_plain_cell(cell, form.point, &number) && lg_plain_to_like_double(&number, out);
 }
 
 INLINE bool read_date(Form form, LgView cell, void *out) {
@@ -139,6 +144,8 @@ LG_VECTORISED(read_column, (const LgFieldReading *reading, LgColumn *column, siz
     const bool is_iso = reading->date_spelling == LG_DATES_ISO;
     if (lg_type_is_integer(type) || type.id == LG_DECIMAL)
         read_exact(form, type, column, n_rows, left);
+    else if (type.id == LG_DOUBLE && reading->by_likeness)
+        read_all(read_like_double, form, sizeof(double), column, n_rows, left);
     else if (type.id == LG_DOUBLE)
         read_all(read_double, form, sizeof(double), column, n_rows, left);
     else if (type.id == LG_DATE && is_iso)

@@ -182,6 +182,7 @@ bool lg_spelt_number(const LgSpellings *spellings, char point, LgView cell, LgNu
     if ((take(&rest, "e") || take(&rest, "E")) && !copy_exponent(&rest, out))
         return false;
     out->is_code |= (plus || ledger) && !out->n_places;
+    out->plain[out->length] = '\0';
     return rest.at == rest.end && out->n_whole + out->n_places > 0;
 }
 

@@ -38,7 +38,7 @@ bool lg_spelt_moment(const LgSpellings *spellings, unsigned spelling, LgView cel
 bool lg_moment_to_utc(const LgSpellings *spellings, LgMoment moment, int64_t *micros);
 
 typedef struct {
-    char plain[400]; /* As mapping/text/parse.h reads it. Has room for any double. */
+    char plain[400]; /* As mapping/text/parse.h reads it, and then a NUL. Has room for any double. */
     unsigned length;
     unsigned n_whole, n_places, n_significant; /* Digits. */
     char group;                                /* The mark between its thousands, or 0. */
