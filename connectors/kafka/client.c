@@ -3,6 +3,7 @@
 #include <syslog.h>
 
 #include "common/log.h"
+#include "connectors/kafka/registry.h"
 
 /* A wait cannot be cancelled, so it is made in pieces. They grow, to let a distant broker answer. */
 enum { FIRST_WAIT_MS = 250, LONGEST_WAIT_MS = 4000 };
@@ -165,7 +166,10 @@ gboolean lg_kafka_count_partitions(LgKafka *kafka, const char *topic, int32_t *c
 gboolean lg_kafka_probe(const LgConnection *connection, GError **error) {
     g_autoptr(LgKafka) kafka = lg_kafka_open(connection, &(LgKafkaOptions){RD_KAFKA_CONSUMER}, error);
     int32_t unused;
-    return kafka && ask(kafka, NULL, "cannot reach the brokers", &unused, error);
+    if (!kafka || !ask(kafka, NULL, "cannot reach the brokers", &unused, error))
+        return FALSE;
+    g_autoptr(LgRegistry) registry = connection->kafka.registry.url ? lg_registry_new(connection, NULL) : NULL;
+    return !registry || lg_registry_probe(registry, error);
 }
 
 void lg_kafka_free(LgKafka *kafka) {

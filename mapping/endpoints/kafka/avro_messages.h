@@ -21,8 +21,8 @@ LgSchema *lg_avro_messages_settle(LgAvroMessages *messages, LgNameMode names);
 /* Decodes the first of `count` values, at least one and at most LG_BATCH_ROWS, into a batch without origins: call again
  * for those past its `n_rows`. Each value is followed by LG_PADDING readable bytes, and the batch borrows from it. One
  * whose `null` is set gives NULL in every field, and a bad one a row error. `needs` has an entry for each field.
- * Stops the context if the registry fails, and with LG_ERROR_WIDEN if a schema first met here does not fit the fields:
- * settle them again, and start again. */
+ * Stops the context, giving no rows, if the registry fails, and with LG_ERROR_WIDEN if a schema first met here does not
+ * fit the fields: settle them again, and start again. */
 LgBatch lg_avro_messages_decode(LgAvroMessages *messages, const LgView *values, size_t count, const LgNeed *needs,
                                 LgContext *context);
 

@@ -115,3 +115,40 @@ bool lg_avro_encode(const LgSchema *schema, LgContext *context, const LgBatch *b
     }
     return !fault;
 }
+
+void lg_avro_put_long(int64_t value, LgBuffer *out) {
+    char *end = put_long(lg_buffer_reserve(out, LONGEST_SCALAR), value);
+    out->length = end - out->data;
+}
+
+bool lg_avro_put_null(const LgAvroNode *node, LgBuffer *out) {
+    if (!node->n_branches || node->null_branch < 0)
+        return node->kind == LG_AVRO_NULL;
+    lg_avro_put_long(node->null_branch, out);
+    return true;
+}
+
+bool lg_avro_put_bytes(const LgAvroNode *node, const char *bytes, size_t length, LgBuffer *out) {
+    if (!node->is_fixed)
+        lg_avro_put_long((int64_t)length, out);
+    lg_buffer_append(out, bytes, length);
+    return !node->is_fixed || length == node->size;
+}
+
+bool lg_avro_put_symbol(const LgAvroNode *node, LgView symbol, LgBuffer *out) {
+    for (uint32_t i = 0; i < node->size; i++)
+        if (node->symbols[i].length == symbol.length && !memcmp(node->symbols[i].data, symbol.data, symbol.length)) {
+            lg_avro_put_long(i, out);
+            return true;
+        }
+    return false;
+}
+
+void lg_avro_put_branch(const LgAvroNode *node, size_t position, LgBuffer *out) {
+    if (node->n_branches)
+        lg_avro_put_long((int64_t)position + (node->null_branch >= 0 && position >= (size_t)node->null_branch), out);
+}
+
+void lg_avro_put_plain(const LgColumn *column, size_t entry, LgBuffer *out) {
+    put(column, entry, true, out);
+}

@@ -172,12 +172,6 @@ LgReader *lg_avro_reader_open(const LgReadRequest *request, GError **error) {
         free_reader(&reader->base);
         return NULL;
     }
-    const LgMembers *fields = reader->program->nodes->type.members;
-    g_autofree const char **names = g_new(const char *, fields->count);
-    for (size_t i = 0; i < fields->count; i++)
-        names[i] = fields->items[i].name;
-    reader->base.schema = lg_names_to_schema(names, fields->count, request->names);
-    for (size_t i = 0; i < fields->count; i++)
-        reader->base.schema->fields[i].type = fields->items[i].type;
+    reader->base.schema = lg_avro_fields_of(reader->program->nodes->type, request->names);
     return &reader->base;
 }

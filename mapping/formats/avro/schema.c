@@ -112,8 +112,10 @@ static gboolean compile_fields(Compiler *compiler, const json_t *record, const c
         const char *name = text_of(field, LG_AVRO_ORIGINAL_NAME) ?: text_of(field, "name");
         if (!name)
             return ill_formed(compiler, "has a field without a name");
+        guint first = compiler->nodes->len;
         if (!compile_member(compiler, json_object_get(field, "type"), space, name))
             return FALSE;
+        node_at(compiler, first)->preset = json_object_get(field, "default");
     }
     return TRUE;
 }
@@ -257,34 +259,62 @@ static gboolean compile(Compiler *compiler, const json_t *json, const char *spac
 }
 
 static gboolean compile_root(Compiler *compiler, const json_t *json) {
+    guint first = compiler->nodes->len;
     if (g_strcmp0(text_of(json, "type"), "record") == 0)
         return compile(compiler, json, "");
     return add(compiler, (LgAvroNode){LG_AVRO_RECORD}) && compile_member(compiler, json, "", "value") &&
-           close_nested(compiler, 0, LG_STRUCT);
+           close_nested(compiler, first, LG_STRUCT);
 }
 
-LgAvroSchema *lg_avro_schema_parse(const char *json, size_t length, GError **error) {
+static gboolean compile_text(Compiler *compiler, json_t *documents, const char *json, size_t length) {
     json_error_t fault;
     /* The default of a bytes field may well hold NULs. */
-    json_auto_t *root = json_loadb(json, length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
+    json_t *root = json_loadb(json, length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
     if (!root) {
         g_autofree char *reason = g_utf8_make_valid(fault.text, -1);
-        g_set_error(error, LG_ERROR, LG_ERROR_DATA, "the Avro schema is not JSON: %s", reason);
-        return NULL;
+        return ill_formed(compiler, "is not JSON: %s", reason);
     }
+    json_array_append_new(documents, root);
+    return compile_root(compiler, root);
+}
+
+LgAvroSchema *lg_avro_schema_parse_with(const GPtrArray *references, const char *json, size_t length, GError **error) {
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
     Compiler compiler = {g_array_new(FALSE, FALSE, sizeof(LgAvroNode)), named, g_ptr_array_new_with_free_func(g_free),
                          .error = error};
-    gboolean compiled = compile_root(&compiler, root);
+    json_t *documents = json_array();
+    gboolean compiled = TRUE;
+    for (guint i = 0; compiled && references && i < references->len; i++)
+        compiled = compile_text(&compiler, documents, references->pdata[i], strlen(references->pdata[i]));
+    guint n_referred = compiler.nodes->len;
+    compiled = compiled && compile_text(&compiler, documents, json, length);
+    if (n_referred)
+        g_array_remove_range(compiler.nodes, 0, n_referred);
     for (guint i = 0; i < compiler.nodes->len; i++)
         node_at(&compiler, i)->width = lg_type_width(node_at(&compiler, i)->type);
     g_autoptr(LgAvroSchema) schema = g_new(LgAvroSchema, 1);
-    *schema = (LgAvroSchema){(void *)g_array_free(compiler.nodes, FALSE), compiler.memory};
+    *schema = (LgAvroSchema){(void *)g_array_free(compiler.nodes, FALSE), compiler.memory, documents};
     return compiled ? g_steal_pointer(&schema) : NULL;
+}
+
+LgAvroSchema *lg_avro_schema_parse(const char *json, size_t length, GError **error) {
+    return lg_avro_schema_parse_with(NULL, json, length, error);
+}
+
+LgSchema *lg_avro_fields_of(LgType type, LgNameMode names) {
+    const LgMembers *members = type.members;
+    g_autofree const char **given = g_new(const char *, members->count);
+    for (size_t i = 0; i < members->count; i++)
+        given[i] = members->items[i].name;
+    LgSchema *fields = lg_names_to_schema(given, members->count, names);
+    for (size_t i = 0; i < members->count; i++)
+        fields->fields[i].type = members->items[i].type;
+    return fields;
 }
 
 void lg_avro_schema_free(LgAvroSchema *schema) {
     g_ptr_array_unref(schema->memory);
+    json_decref(schema->documents);
     g_free(schema->nodes);
     g_free(schema);
 }

@@ -1,7 +1,10 @@
 /* An Avro schema, compiled to a flat program: one node for each column, each followed by those of its members.
  * Threads: any, once compiled. */
 #pragma once
-#include "mapping/column/type.h"
+#include <jansson.h>
+
+#include "mapping/column/schema.h"
+#include "mapping/spec/names.h"
 
 /* The property of a field that holds its name, where Avro does not allow that name. */
 #define LG_AVRO_ORIGINAL_NAME "lakegate.name"
@@ -40,15 +43,25 @@ typedef struct {
     const LgView *symbols;
     const char *name;
     LgType type;
+    const json_t *preset; /* A field's default, or NULL. */
 } LgAvroNode;
 
 typedef struct {
     LgAvroNode *nodes; /* The first is a record, whose members are the fields. Any other root is its field "value". */
     GPtrArray *memory; /* Private. */
+    json_t *documents; /* Private. */
 } LgAvroSchema;
 
 /* LG_ERROR_DATA for a schema that is ill formed, recursive or past the limits. */
 LgAvroSchema *lg_avro_schema_parse(const char *json, size_t length, GError **error);
+
+/* The same for one that uses the types of other schemas, whose texts are `references`, each after those that it uses.
+ */
+LgAvroSchema *lg_avro_schema_parse_with(const GPtrArray *references, const char *json, size_t length, GError **error);
+
+/* The members of a record's type as fields. */
+LgSchema *lg_avro_fields_of(LgType type, LgNameMode names);
+
 void lg_avro_schema_free(LgAvroSchema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgAvroSchema, lg_avro_schema_free)
 

@@ -82,10 +82,14 @@ static json_t *type_to_json(Printer *printer, LgType type) {
                              : record_to_json(printer, members, type.members->count);
 }
 
+char *lg_avro_record_print(const LgMembers *members, GPtrArray *renamed) {
+    json_auto_t *json = record_to_json(&(Printer){renamed}, members->items, members->count);
+    return json_dumps(json, JSON_COMPACT);
+}
+
 char *lg_avro_schema_print(const LgSchema *schema, GPtrArray *renamed) {
     g_autofree LgMember *members = g_new(LgMember, schema->count);
     for (size_t i = 0; i < schema->count; i++)
         members[i] = (LgMember){schema->fields[i].name, schema->fields[i].type};
-    json_auto_t *json = record_to_json(&(Printer){renamed}, members, schema->count);
-    return json_dumps(json, JSON_COMPACT);
+    return lg_avro_record_print(lg_type_struct(members, schema->count).members, renamed);
 }
