@@ -13,7 +13,10 @@
     F(rd_kafka_, metadata) F(rd_kafka_, metadata_destroy) F(rd_kafka_, new) F(rd_kafka_, opaque) \
     F(rd_kafka_, topic_destroy) F(rd_kafka_, topic_new)
 
-#define LG_KAFKA_PRODUCER_FUNCTIONS(F)
+#define LG_KAFKA_PRODUCER_FUNCTIONS(F) \
+    F(rd_kafka_, conf_set_dr_msg_cb) F(rd_kafka_, flush) F(rd_kafka_, header_add) F(rd_kafka_, headers_destroy) \
+    F(rd_kafka_, headers_new) F(rd_kafka_, message_status) F(rd_kafka_, poll) F(rd_kafka_, producev) \
+    F(rd_kafka_, purge) F(rd_kafka_, topic_name)
 /* clang-format on */
 
 #define LG_KAFKA_FUNCTIONS(F) LG_KAFKA_CLIENT_FUNCTIONS(F) LG_KAFKA_CONSUMER_FUNCTIONS(F) LG_KAFKA_PRODUCER_FUNCTIONS(F)

@@ -15,6 +15,10 @@ typedef struct {
     const char *(*fate)(const LgTarget *self);          /* "will be created" and so on. */
     void (*free)(LgTarget *self);                       /* The kind's own members. */
     void (*remark)(const LgTarget *self, FILE *out);    /* More lines for `check`. May be NULL. */
+
+    /* For rows that cannot be taken back, once the run has failed: stops sending, and leaves in `n_rows` and `n_bytes`
+     * what was stored. NULL for other kinds. */
+    void (*abandon)(LgTarget *self);
 } LgTargetOps;
 
 /* First member of every kind's own struct. */

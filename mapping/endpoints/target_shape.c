@@ -56,7 +56,7 @@ static gboolean add_column(Draft *draft, const LgYaml *name_node, const LgYaml *
         lg_yaml_prefix_error(type_node, error);
         return FALSE;
     }
-    if (source >= 0 || !shape->spec->place.format->is_flat)
+    if (source >= 0 || shape->spec->service || !shape->spec->place.format->is_flat)
         add_feed(draft, name, name_node->text, source, type, type_node ? type_node : name_node);
     return TRUE;
 }
@@ -239,6 +239,19 @@ LgShape *lg_shape_new(const LgTargetSpec *spec, const LgSchema *incoming, const 
         !settle(&draft, stored, shape->stored, error) || !settle(&draft, draft.keys, shape->keys, error))
         return NULL;
     return g_steal_pointer(&shape);
+}
+
+gboolean lg_shape_add_key(LgShape *shape, const LgYaml *name, LgType (*choose)(LgType own), GError **error) {
+    if (!lg_yaml_expect(name, LG_YAML_SCALAR, "a field's name", error))
+        return FALSE;
+    gssize source = find(shape->incoming, name, error);
+    if (source < 0)
+        return FALSE;
+    const LgField *field = &shape->incoming->fields[source];
+    LgFeed *feed = g_new(LgFeed, 1);
+    *feed = (LgFeed){source, g_strdup(field->name), choose(field->type), .node = name, .position = shape->feeds->len};
+    g_ptr_array_add(shape->feeds, feed);
+    return plan_cast(shape, feed, error);
 }
 
 gboolean lg_shape_recast(LgShape *shape, const LgSchema *columns, const LgFeed *const *feeds, GError **error) {

@@ -17,6 +17,14 @@ typedef struct {
  * Borrows `spec` and `incoming`. */
 LgShape *lg_shape_new(const LgTargetSpec *spec, const LgSchema *incoming, const LgSchema *established, GError **error);
 
+/* Adds the incoming field `name` to shaped batches, after the columns and the other keys, in the type that `choose`
+ * gives for its own. One field may be added twice, so it is not listed in `keys`. */
+gboolean lg_shape_add_key(LgShape *shape, const LgYaml *name, LgType (*choose)(LgType own), GError **error);
+
+static inline size_t lg_shape_n_keys(const LgShape *shape) {
+    return shape->feeds->len - shape->stored->count;
+}
+
 /* Gives `target` its schema, its needs, and a writer that hands shaped batches to `next`, which it borrows. */
 void lg_shape_connect(const LgShape *shape, LgTarget *target, LgWriter *next, LgSink *sink);
 

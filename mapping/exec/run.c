@@ -87,13 +87,29 @@ static gboolean finish_endpoints(const LgPlan *plan, LgPublication *publication,
     return TRUE;
 }
 
+/* Of a failed run, only the rows that cannot be taken back were written. */
+static void count_kept(Progress *progress, bool adds_outputs) {
+    progress->counts.rows_written = progress->counts.bytes_written = 0;
+    for (guint i = 0; i < progress->plan->nodes->len; i++) {
+        LgTarget *target = ((LgPlanNode *)progress->plan->nodes->pdata[i])->target;
+        if (!target || !target->ops->abandon)
+            continue;
+        target->ops->abandon(target);
+        progress->counts.rows_written += target->n_rows;
+        progress->counts.bytes_written += target->n_bytes;
+        if (adds_outputs && target->n_rows)
+            lg_status_add_output(progress->status, target->location.shown, target->n_rows, target->n_bytes);
+    }
+}
+
 static gboolean write_and_publish(LgPlan *plan, LgRejects *rejects, Progress *progress, GError **error) {
     g_autoptr(LgPublication) publication = lg_publication_new(plan->session);
     LgPass pass = {plan, rejects, .done = count_slice, .data = progress};
     gboolean published = lg_plan_open_targets(plan, publication, error) && lg_plan_start(plan, error) &&
                          lg_schedule_run(plan, pass, error) && finish_endpoints(plan, publication, error) &&
                          lg_rejects_sync(rejects, error) && lg_check_cancel(plan->session->cancel, error);
-    if (published) {
+    bool is_written = published; /* Then the publication lists the outputs. */
+    if (is_written) {
         /* A crash from here on may be rolled forward, and the status should then be right. */
         count_bytes_written(progress);
         progress->counts.bytes_read = progress->counts.bytes_total;
@@ -105,6 +121,8 @@ static gboolean write_and_publish(LgPlan *plan, LgRejects *rejects, Progress *pr
         if (node->source)
             lg_source_published(node->source);
     }
+    if (!published)
+        count_kept(progress, !is_written);
     lg_plan_close_targets(plan);
     return published;
 }
@@ -122,10 +140,8 @@ static gboolean run_plan(LgPlan *plan, void *status, GError **error) {
     lg_status_set_counts(status, progress.counts);
 
     g_autoptr(GError) failure = NULL;
-    if (!lg_rejects_open(&rejects, plan, &failure) || !write_and_publish(plan, &rejects, &progress, &failure)) {
-        progress.counts.rows_written = progress.counts.bytes_written = 0;
+    if (!lg_rejects_open(&rejects, plan, &failure) || !write_and_publish(plan, &rejects, &progress, &failure))
         lg_saved_discard(plan->session->saved);
-    }
     progress.counts.rows_rejected = rejects.count;
     lg_status_set_counts(status, progress.counts);
     if (!lg_plan_will_retry(plan, failure))

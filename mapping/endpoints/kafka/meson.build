@@ -1,7 +1,8 @@
 if rdkafka.found()
   mapping_sources += files('source.c')
 
-  mapping_sources += files('avro_fit.c', 'avro_messages.c', 'avro_spec.c', 'avro_versions.c', 'target.c')
+  mapping_sources += files('avro_fit.c', 'avro_messages.c', 'avro_spec.c', 'avro_versions.c')
+  mapping_sources += files('target.c', 'target_envelope.c', 'target_value.c')
 else
   mapping_sources += files('absent.c')
 endif

@@ -9,6 +9,9 @@
 char *lg_avro_schema_print(const LgSchema *schema, GPtrArray *renamed);
 char *lg_avro_record_print(const LgMembers *members, GPtrArray *renamed);
 
+/* Warns of each of those names or, if names are to be kept, refuses the first. */
+gboolean lg_avro_report_renamed(const GPtrArray *renamed, bool keeps_names, GError **error);
+
 /* Appends one row of a batch whose columns are LG_FLAT. A value that Avro cannot hold stops the context. */
 bool lg_avro_encode(const LgSchema *schema, LgContext *context, const LgBatch *batch, size_t row, LgBuffer *out);
 

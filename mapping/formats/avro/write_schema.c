@@ -1,3 +1,4 @@
+#include "common/log.h"
 #include "mapping/formats/avro/encode.h"
 #include "mapping/formats/avro/logical.h"
 
@@ -92,4 +93,16 @@ char *lg_avro_schema_print(const LgSchema *schema, GPtrArray *renamed) {
     for (size_t i = 0; i < schema->count; i++)
         members[i] = (LgMember){schema->fields[i].name, schema->fields[i].type};
     return lg_avro_record_print(lg_type_struct(members, schema->count).members, renamed);
+}
+
+gboolean lg_avro_report_renamed(const GPtrArray *renamed, bool keeps_names, GError **error) {
+    if (renamed->len && keeps_names)
+        return lg_fail(error, LG_ERROR_USAGE,
+                       "field \"%s\": an Avro name has only A to Z, a to z, digits and _, and no digit first\n"
+                       "  rename the field, or leave out field_names: keep to have it written as %s",
+                       (char *)renamed->pdata[0], (char *)renamed->pdata[1]);
+    for (guint i = 0; i < renamed->len; i += 2)
+        lg_log(LG_LOG_WARNING, "Avro does not allow the name \"%s\"; the field is written as %s",
+               (char *)renamed->pdata[i], (char *)renamed->pdata[i + 1]);
+    return TRUE;
 }

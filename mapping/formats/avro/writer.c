@@ -1,7 +1,6 @@
 /* Writes an Avro container file. A slice becomes whole blocks, on its worker. */
 #include "mapping/formats/avro/avro.h"
 
-#include "common/log.h"
 #include "mapping/formats/avro/container.h"
 #include "mapping/formats/avro/encode.h"
 #include "mapping/formats/decompress.h"
@@ -112,12 +111,7 @@ static gboolean check_request(const LgWriteRequest *request, LgCodec codec, cons
         return lg_fail(error, LG_ERROR_USAGE,
                        "Avro has no compression %s; use snappy, deflate, zstd, bzip2, xz or none",
                        lg_codec_names[codec]);
-    if (renamed->len && request->keeps_names)
-        return lg_fail(error, LG_ERROR_USAGE,
-                       "field \"%s\": an Avro name has only A to Z, a to z, digits and _, and no digit first\n"
-                       "  rename the field, or leave out field_names: keep to have it written as %s",
-                       (char *)renamed->pdata[0], (char *)renamed->pdata[1]);
-    return TRUE;
+    return lg_avro_report_renamed(renamed, request->keeps_names, error);
 }
 
 LgWriter *lg_avro_writer_open(const LgWriteRequest *request, GError **error) {
@@ -128,9 +122,6 @@ LgWriter *lg_avro_writer_open(const LgWriteRequest *request, GError **error) {
     g_autofree char *json = lg_avro_schema_print(request->schema, renamed);
     if (!check_request(request, codec, renamed, error))
         return NULL;
-    for (guint i = 0; i < renamed->len; i += 2)
-        lg_log(LG_LOG_WARNING, "Avro does not allow the name \"%s\"; the field is written as %s",
-               (char *)renamed->pdata[i], (char *)renamed->pdata[i + 1]);
 
     Writer *writer = g_new(Writer, 1);
     *writer = (Writer){{&ops, LG_NEED_VALUES}, request->schema, {codec}, {.pool = request->pool}};
