@@ -29,6 +29,9 @@ static const char *const migrations[] = {
     "ALTER TABLE actions ADD version INTEGER;"
     "ALTER TABLE actions ADD body TEXT;"
     "CREATE TABLE identity AS SELECT lower(hex(randomblob(16))) AS id",
+
+    /* No table changes, but a reader of schema 3 would misread the kinds of action `transaction` and `sent`. */
+    "",
 };
 
 struct LgDatabase {

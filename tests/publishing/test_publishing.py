@@ -220,11 +220,12 @@ def test_random_kills_copy_each_file_once(lakegate, lake):
 
 
 @pytest.mark.parametrize("lake", ["local"], indirect=True)
-def test_a_journal_of_schema_2_opens_whole(lakegate, lake):
+@pytest.mark.parametrize("schema", [2, 3])
+def test_a_journal_of_an_older_schema_opens_whole(lakegate, lake, schema):
     """The sample holds a saved value, a ledger, and a run that died with one file of two in place."""
     (lakegate.state_dir / "jobs/spec/1").mkdir(parents=True)
     with contextlib.closing(sqlite3.connect(lakegate.state_dir / "journal.db")) as journal:
-        journal.executescript((Path(__file__).parent / "journal-2.sql").read_text())
+        journal.executescript((Path(__file__).parent / f"journal-{schema}.sql").read_text())
     staging = lake.folder / "out/.lakegate-upload-00000000-0000-4000-8000-000000000001.d"
     lake.put("out/a.bin", "a")
     lake.put(staging / "1", "b")
@@ -236,4 +237,6 @@ def test_a_journal_of_schema_2_opens_whole(lakegate, lake):
     ]
     assert query(lakegate, "SELECT name, value FROM saved ORDER BY name") == [("day", "2"), ("kept", "yes")]
     assert query(lakegate, "SELECT path FROM ledger ORDER BY path") == [("in/b.bin",), ("in/old.bin",)]
+    assert query(lakegate, "PRAGMA user_version") == [(4,)]
+    assert schema < 3 or query(lakegate, "SELECT id FROM identity") == [("0123456789abcdef" * 2,)]
     assert_nothing_is_pending(lakegate, lake)
