@@ -9,12 +9,14 @@
 static const LgDialect dialects[] = {
     {
         .name = "Microsoft SQL Server",
+        .write = &lg_sql_server_rules,
         .quotes = "[]",
         .find_tables = "SELECT SCHEMA_NAME(schema_id), name, IIF(object_id = OBJECT_ID(QUOTENAME(name)), 1, 0) "
                        "FROM sys.objects WHERE type IN ('U', 'V', 'SN') AND LOWER(name) = LOWER(?)",
     },
     {
         .name = "Oracle",
+        .write = &lg_oracle_rules,
         .quotes = "\"\"",
         .find_tables = "SELECT owner, object_name, DECODE(owner, SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA'), 1, 0) "
                        "FROM all_objects WHERE object_type IN ('TABLE', 'VIEW', 'SYNONYM') "
@@ -22,16 +24,18 @@ static const LgDialect dialects[] = {
     },
     {
         .name = "PostgreSQL",
+        .write = &lg_postgresql_rules,
         .quotes = "\"\"",
         .find_tables = "SELECT nspname, relname, CAST(pg_table_is_visible(c.oid) AS integer) "
                        "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
                        "WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND lower(relname::text) = lower(?)",
     },
-    {.name = "MySQL", MYSQL_FAMILY},
-    {.name = "MariaDB", MYSQL_FAMILY},
+    {.name = "MySQL", .write = &lg_mysql_rules, MYSQL_FAMILY},
+    {.name = "MariaDB", .write = &lg_mariadb_rules, MYSQL_FAMILY},
     {
         .name = "SQLite",
-        .quotes = "``", /* It reads a misspelt name in double quotes as text. */
+        .write = &lg_sqlite_rules,
+        .quotes = "\"\"", /* Its driver would take a quote or a ? between backticks for SQL. */
         .find_tables = "SELECT 'main', name, 1 FROM sqlite_master "
                        "WHERE type IN ('table', 'view') AND lower(name) = lower(?)",
     },

@@ -1,10 +1,11 @@
 /* How one database's SQL differs from another's. */
 #pragma once
-#include <glib.h>
+#include "connectors/odbc/write_rules.h"
 
 typedef struct {
-    const char *name; /* How the driver's SQL_DBMS_NAME begins. "" for standard SQL. */
-    char quotes[3];   /* What opens and what closes an identifier. */
+    const char *name;          /* How the driver's SQL_DBMS_NAME begins. "" for standard SQL. */
+    char quotes[3];            /* What opens and what closes an identifier. */
+    const LgWriteRules *write; /* NULL if lakegate cannot write to it. */
     /* A query for the tables and views named ?, case aside: schema, name, and 1 if the name alone would find it. */
     const char *find_tables;
 } LgDialect;

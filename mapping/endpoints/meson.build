@@ -4,6 +4,7 @@ mapping_sources += files('source_partitions.c', 'source_pattern.c', 'source_read
 mapping_sources += files('target_drain.c', 'target_file.c', 'target_folder.c', 'target_look.c', 'target_named.c')
 mapping_sources += files('target_names.c', 'target_output.c', 'target_shape.c', 'target_shaper.c', 'target_split.c')
 mapping_sources += files('source_files.c', 'source_layouts.c')
+subdir('merge')
 subdir('delta')
 mapping_sources += files('source_kind.c')
 subdir('database')

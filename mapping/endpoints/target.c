@@ -11,10 +11,9 @@ static bool knows_types(const LgSchema *schema) {
     return true;
 }
 
-/* Later runs take after the first part or commit, so a bare header would make every column text for good. */
-static bool waits_for_rows(const LgTargetSpec *spec, const LgSchema *schema, bool has_parts) {
+bool lg_target_waits_for_rows(const LgTargetSpec *spec, const LgSchema *schema) {
     bool adds = spec->if_exists == LG_IF_EXISTS_APPEND || spec->if_exists == LG_IF_EXISTS_MERGE;
-    return adds && has_parts && !spec->place.format->is_text && !knows_types(schema);
+    return adds && !knows_types(schema);
 }
 
 static LgTarget *open_in_service(LgTarget *base, const LgSchema *schema, GError **error) {
@@ -47,7 +46,8 @@ LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgTar
 
     /* Only appending takes a folder for what the spec calls a file, since that removes nothing. */
     bool adds_part = existing && existing->kind == LG_OBJECT_FOLDER && spec->if_exists == LG_IF_EXISTS_APPEND;
-    base.waits_for_rows = waits_for_rows(spec, schema, spec->is_folder || adds_part || spec->place.format->is_table);
+    base.waits_for_rows = (spec->is_folder || adds_part || spec->place.format->is_table) &&
+                          !spec->place.format->is_text && lg_target_waits_for_rows(spec, schema);
     LgTargetOpener *open = spec->place.format->is_table   ? lg_delta_target_open
                            : spec->file_name_field        ? lg_named_files_target_open
                            : spec->is_folder || adds_part ? lg_folder_target_open

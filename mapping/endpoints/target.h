@@ -70,6 +70,9 @@ extern const LgTargetKind lg_kafka_target, lg_database_target;
 LgTarget *lg_target_open(const LgTargetSpec *spec, const LgSchema *schema, LgTargetLook *look, LgSession *session,
                          LgPublication *publication, GError **error);
 
+/* Later runs take after the first, so a bare header would make every column text for good. */
+bool lg_target_waits_for_rows(const LgTargetSpec *spec, const LgSchema *schema);
+
 /* Fails with LG_ERROR_USAGE if two targets of a run are one file, or one lies in the other. */
 gboolean lg_target_check_apart(const LgTarget *one, const LgTarget *other, GError **error);
 

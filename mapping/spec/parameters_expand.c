@@ -119,8 +119,9 @@ static gboolean expand(const LgParameters *parameters, LgYaml *node, Shape shape
     if (!lg_parameters_expand_keys(parameters, node, error))
         return FALSE;
     for (size_t i = 0; i < node->count; i++) {
-        /* In a source's query a parameter is a value to bind, and not text. */
-        if (shape == (PATH | NESTED) && node->kind == LG_YAML_MAP && g_str_equal(node->keys[i]->text, "query"))
+        /* In SQL a parameter is a value to bind, and not text. */
+        if (shape == (PATH | NESTED) && node->kind == LG_YAML_MAP &&
+            g_strv_contains((const char *[]){"query", "pre_sql", "post_sql", NULL}, node->keys[i]->text))
             continue;
         Shape inner = shape & PLACES ? PATH | NESTED : node->kind == LG_YAML_MAP ? shape_of(node->keys[i]->text) : TEXT;
         if (!expand(parameters, node->items[i], inner, error))

@@ -3,50 +3,12 @@
 #include "common/log.h"
 #include "mapping/endpoints/delta/merge_pass.h"
 #include "mapping/endpoints/delta/values.h"
-
-typedef struct {
-    LgWriter base;
-    LgMergeColumns columns;
-    LgChanges changes;
-} Merge;
-
-struct LgPart {
-    LgBuffer block;
-    size_t count;
-};
-
-struct LgEncoder {
-    const Merge *merge;
-    LgPart part;
-};
-
-static LgEncoder *new_encoder(const LgWriter *self) {
-    const Merge *merge = (const Merge *)self;
-    LgEncoder *encoder = g_new(LgEncoder, 1);
-    *encoder = (LgEncoder){merge, {{merge->columns.target->base.session->pool}}};
-    return encoder;
-}
-
-static void encode(LgEncoder *encoder, LgContext *context, LgBatch *batch) {
-    const LgMergeColumns *columns = &encoder->merge->columns;
-    encoder->part.count += lg_changes_encode(columns, context, batch, &encoder->part.block);
-    batch->n_columns = columns->target->base.schema->count;
-}
-
-static LgPart *finish_part(LgEncoder *encoder) {
-    LgPart *part = g_memdup2(&encoder->part, sizeof *part);
-    encoder->part = (LgPart){{part->block.pool}};
-    return part;
-}
-
-static gboolean write_part(LgWriter *self, LgPart *part, LgSink *sink, GError **error) {
-    return !part->count || lg_changes_add(&((Merge *)self)->changes, &part->block, part->count, error);
-}
+#include "mapping/endpoints/merge/writer.h"
 
 /* Narrows the table's files down by the log, then by their keys, and last by their values. */
-static gboolean find_touched(const Merge *merge, GPtrArray *touched, GError **error) {
-    const LgDeltaTarget *target = merge->columns.target;
-    g_autoptr(GArray) tests = lg_changes_tests(&merge->changes);
+static gboolean find_touched(const LgMergeWriter *merge, GPtrArray *touched, GError **error) {
+    const LgDeltaTarget *target = (const LgDeltaTarget *)merge->columns.target;
+    g_autoptr(GArray) tests = lg_changes_tests(&merge->changes, target->snapshot->schema->count);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new(), unsure = g_ptr_array_new();
     for (guint i = 0; i < target->snapshot->files->len; i++) {
         LgDeltaFile *file = target->snapshot->files->pdata[i];
@@ -59,13 +21,11 @@ static gboolean find_touched(const Merge *merge, GPtrArray *touched, GError **er
            lg_merge_sift(&merge->changes, unsure, tests, touched, NULL, error);
 }
 
-static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
-    Merge *merge = (Merge *)self;
-    const LgDeltaTarget *target = merge->columns.target;
+static gboolean apply(LgMergeWriter *merge, GError **error) {
+    const LgDeltaTarget *target = (const LgDeltaTarget *)merge->columns.target;
     g_autoptr(GPtrArray) touched = g_ptr_array_new();
     LgMergeCounts counts = {0};
-    if (!lg_changes_index(&merge->changes, error) ||
-        (target->snapshot && merge->changes.count && !find_touched(merge, touched, error)) ||
+    if ((target->snapshot && merge->changes.count && !find_touched(merge, touched, error)) ||
         !lg_merge_rewrite_files(&merge->changes, touched, &counts, error) ||
         !lg_merge_insert_rest(&merge->changes, &counts, error))
         return FALSE;
@@ -77,31 +37,7 @@ static gboolean finish(LgWriter *self, LgSink *sink, GError **error) {
     return target->files->ops->finish(target->files, NULL, error);
 }
 
-static void free_part(LgPart *part) {
-    lg_buffer_clear(&part->block);
-    g_free(part);
-}
-
-static void free_encoder(LgEncoder *encoder) {
-    lg_buffer_clear(&encoder->part.block);
-    g_free(encoder);
-}
-
-static void free_writer(LgWriter *self) {
-    Merge *merge = (Merge *)self;
-    lg_changes_clear(&merge->changes);
-    lg_merge_columns_clear(&merge->columns);
-    g_free(merge);
-}
-
 LgWriter *lg_delta_merge_new(LgDeltaTarget *target, GError **error) {
-    static const LgWriterOps ops = {new_encoder, encode,    finish_part,  write_part,
-                                    finish,      free_part, free_encoder, free_writer};
-    Merge *merge = g_new(Merge, 1);
-    merge->base = (LgWriter){&ops, LG_NEED_VALUES};
-    lg_changes_init(&merge->changes, &merge->columns);
-    if (lg_merge_columns_init(&merge->columns, target, error))
-        return &merge->base;
-    free_writer(&merge->base);
-    return NULL;
+    LgMergeWriter *merge = lg_merge_writer_new(&target->base, target->shape, apply, error);
+    return merge ? &merge->base : NULL;
 }

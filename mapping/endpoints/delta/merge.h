@@ -3,8 +3,5 @@
 #pragma once
 #include "mapping/endpoints/delta/target.h"
 
-/* Adds feeds, with no source, for the columns that `history` keeps. Call before they are matched with the table's. */
-void lg_delta_merge_add_history(LgShape *shape);
-
 /* The target's `front`. Call once it has its shape, and before that is connected. */
 LgWriter *lg_delta_merge_new(LgDeltaTarget *target, GError **error);

@@ -31,7 +31,7 @@ typedef struct {
 } Task;
 
 static LgDeltaTarget *target_of(const LgChanges *changes) {
-    return changes->columns->target;
+    return (LgDeltaTarget *)changes->columns->target;
 }
 
 static size_t slice_bytes(const LgSession *session) {

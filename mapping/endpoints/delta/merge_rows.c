@@ -27,7 +27,7 @@ static void pairs_add(Pairs *pairs, uint32_t row, LgChange *change) {
 }
 
 LgNeed *lg_merge_needs(const LgMergeColumns *columns, bool compares) {
-    LgNeed *needs = g_new0(LgNeed, columns->target->base.schema->count);
+    LgNeed *needs = g_new0(LgNeed, columns->target->schema->count);
     for (size_t i = 0; i < columns->n_fed; i++)
         if (compares || i < columns->n_keys || i >= columns->n_compared)
             needs[columns->fed[i]] = LG_NEED_VALUES;
@@ -125,12 +125,12 @@ static void encode(LgMergeWorker *worker, LgBatch *batch, bool is_incoming) {
     LgContext *context = &worker->context;
     if (context->stop)
         return;
-    columns->target->files->ops->encode(worker->encoder, context, batch);
+    ((const LgDeltaTarget *)columns->target)->files->ops->encode(worker->encoder, context, batch);
     worker->has_rows |= batch->n_rows > 0;
     if (context->stop || !context->rejects->len)
         return;
     const LgReject *reject = &g_array_index(context->rejects, LgReject, 0);
-    lg_context_stop(context, LG_ERROR_DATA, "cannot merge into %s: %s", columns->target->base.location.shown,
+    lg_context_stop(context, LG_ERROR_DATA, "cannot merge into %s: %s", columns->target->location.shown,
                     reject->message);
     if (is_incoming)
         lg_changes_prefix_error(columns, reject->origin, &context->stop);
@@ -146,7 +146,7 @@ static LgColumn constant(LgContext *context, LgType type, int64_t value) {
 /* When the versions begin that these columns, of incoming rows, make. */
 static LgColumn beginnings(const LgMergeColumns *columns, LgContext *context, const LgColumn *incoming) {
     return columns->is_dated ? incoming[columns->newest_by]
-                             : constant(context, (LgType){LG_TIMESTAMP}, columns->target->base.spec->scope->started);
+                             : constant(context, (LgType){LG_TIMESTAMP}, columns->target->spec->scope->started);
 }
 
 /* Encodes `batch` with the values of the changes in place of its own. */
@@ -223,7 +223,7 @@ void lg_merge_rewrite(LgMergeWorker *worker, LgBatch *stored) {
 
 void lg_merge_insert(LgMergeWorker *worker, LgChange *const *changes, size_t count) {
     const LgMergeColumns *columns = worker->changes->columns;
-    const LgSchema *schema = columns->target->base.schema;
+    const LgSchema *schema = columns->target->schema;
     LgContext *context = &worker->context;
     LgChange **fresh = lg_arena_new(&context->arena, LgChange *, count);
     LgBatch batch = {0, schema->count, lg_arena_new(&context->arena, LgColumn, schema->count)};

@@ -1,7 +1,8 @@
 /* What a merge makes of each batch of rows. Stored batches have all of the target's columns, read or not.
  * Threads: any, each with its own LgMergeWorker. Failures go to its context. */
 #pragma once
-#include "mapping/endpoints/delta/merge_changes.h"
+#include "mapping/endpoints/delta/target.h"
+#include "mapping/endpoints/merge/changes.h"
 
 typedef struct {
     atomic_size_t inserted, updated, deleted;

@@ -1,5 +1,6 @@
 /* Which of a table's columns each field feeds, and the names and types of those that a run adds. */
-#include "mapping/endpoints/delta/merge.h"
+#include "mapping/endpoints/delta/target.h"
+#include "mapping/endpoints/merge/columns.h"
 
 typedef struct {
     LgDeltaTarget *target;
@@ -210,7 +211,7 @@ gboolean lg_delta_target_plan_columns(LgDeltaTarget *target, const LgSchema *inc
     target->incoming = lg_schema_copy(incoming);
     if (!(target->shape = lg_shape_new(target->base.spec, target->incoming, NULL, error)))
         return FALSE;
-    lg_delta_merge_add_history(target->shape);
+    lg_merge_add_history(target->shape);
     g_autoptr(GPtrArray) feeds = g_ptr_array_new();
     g_autoptr(LgSchema) added = lg_schema_new(), columns = lg_schema_new();
     Plan plan = {target, target->base.spec, target->snapshot ? target->snapshot->schema : &no_columns, feeds, added};

@@ -1,6 +1,7 @@
-#include "mapping/endpoints/delta/merge_changes.h"
+#include "mapping/endpoints/merge/changes.h"
 
 #include "mapping/column/rows.h"
+#include "mapping/formats/condition.h"
 #include "mapping/spill/share.h"
 
 enum {
@@ -23,8 +24,7 @@ static bool has_values(const LgMergeColumns *columns, LgContext *context, LgBatc
         if (!lg_column_is_valid(column, row)) {
             lg_context_stop(context, LG_ERROR_DATA, "cannot merge a row whose %s \"%s\" is NULL; %s",
                             (gssize)position == columns->newest_by ? "newest_by" : "key",
-                            columns->target->base.schema->fields[position].name,
-                            "give it a value, or filter such rows out");
+                            columns->target->schema->fields[position].name, "give it a value, or filter such rows out");
             context->stop_origin = batch->origins[row];
             return false;
         }
@@ -67,11 +67,11 @@ void lg_changes_clear(LgChanges *changes) {
     lg_pool_give(changes->all);
     lg_pool_give(changes->slots);
     lg_pool_give(changes->tags);
-    lg_share_release(changes->columns->target->base.session, changes->n_claimed);
+    lg_share_release(changes->columns->target->session, changes->n_claimed);
 }
 
 gboolean lg_changes_add(LgChanges *changes, const LgBuffer *block, size_t count, GError **error) {
-    const LgTarget *target = &changes->columns->target->base;
+    const LgTarget *target = changes->columns->target;
     g_autoptr(GBytes) copy = lg_pool_bytes(
         memcpy(lg_pool_take(target->session->pool, block->length), block->data, block->length), block->length);
     size_t size = lg_pool_capacity(g_bytes_get_data(copy, NULL)) + count * INDEX_BYTES;
@@ -108,7 +108,7 @@ LgChange *lg_changes_find(const LgChanges *changes, LgView key) {
 }
 
 void lg_changes_prefix_error(const LgMergeColumns *columns, LgOrigin origin, GError **error) {
-    const LgTarget *target = &columns->target->base;
+    const LgTarget *target = columns->target;
     g_autofree char *shown = target->show_origin(target->plan, origin);
     g_prefix_error(error, "%s: ", shown);
 }
@@ -117,7 +117,7 @@ static gboolean place(LgChanges *changes, LgChange *change, GError **error) {
     size_t slot = slot_of(changes, key_of(change), change->hash);
     LgChange *rival = changes->tags[slot] ? changes->slots[slot] : NULL;
     if (rival && changes->columns->newest_by < 0) {
-        const LgTarget *target = &changes->columns->target->base;
+        const LgTarget *target = changes->columns->target;
         g_autofree char *other = target->show_origin(target->plan, rival->origin);
         g_set_error(error, LG_ERROR, LG_ERROR_DATA,
                     "cannot merge two rows with the same key: this one and %s"
@@ -150,7 +150,7 @@ static void list_all(LgChanges *changes) {
 }
 
 gboolean lg_changes_index(LgChanges *changes, GError **error) {
-    LgPool *pool = changes->columns->target->base.session->pool;
+    LgPool *pool = changes->columns->target->session->pool;
     size_t n_slots = (size_t)2 << g_bit_storage(changes->count), n_winners = 0;
     changes->mask = n_slots - 1;
     changes->tags = memset(lg_pool_take(pool, n_slots), 0, n_slots);
@@ -173,7 +173,7 @@ gboolean lg_changes_index(LgChanges *changes, GError **error) {
 
 void lg_changes_unpack(const LgMergeColumns *columns, LgContext *context, LgChange *const *rows, size_t n_rows,
                        size_t n_fed, LgColumn *out) {
-    const LgField *fields = columns->target->base.schema->fields;
+    const LgField *fields = columns->target->schema->fields;
     const char **cursors = lg_arena_new(&context->arena, const char *, n_rows);
     for (size_t row = 0; row < n_rows; row++)
         cursors[row] = lg_change_row(rows[row]).data;
@@ -194,7 +194,7 @@ static void gather(const LgChanges *changes, LgContext *context, size_t key, LgS
     for (size_t first = 0; first < changes->count; first += LG_BATCH_ROWS) {
         size_t n_rows = MIN(LG_BATCH_ROWS, changes->count - first);
         lg_arena_reset(&context->arena);
-        LgColumn *all = lg_arena_new(&context->arena, LgColumn, columns->target->base.schema->count);
+        LgColumn *all = lg_arena_new(&context->arena, LgColumn, columns->target->schema->count);
         lg_changes_unpack(columns, context, changes->all + first, n_rows, key + 1, all);
         const LgColumn *column = &all[columns->fed[key]];
         for (size_t row = 0; row < n_rows; row++) {
@@ -211,14 +211,14 @@ static void gather(const LgChanges *changes, LgContext *context, size_t key, LgS
     }
 }
 
-GArray *lg_changes_tests(const LgChanges *changes) {
+GArray *lg_changes_tests(const LgChanges *changes, size_t n_stored) {
     const LgMergeColumns *columns = changes->columns;
     GArray *tests = lg_tests_new();
     g_auto(LgContext) context;
-    lg_context_init(&context, columns->target->base.session->pool);
+    lg_context_init(&context, columns->target->session->pool);
     for (size_t i = 0; i < columns->n_keys; i++) {
         LgKeyField key = columns->keys[i];
-        if (lg_type_storage(key.type) == LG_STORAGE_DOUBLE || key.column >= lg_merge_n_stored(columns))
+        if (lg_type_storage(key.type) == LG_STORAGE_DOUBLE || key.column >= n_stored)
             continue; /* A NaN has no place in a test, nor has a column that this run adds. */
         LgScalar values[MOST_LISTED];
         gather(changes, &context, i, values);

@@ -1,10 +1,9 @@
-#include "mapping/endpoints/delta/merge_columns.h"
+#include "mapping/endpoints/merge/columns.h"
 
-#include "mapping/endpoints/delta/merge.h"
 #include "mapping/expr/expression.h"
 
-static bool is_fed(const LgDeltaTarget *target, size_t column) {
-    return ((const LgFeed *)target->shape->feeds->pdata[column])->source >= 0;
+static bool is_fed(const LgShape *shape, size_t column) {
+    return ((const LgFeed *)shape->feeds->pdata[column])->source >= 0;
 }
 
 static bool is_listed(const LgMergeColumns *columns, size_t column) {
@@ -22,10 +21,10 @@ static gboolean find(const LgSchema *schema, const LgYaml *name, gssize *column,
 
 /* A key, or newest_by. */
 static gboolean find_fed(const LgMergeColumns *columns, const LgYaml *name, gssize *column, GError **error) {
-    const LgSchema *schema = columns->target->shape->stored;
+    const LgSchema *schema = columns->shape->stored;
     if (!find(schema, name, column, error))
         return FALSE;
-    if (!is_fed(columns->target, *column))
+    if (!is_fed(columns->shape, *column))
         return lg_yaml_fail(name, error, "the rows have no field \"%s\" to merge by; add or rename one", name->text);
     if (lg_type_is_nested(schema->fields[*column].type))
         return lg_yaml_fail(name, error, "cannot merge by \"%s\", which is %s; use a plain column", name->text,
@@ -41,23 +40,30 @@ static gboolean read_keys(LgMergeColumns *columns, const LgYaml *list, GError **
         gssize column;
         if (!find_fed(columns, names->pdata[i], &column, error))
             return FALSE;
-        columns->keys[columns->n_keys++] = (LgKeyField){column, columns->target->shape->stored->fields[column].type};
+        columns->keys[columns->n_keys++] = (LgKeyField){column, columns->shape->stored->fields[column].type};
         columns->fed[columns->n_fed++] = column;
     }
     return names->len || lg_yaml_fail(list, error, "keys must name the columns that tell one row from another");
 }
 
+/* Not every database has booleans, or timestamps with a zone. */
+static bool can_keep(const LgMergeColumns *columns, LgType stored, LgType needed) {
+    if (!columns->target->spec->service || (columns->is_dated && needed.id != LG_BOOLEAN))
+        return lg_type_equal(stored, needed);
+    return needed.id == LG_BOOLEAN ? lg_type_is_exact(stored) && !stored.scale : stored.id == LG_TIMESTAMP;
+}
+
 static gboolean find_kept(const LgMergeColumns *columns, const LgYaml *name, LgType type, gssize *out, GError **error) {
-    const LgSchema *schema = columns->target->shape->stored;
+    const LgSchema *schema = columns->shape->stored;
     gssize column;
     if (!find(schema, name, &column, error))
         return FALSE;
     if (column == columns->from || column == columns->to)
         return lg_yaml_fail(name, error, "history names \"%s\" twice", name->text);
-    if (is_fed(columns->target, column))
+    if (is_fed(columns->shape, column))
         return lg_yaml_fail(name, error, "history sets \"%s\", so the rows cannot have that field; rename or drop it",
                             name->text);
-    if (!lg_type_equal(schema->fields[column].type, type))
+    if (!can_keep(columns, schema->fields[column].type, type))
         return lg_yaml_fail(name, error, "history needs \"%s\" to be %s, and in the table it is %s%s", name->text,
                             lg_type_name(type).text, lg_type_name(schema->fields[column].type).text,
                             lg_type_is_moment(type)
@@ -69,7 +75,7 @@ static gboolean find_kept(const LgMergeColumns *columns, const LgYaml *name, LgT
 }
 
 static gboolean read_history(LgMergeColumns *columns, const LgHistorySpec *history, GError **error) {
-    const LgSchema *schema = columns->target->shape->stored;
+    const LgSchema *schema = columns->shape->stored;
     columns->is_dated = columns->newest_by >= 0 && lg_type_is_moment(schema->fields[columns->newest_by].type);
     LgType type = columns->is_dated ? schema->fields[columns->newest_by].type : (LgType){LG_TIMESTAMP};
     return find_kept(columns, history->from, type, &columns->from, error) &&
@@ -79,7 +85,7 @@ static gboolean read_history(LgMergeColumns *columns, const LgHistorySpec *histo
 
 /* The condition sees the fields as they reach the target, so it may use one that is not stored. */
 static gboolean read_delete_when(LgMergeColumns *columns, const LgYaml *node, GError **error) {
-    LgShape *shape = columns->target->shape;
+    LgShape *shape = columns->shape;
     LgExpression *condition =
         lg_expression_new_condition(node, "delete_when", shape->incoming, shape->spec->scope, error);
     if (!condition)
@@ -91,10 +97,10 @@ static gboolean read_delete_when(LgMergeColumns *columns, const LgYaml *node, GE
     return TRUE;
 }
 
-gboolean lg_merge_columns_init(LgMergeColumns *out, LgDeltaTarget *target, GError **error) {
-    const LgMergeSpec *spec = &target->base.spec->merge;
-    size_t count = target->shape->stored->count;
-    *out = (LgMergeColumns){target, .keys = g_new(LgKeyField, count), .fed = g_new(size_t, count)};
+gboolean lg_merge_columns_init(LgMergeColumns *out, LgTarget *target, LgShape *shape, GError **error) {
+    const LgMergeSpec *spec = &target->spec->merge;
+    size_t count = shape->stored->count;
+    *out = (LgMergeColumns){target, shape, .keys = g_new(LgKeyField, count), .fed = g_new(size_t, count)};
     out->newest_by = out->from = out->to = out->current = out->deletes = -1;
     if (!read_keys(out, spec->keys, error) ||
         (spec->newest_by && !find_fed(out, spec->newest_by, &out->newest_by, error)) ||
@@ -102,7 +108,7 @@ gboolean lg_merge_columns_init(LgMergeColumns *out, LgDeltaTarget *target, GErro
         (spec->delete_when && !read_delete_when(out, spec->delete_when, error)))
         return FALSE;
     for (size_t i = 0; i < count; i++)
-        if (is_fed(target, i) && (gssize)i != out->newest_by && !is_listed(out, i))
+        if (is_fed(shape, i) && (gssize)i != out->newest_by && !is_listed(out, i))
             out->fed[out->n_fed++] = i;
     out->n_compared = out->n_fed;
     if (out->newest_by >= 0)
@@ -123,7 +129,7 @@ static const LgFeed *find_feed(const LgShape *shape, const LgYaml *name) {
     return column < 0 ? NULL : shape->feeds->pdata[shape->stored->count + column];
 }
 
-void lg_delta_merge_add_history(LgShape *shape) {
+void lg_merge_add_history(LgShape *shape) {
     const LgMergeSpec *spec = &shape->spec->merge;
     const LgYaml *names[] = {spec->history.from, spec->history.to, spec->history.current};
     const LgFeed *order = spec->newest_by ? find_feed(shape, spec->newest_by) : NULL;
@@ -139,13 +145,9 @@ void lg_delta_merge_add_history(LgShape *shape) {
     }
 }
 
-size_t lg_merge_n_stored(const LgMergeColumns *columns) {
-    return columns->target->snapshot ? columns->target->snapshot->schema->count : 0;
-}
-
 const LgView *lg_merge_orders(const LgMergeColumns *columns, LgContext *context, LgBatch *batch) {
     if (columns->newest_by < 0)
         return lg_keys_encode(context, batch, NULL, 0);
-    LgKeyField field = {columns->newest_by, columns->target->base.schema->fields[columns->newest_by].type};
+    LgKeyField field = {columns->newest_by, columns->target->schema->fields[columns->newest_by].type};
     return lg_keys_encode(context, batch, &field, 1);
 }

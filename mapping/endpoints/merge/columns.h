@@ -1,10 +1,11 @@
 /* The part that each column of a table plays in a merge. Positions are in the target's schema. */
 #pragma once
 #include "mapping/column/keys.h"
-#include "mapping/endpoints/delta/target.h"
+#include "mapping/endpoints/target_shape.h"
 
 typedef struct {
-    LgDeltaTarget *target;
+    LgTarget *target;
+    LgShape *shape;
     size_t n_keys;
     LgKeyField *keys;
     gssize newest_by, from, to, current; /* Or -1. */
@@ -16,12 +17,12 @@ typedef struct {
     size_t *fed;
 } LgMergeColumns;
 
-/* Reads the target's `merge`, and adds delete_when to its shape. Clear `out` even after a failure. */
-gboolean lg_merge_columns_init(LgMergeColumns *out, LgDeltaTarget *target, GError **error);
-void lg_merge_columns_clear(LgMergeColumns *columns);
+/* Adds feeds, with no source, for the columns that `history` keeps. Call before they are matched with the table's. */
+void lg_merge_add_history(LgShape *shape);
 
-/* How many of the columns, from the first, the table had before this run. */
-size_t lg_merge_n_stored(const LgMergeColumns *columns);
+/* Reads the target's `merge`, and adds delete_when to its shape. Clear `out` even after a failure. */
+gboolean lg_merge_columns_init(LgMergeColumns *out, LgTarget *target, LgShape *shape, GError **error);
+void lg_merge_columns_clear(LgMergeColumns *columns);
 
 /* Each row's newest_by as a key. Empty ones if there is no such column. */
 const LgView *lg_merge_orders(const LgMergeColumns *columns, LgContext *context, LgBatch *batch);

@@ -1,6 +1,6 @@
 /* A merge's incoming rows, held within the run's share of memory and found by key. */
 #pragma once
-#include "mapping/endpoints/delta/merge_columns.h"
+#include "mapping/endpoints/merge/columns.h"
 
 typedef struct {
     LgOrigin origin;
@@ -50,8 +50,8 @@ LgChange *lg_changes_find(const LgChanges *changes, LgView key);
 void lg_changes_unpack(const LgMergeColumns *columns, LgContext *context, LgChange *const *rows, size_t n_rows,
                        size_t n_fed, LgColumn *out);
 
-/* LgFieldTest that every stored row with the key of a change passes. */
-GArray *lg_changes_tests(const LgChanges *changes);
+/* LgFieldTest that every stored row with the key of a change passes, on the first `n_stored` columns. */
+GArray *lg_changes_tests(const LgChanges *changes, size_t n_stored);
 
 /* Puts "file:line: " before the message of `*error`. */
 void lg_changes_prefix_error(const LgMergeColumns *columns, LgOrigin origin, GError **error);
