@@ -4,6 +4,7 @@
 
 #include "mapping/endpoints/source.h"
 #include "mapping/exec/preview.h"
+#include "mapping/exec/realtime.h"
 #include "mapping/exec/run.h"
 #include "mapping/plan/check.h"
 #include "mapping/spec/outline.h"
@@ -21,6 +22,8 @@ struct LgMapping {
 
 /* Gives the session its saved values and its clock, and the mapping the spec that follows from them. */
 static gboolean begin(LgMapping *mapping, LgSession *session, LgJournal *journal, GError **error) {
+    g_clear_pointer(&session->saved, lg_saved_free);
+    g_clear_pointer(&session->started, g_date_time_unref);
     if (!(session->saved = lg_saved_open(journal, lg_mapping_name(mapping), error)))
         return FALSE;
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -35,7 +38,8 @@ static gboolean begin(LgMapping *mapping, LgSession *session, LgJournal *journal
     session->keeps_names = mapping->spec->scope.names == LG_NAMES_KEEP;
     session->started = lg_zone_date_time(session->zone, now);
     uint64_t memory = mapping->spec->memory;
-    session->pool = lg_pool_new(memory - MIN(memory / 2, MEMORY_OUTSIDE_POOL));
+    if (!session->pool)
+        session->pool = lg_pool_new(memory - MIN(memory / 2, MEMORY_OUTSIDE_POOL));
     return TRUE;
 }
 
@@ -90,7 +94,14 @@ const char *lg_mapping_name(const LgMapping *mapping) {
 }
 
 const LgTrigger *lg_mapping_trigger(const LgMapping *mapping) {
-    return lg_trigger_is_set(&mapping->spec->trigger) ? &mapping->spec->trigger : NULL;
+    static const LgTrigger realtime = {.realtime = TRUE};
+    return lg_trigger_is_set(&mapping->spec->trigger) ? &mapping->spec->trigger
+           : lg_mapping_is_realtime(mapping)          ? &realtime
+                                                      : NULL;
+}
+
+gboolean lg_mapping_is_realtime(const LgMapping *mapping) {
+    return lg_spec_is_realtime(mapping->spec);
 }
 
 GStrv lg_mapping_watched_paths(const LgMapping *mapping) {
@@ -116,7 +127,8 @@ gboolean lg_mapping_has_arrivals(LgMapping *mapping, gboolean *arrived, GError *
 }
 
 static gboolean check_complete(const LgMapping *mapping, GError **error) {
-    return lg_graph_check_complete(mapping->spec->graph, mapping->spec->document, error);
+    return lg_graph_check_complete(mapping->spec->graph, mapping->spec->document, error) &&
+           lg_realtime_check(mapping->spec, error);
 }
 
 gboolean lg_mapping_check(LgMapping *mapping, FILE *out, GError **error) {
@@ -131,10 +143,20 @@ gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_row
     return node && lg_preview(mapping->spec, node, n_rows, format, session, out, error);
 }
 
+static LgSpec *renew(void *mapping, LgSession *session, GError **error) {
+    return begin(mapping, session, session->run->journal, error) ? ((LgMapping *)mapping)->spec : NULL;
+}
+
 gboolean lg_mapping_run(LgMapping *mapping, LgRun *run, GError **error) {
     g_autoptr(LgSession) session = lg_session_new(mapping->request.config, run, mapping->request.cancel);
-    return begin(mapping, session, run->journal, error) && check_complete(mapping, error) &&
-           lg_run_spec(mapping->spec, session, error);
+    if (!begin(mapping, session, run->journal, error) || !check_complete(mapping, error))
+        return FALSE;
+    if (!lg_mapping_is_realtime(mapping))
+        return lg_run_spec(mapping->spec, session, error);
+    const LgMappingRequest *request = &mapping->request;
+    session->is_resumed = request->confined && !lg_trigger_is_set(&mapping->spec->trigger) &&
+                          !lg_active_is_entered(lg_journal_state_dir(run->journal), request->label, request->path);
+    return lg_realtime_run(mapping->spec, session, renew, mapping, error);
 }
 
 void lg_mapping_free(LgMapping *mapping) {

@@ -30,6 +30,9 @@ const char *lg_mapping_name(const LgMapping *mapping);
 /* Of a confined mapping, before it runs. NULL if it has none. */
 const LgTrigger *lg_mapping_trigger(const LgMapping *mapping);
 
+/* Likewise: whether a run goes on until it is stopped. */
+gboolean lg_mapping_is_realtime(const LgMapping *mapping);
+
 /* Likewise: the files and folders, as users write them, at or below which its sources' files land. */
 GStrv lg_mapping_watched_paths(const LgMapping *mapping);
 
@@ -46,7 +49,7 @@ gboolean lg_mapping_preview(LgMapping *mapping, const char *step, uint64_t n_row
                             GError **error);
 
 /* With the mapping's lock held: runs and publishes, logging through common/log.h. On failure nothing has been
- * published. */
+ * published but the earlier batches of a realtime run. */
 gboolean lg_mapping_run(LgMapping *mapping, LgRun *run, GError **error);
 
 void lg_mapping_free(LgMapping *mapping);

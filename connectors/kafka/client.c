@@ -8,6 +8,9 @@
 /* A wait cannot be cancelled, so it is made in pieces. They grow, to let a distant broker answer. */
 enum { FIRST_WAIT_MS = 250, LONGEST_WAIT_MS = 4000 };
 
+/* Before 2.6.1 the library repeats its nonce in a SCRAM login. */
+enum { SCRAM_MENDED = 0x02060100 };
+
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *text) {
     LgKafka *kafka = lg_rdkafka.opaque(handle);
     g_autofree char *clean = lg_secrets_scrub(kafka->secrets, text);
@@ -122,8 +125,13 @@ gboolean lg_kafka_fail(LgKafka *kafka, rd_kafka_resp_err_t code, const char *doi
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kafka->mutex);
     LgErrorCode ours = classify(code);
     gboolean explains = kafka->complaint && (ours == LG_ERROR_UNAVAILABLE || code == RD_KAFKA_RESP_ERR__AUTHENTICATION);
-    return lg_fail(error, ours, "%s: %s: %s%s%s", kafka->connection->name, doing, lg_rdkafka.err2str(code),
-                   explains ? "\n  " : "", explains ? kafka->complaint : "");
+    gboolean may_be_scram = explains && lg_rdkafka.version() < SCRAM_MENDED && strstr(kafka->complaint, "SCRAM");
+    return lg_fail(
+        error, ours, "%s: %s: %s%s%s%s", kafka->connection->name, doing, lg_rdkafka.err2str(code),
+        explains ? "\n  " : "", explains ? kafka->complaint : "",
+        may_be_scram
+            ? "\n  if the password is right: Kafka 4 refuses SCRAM from this librdkafka; install 2.6.1 or later, or use PLAIN over TLS"
+            : "");
 }
 
 /* With no `topic` it only finds out whether a broker answers. */

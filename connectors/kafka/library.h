@@ -5,7 +5,14 @@
 #include "common/library.h"
 
 /* clang-format off */
-#define LG_KAFKA_CONSUMER_FUNCTIONS(F)
+#define LG_KAFKA_CONSUMER_FUNCTIONS(F) \
+    F(rd_kafka_, commit_queue) F(rd_kafka_, committed) F(rd_kafka_, consume_batch) \
+    F(rd_kafka_, consume_start) F(rd_kafka_, consume_stop) F(rd_kafka_, event_destroy) \
+    F(rd_kafka_, event_error) F(rd_kafka_, header_cnt) F(rd_kafka_, header_get_all) \
+    F(rd_kafka_, last_error) F(rd_kafka_, message_destroy) F(rd_kafka_, message_headers) \
+    F(rd_kafka_, message_timestamp) F(rd_kafka_, offsets_for_times) F(rd_kafka_, queue_destroy) \
+    F(rd_kafka_, queue_new) F(rd_kafka_, queue_poll) F(rd_kafka_, topic_partition_list_add) \
+    F(rd_kafka_, topic_partition_list_destroy) F(rd_kafka_, topic_partition_list_new) F(rd_kafka_, version)
 
 #define LG_KAFKA_CLIENT_FUNCTIONS(F) \
     F(rd_kafka_, conf_destroy) F(rd_kafka_, conf_new) F(rd_kafka_, conf_set) F(rd_kafka_, conf_set_error_cb) \

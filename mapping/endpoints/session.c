@@ -21,12 +21,21 @@ LgStore *lg_session_store(LgSession *session, const LgLocation *location, GError
     return store;
 }
 
+void *lg_session_kept(LgSession *session, const char *name) {
+    return g_datalist_get_data(&session->kept, name);
+}
+
+void lg_session_keep(LgSession *session, const char *name, void *data, GDestroyNotify destroy) {
+    g_datalist_set_data_full(&session->kept, name, data, destroy);
+}
+
 void lg_session_note_start(LgSession *session) {
     g_autofree char *time = lg_run_time_print(session->started, NULL);
     lg_saved_set(session->saved, LG_LAST_RUN_TIME, time);
 }
 
 void lg_session_free(LgSession *session) {
+    g_datalist_clear(&session->kept);
     g_hash_table_unref(session->stores);
     g_clear_pointer(&session->pool, lg_pool_free);
     g_clear_pointer(&session->started, g_date_time_unref);

@@ -12,14 +12,17 @@
 typedef struct {
     const LgConfig *config;
     GCancellable *cancel;
-    LgRun *run;         /* NULL for a check or a preview, which change nothing. */
-    LgSaved *saved;     /* Owned. */
-    GDateTime *started; /* Owned. In the spec's time zone. */
-    LgZone *zone;       /* Of text that names none. NULL for UTC. */
-    bool keeps_names;   /* The spec has field_names: keep. */
-    LgPool *pool;       /* Owned. */
+    LgRun *run;           /* NULL for a check or a preview, which change nothing. */
+    LgSaved *saved;       /* Owned. */
+    GDateTime *started;   /* Owned. In the spec's time zone. */
+    LgZone *zone;         /* Of text that names none. NULL for UTC. */
+    bool keeps_names;     /* The spec has field_names: keep. */
+    LgPool *pool;         /* Owned. */
+    bool is_resumed;      /* The mount has started a realtime spec again. */
+    off_t n_reject_bytes; /* How much of rejects.csv belongs to batches that are published. */
 
     /* Private. */
+    GData *kept;
     GMutex lock;
     GHashTable *stores;
     atomic_size_t n_held; /* See spill/share.h. */
@@ -30,6 +33,10 @@ LgSession *lg_session_new(const LgConfig *config, LgRun *run, GCancellable *canc
 
 /* The store that holds `location`, opened on first use and owned by the session. */
 LgStore *lg_session_store(LgSession *session, const LgLocation *location, GError **error);
+
+/* What a source keeps from one batch of a realtime run to the next, such as a connection. NULL if there is nothing. */
+void *lg_session_kept(LgSession *session, const char *name);
+void lg_session_keep(LgSession *session, const char *name, void *data, GDestroyNotify destroy);
 
 /* Notes the run's start among the values to be saved: the next run's $LastRunTime. */
 void lg_session_note_start(LgSession *session);

@@ -32,6 +32,9 @@ typedef struct {
     GPtrArray *reasons; /* Why each of those was skipped, or NULL. Itself NULL if none may be. */
 } LgSource;
 
+/* How a realtime source stands between batches. A run ends when one has ended, or when all are idle. */
+typedef enum { LG_FEED_IDLE, LG_FEED_QUIET, LG_FEED_ARRIVED, LG_FEED_ENDED } LgFeed;
+
 /* What one kind of source does. Only `open` and `describe` are needed of all. A kind that the build lacks is empty. */
 struct LgSourceKind {
     /* A service's spec is a struct of `spec_size` that starts with an LgSourceSpec. It is zeroed, read by `keys`, which
@@ -51,6 +54,7 @@ struct LgSourceKind {
     void (*published)(LgSource *source);
     void (*close)(LgSource *source); /* After the reader is freed, and also if `open` failed. */
     gboolean (*has_arrivals)(const LgSourceSpec *spec, LgSession *session, gboolean *arrived, GError **error);
+    gboolean (*glance)(const LgSourceSpec *spec, LgSession *session, LgFeed *feed, GError **error); /* If realtime. */
 };
 
 extern const LgSourceKind lg_files_source, lg_kafka_source, lg_database_source;

@@ -90,8 +90,11 @@ static gboolean fail_to_write(GError **error) {
 
 gboolean lg_rejects_open(LgRejects *rejects, const LgPlan *plan, GError **error) {
     g_autofree char *path = lg_run_path(plan->session->run, LG_RUN_REJECTS);
-    *rejects = (LgRejects){plan, fopen(path, "we")};
-    return (rejects->file && fputs("file,line,step,reason,row\n", rejects->file) >= 0) || fail_to_write(error);
+    off_t n_kept = plan->session->n_reject_bytes;
+    *rejects = (LgRejects){plan, fopen(path, "ae")};
+    return (rejects->file && ftruncate(fileno(rejects->file), n_kept) == 0 &&
+            (n_kept || fputs("file,line,step,reason,row\n", rejects->file) >= 0)) ||
+           fail_to_write(error);
 }
 
 static void write_cell(FILE *file, const char *text, char end) {

@@ -27,7 +27,7 @@ typedef struct {
     uint64_t count;
 } LgRejects;
 
-/* Begins the run's rejects.csv anew. */
+/* Begins the run's rejects.csv anew, or from the end of a realtime run's last batch. */
 gboolean lg_rejects_open(LgRejects *rejects, const LgPlan *plan, GError **error);
 
 /* Takes the next remarks in order. Fails with LG_ERROR_DATA at the first rejected row past `max_errors`. */

@@ -9,7 +9,7 @@ typedef struct {
     LgStatus *status;
     const LgRejects *rejects;
     LgRunCounts counts;
-    uint64_t *rows_by_input;
+    uint64_t *rows_by_input, *bytes_by_input;
 } Progress;
 
 static void count_bytes_written(Progress *progress) {
@@ -23,6 +23,7 @@ static void count_bytes_written(Progress *progress) {
 static void count_slice(size_t input, LgTally tally, void *data) {
     Progress *progress = data;
     progress->rows_by_input[input] += tally.rows_read;
+    progress->bytes_by_input[input] += tally.bytes_read;
     progress->counts.rows_read += tally.rows_read;
     progress->counts.rows_written += tally.rows_written;
     progress->counts.rows_skipped += tally.rows_skipped;
@@ -49,7 +50,9 @@ static void report_source(const LgPlanNode *node, const Progress *progress) {
         const LgInput *input = inputs->pdata[i];
         uint64_t n_rows = progress->rows_by_input[node->first_input + i];
         lg_trace(node, LG_TRACING_VERBOSE_INIT, "%" G_GUINT64_FORMAT " rows from %s", n_rows, input->path);
-        lg_status_add_input(progress->status, input->path, n_rows, input->object->size);
+        lg_status_add_input(progress->status, input->path, n_rows,
+                            input->object->size ? input->object->size
+                                                : progress->bytes_by_input[node->first_input + i]);
     }
 }
 
@@ -112,7 +115,8 @@ static gboolean write_and_publish(LgPlan *plan, LgRejects *rejects, Progress *pr
     if (is_written) {
         /* A crash from here on may be rolled forward, and the status should then be right. */
         count_bytes_written(progress);
-        progress->counts.bytes_read = progress->counts.bytes_total;
+        progress->counts.bytes_read =
+            progress->counts.bytes_total ? progress->counts.bytes_total : progress->counts.bytes_read;
         lg_status_set_counts(progress->status, progress->counts);
         published = lg_publication_publish(publication, error);
     }
@@ -137,6 +141,7 @@ static gboolean run_plan(LgPlan *plan, void *status, GError **error) {
         progress.counts.bytes_total += source ? source->n_bytes : 0;
     }
     g_autofree uint64_t *rows_by_input = progress.rows_by_input = g_new0(uint64_t, n_inputs + 1);
+    g_autofree uint64_t *bytes_by_input = progress.bytes_by_input = g_new0(uint64_t, n_inputs + 1);
     lg_status_set_counts(status, progress.counts);
 
     g_autoptr(GError) failure = NULL;

@@ -8,9 +8,10 @@
 typedef struct {
     LgStore *store;
     LgObject *object;
-    char *path;    /* As users write it. */
-    GBytes *whole; /* Private: a small file's content, kept between passes. */
-    LgCodec codec; /* What a text file is compressed with, for text/decode.h to undo. */
+    char *path;            /* As users write it. */
+    GBytes *whole;         /* Private: a small file's content, kept between passes. */
+    LgCodec codec;         /* What a text file is compressed with, for text/decode.h to undo. */
+    uint64_t first_number; /* Added to the lines of its origins, which are too short for every offset in a topic. */
 } LgInput;
 
 LgInput *lg_input_new(LgStore *store, const LgObject *object, const char *path);

@@ -27,6 +27,8 @@ static char *duration_text(GTimeSpan span) {
 }
 
 char *lg_trigger_describe(const LgTrigger *trigger) {
+    if (trigger->realtime)
+        return g_strdup("realtime");
     if (trigger->after)
         return g_strconcat("after ", trigger->after, NULL);
     g_autofree char *every = duration_text(trigger->every);
@@ -128,9 +130,9 @@ LgDeclaration *lg_active_load(const char *state_dir, const char *label) {
     g_autoptr(LgDeclaration) out = &loaded->declaration;
     json_int_t every, since, successes;
     json_t *watched;
-    if (json_unpack(loaded->document, "{ss sb sI s?s so sI sI}", "mapping", &out->mapping, "on_arrival",
+    if (json_unpack(loaded->document, "{ss sb sI s?s so sI sI s?b}", "mapping", &out->mapping, "on_arrival",
                     &out->trigger.on_arrival, "every", &every, "after", &out->trigger.after, "watched", &watched,
-                    "since", &since, "successes", &successes) != 0)
+                    "since", &since, "successes", &successes, "realtime", &out->trigger.realtime) != 0)
         return NULL;
     for (size_t i = 0; i < json_array_size(watched); i++)
         g_ptr_array_add(loaded->watched, (char *)json_string_value(json_array_get(watched, i)));
@@ -186,10 +188,11 @@ static gboolean store(const char *state_dir, const char *label, const LgDeclarat
     json_t *watched = json_array();
     for (const char *const *path = declared->watched; path && *path; path++)
         json_array_append_new(watched, json_string(*path));
-    json_t *document = json_pack("{ss sb sI ss* so sI sI}", "mapping", declared->mapping, "on_arrival",
+    json_t *document = json_pack("{ss sb sI ss* so sI sI sb}", "mapping", declared->mapping, "on_arrival",
                                  trigger->on_arrival, "every", (json_int_t)trigger->every, "after", trigger->after,
                                  "watched", watched, "since", (json_int_t)g_get_real_time(), "successes",
-                                 (json_int_t)(trigger->after ? lg_active_successes(state_dir, trigger->after) : 0));
+                                 (json_int_t)(trigger->after ? lg_active_successes(state_dir, trigger->after) : 0),
+                                 "realtime", trigger->realtime);
     g_autofree char *text = json_dumps(document, 0);
     json_decref(document);
     if (!text)
@@ -202,11 +205,15 @@ static gboolean store(const char *state_dir, const char *label, const LgDeclarat
                                     error);
 }
 
-static gboolean is_unsettled(const char *state_dir, const char *label, const char *spec) {
+gboolean lg_active_is_entered(const char *state_dir, const char *label, const char *spec) {
     g_autofree char *entered = lg_active_path(state_dir, label, LG_ACTIVE_SPEC);
-    g_autoptr(LgDeclaration) declared = lg_active_load(state_dir, label);
     struct stat one, other;
-    return !declared && stat(entered, &one) == 0 && stat(spec, &other) == 0 && one.st_ino == other.st_ino;
+    return stat(entered, &one) == 0 && stat(spec, &other) == 0 && one.st_ino == other.st_ino;
+}
+
+static gboolean is_unsettled(const char *state_dir, const char *label, const char *spec) {
+    g_autoptr(LgDeclaration) declared = lg_active_load(state_dir, label);
+    return !declared && lg_active_is_entered(state_dir, label, spec);
 }
 
 gboolean lg_active_declare(const char *state_dir, const char *label, const char *spec, const LgDeclaration *declared,

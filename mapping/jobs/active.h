@@ -12,6 +12,7 @@ typedef struct {
     gboolean on_arrival;
     GTimeSpan every;   /* Between looks if `on_arrival`, else between runs. 0 with `after`. */
     const char *after; /* A mapping's name, or NULL. */
+    gboolean realtime; /* With none of the others: it runs at each mount, and again when it fails. */
 } LgTrigger;
 
 static inline gboolean lg_trigger_is_set(const LgTrigger *trigger) {
@@ -37,6 +38,9 @@ GStrv lg_active_labels(const char *state_dir);
 
 /* Enters the file `spec`, in state_dir, which must never change. */
 gboolean lg_active_enter(const char *state_dir, const char *label, const char *spec, GError **error);
+
+/* Whether the entry is of that very file, and not only of a copy. */
+gboolean lg_active_is_entered(const char *state_dir, const char *label, const char *spec);
 
 gboolean lg_active_remove(const char *state_dir, const char *label, GError **error);
 

@@ -23,10 +23,21 @@ struct LgQueue {
     uint64_t n_running;
 };
 
+/* A realtime run would keep its slot for ever, so it takes none. Call with the mutex held. */
+static uint64_t count_slots(const LgQueue *queue) {
+    uint64_t n_slots = queue->options.parallel;
+    for (const GList *link = queue->jobs.head; link; link = link->next) {
+        const LgJob *job = link->data;
+        n_slots += job->stage == JOB_TAKEN && lg_run_is_realtime(job->run);
+    }
+    return n_slots;
+}
+
 /* Call with the mutex held. */
 static void start_what_can_start(LgQueue *queue) {
+    uint64_t n_slots = count_slots(queue);
     g_autoptr(GHashTable) ahead = g_hash_table_new(g_str_hash, g_str_equal);
-    for (GList *link = queue->jobs.head; link && queue->n_running < queue->options.parallel; link = link->next) {
+    for (GList *link = queue->jobs.head; link && queue->n_running < n_slots; link = link->next) {
         LgJob *job = link->data;
         gboolean first_of_its_name = g_hash_table_add(ahead, job->run->name);
         if (first_of_its_name && job->stage == JOB_READY) {

@@ -10,6 +10,8 @@
 #include "mapping/jobs/turn.h"
 
 #define CANCEL_MARK "cancel"
+#define REALTIME_MARK "realtime"
+#define DISMISSED_MARK "dismissed"
 
 char *lg_run_name_for(const char *path) {
     char *name = g_path_get_basename(path);
@@ -223,6 +225,24 @@ gboolean lg_run_request_cancel(LgJournal *journal, const char *name, uint64_t nu
     return touch(journal, name, number, CANCEL_MARK, error);
 }
 
+static gboolean has_mark(const LgRun *run, const char *mark) {
+    return faccessat(run->folder, mark, F_OK, 0) == 0;
+}
+
 gboolean lg_run_cancel_is_requested(const LgRun *run) {
-    return faccessat(run->folder, CANCEL_MARK, F_OK, 0) == 0;
+    return has_mark(run, CANCEL_MARK) || (has_mark(run, DISMISSED_MARK) && lg_run_is_realtime(run));
+}
+
+gboolean lg_run_mark_realtime(LgRun *run, GError **error) {
+    return touch(run->journal, run->name, run->number, REALTIME_MARK, error);
+}
+
+gboolean lg_run_is_realtime(const LgRun *run) {
+    return has_mark(run, REALTIME_MARK);
+}
+
+void lg_run_dismiss_realtime(LgJournal *journal, const char *name, uint64_t end) {
+    g_autoptr(GArray) numbers = lg_journal_numbers(journal, name, LG_RUNS_UNFINISHED, NULL);
+    for (guint i = 0; numbers && i < numbers->len && g_array_index(numbers, uint64_t, i) < end; i++)
+        touch(journal, name, g_array_index(numbers, uint64_t, i), DISMISSED_MARK, NULL);
 }

@@ -66,3 +66,10 @@ gboolean lg_run_wait(LgJournal *journal, const char *name, uint64_t number, GCan
 /* Asks a run, in whichever process, to stop. Its worker finds out from lg_run_cancel_is_requested(). */
 gboolean lg_run_request_cancel(LgJournal *journal, const char *name, uint64_t number, GError **error);
 gboolean lg_run_cancel_is_requested(const LgRun *run);
+
+/* The worker of a queued run says that it is realtime: it may never end by itself. */
+gboolean lg_run_mark_realtime(LgRun *run, GError **error);
+gboolean lg_run_is_realtime(const LgRun *run);
+
+/* Cancels those runs of `name`, numbered below `end`, that are so marked now or later. Others are not affected. */
+void lg_run_dismiss_realtime(LgJournal *journal, const char *name, uint64_t end);

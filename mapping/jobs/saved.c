@@ -50,6 +50,10 @@ void lg_saved_free(LgSaved *saved) {
     g_free(saved);
 }
 
+const char *lg_saved_mapping(const LgSaved *saved) {
+    return saved->mapping;
+}
+
 GHashTable *lg_saved_values(LgSaved *saved) {
     return saved->values;
 }
@@ -163,7 +167,10 @@ gboolean lg_saved_store(LgSaved *saved, GError **error) {
 }
 
 static gboolean reset(LgDatabase *database, void *mapping, GError **error) {
-    return lg_database_change(database, "DELETE FROM saved WHERE mapping = ?1", LG_ARGUMENTS(mapping), error) &&
+    return lg_database_change(database, "DELETE FROM saved WHERE mapping = ?1 AND name NOT GLOB '" LG_SAVED_OFFSET "*'",
+                              LG_ARGUMENTS(mapping), error) &&
+           lg_database_change(database, "UPDATE saved SET value = ?2 WHERE mapping = ?1",
+                              LG_ARGUMENTS(mapping, LG_SAVED_EARLIEST), error) &&
            lg_database_change(database, "DELETE FROM ledger WHERE mapping = ?1", LG_ARGUMENTS(mapping), error);
 }
 

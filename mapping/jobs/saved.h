@@ -6,10 +6,17 @@
 
 typedef struct LgSaved LgSaved;
 
+/* What the names of a topic's offsets start with. Where one is absent a consumer group's stands in, so a reset gives
+ * each the second value instead of removing it. */
+#define LG_SAVED_OFFSET "offset:"
+#define LG_SAVED_EARLIEST "earliest"
+
 /* Loads the values of `mapping`. With a NULL `journal`, nothing has been saved. */
 LgSaved *lg_saved_open(LgJournal *journal, const char *mapping, GError **error);
 void lg_saved_free(LgSaved *saved);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgSaved, lg_saved_free)
+
+const char *lg_saved_mapping(const LgSaved *saved);
 
 /* Name to value, both text. Borrowed. */
 GHashTable *lg_saved_values(LgSaved *saved);

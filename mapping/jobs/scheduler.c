@@ -86,6 +86,7 @@ static void *keep_time(void *data) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     while (!g_cancellable_is_cancelled(scheduler->stopping)) {
         GTimeSpan sleep = take_steps(scheduler, paths);
+        lg_queue_start(scheduler->queue); /* A run may have turned out to be realtime. */
         g_ptr_array_set_size(paths, 0);
         for (char *path = g_async_queue_timeout_pop(scheduler->inbox, sleep); path;
              path = g_async_queue_try_pop(scheduler->inbox)) {
@@ -142,6 +143,7 @@ void lg_scheduler_submit(LgScheduler *scheduler, LgJob *job, const char *label, 
         lg_queue_withdraw(scheduler->queue, job, failure);
         return;
     }
+    lg_run_dismiss_realtime(scheduler->journal, run->name, run->number);
     add_watch(scheduler, label, FALSE);
     lg_queue_submit(scheduler->queue, job);
     lg_scheduler_wake(scheduler);
@@ -151,6 +153,9 @@ gboolean lg_scheduler_remove(LgScheduler *scheduler, const char *label, GError *
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->mutex);
     if (g_hash_table_contains(scheduler->watches, label) && !lg_active_remove(scheduler->state_dir, label, error))
         return FALSE;
+    const LgWatch *watch = g_hash_table_lookup(scheduler->watches, label);
+    if (watch)
+        lg_run_dismiss_realtime(scheduler->journal, watch->name, UINT64_MAX);
     g_hash_table_remove(scheduler->watches, label);
     return TRUE;
 }
@@ -174,6 +179,10 @@ char *lg_scheduler_report(LgScheduler *scheduler, const char *name) {
     return report;
 }
 
+static void dismiss(void *label, void *watch, void *journal) {
+    lg_run_dismiss_realtime(journal, ((LgWatch *)watch)->name, UINT64_MAX);
+}
+
 void lg_scheduler_stop(LgScheduler *scheduler) {
     if (g_cancellable_is_cancelled(scheduler->stopping))
         return;
@@ -181,6 +190,8 @@ void lg_scheduler_stop(LgScheduler *scheduler) {
     lg_scheduler_wake(scheduler);
     g_clear_pointer(&scheduler->thread, g_thread_join);
     g_thread_pool_free(scheduler->lookers, FALSE, TRUE);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->mutex);
+    g_hash_table_foreach(scheduler->watches, dismiss, scheduler->journal);
 }
 
 void lg_scheduler_free(LgScheduler *scheduler) {

@@ -14,7 +14,7 @@ void lg_scheduler_start(LgScheduler *scheduler);
 /* Submits `job`, reserved for a save of `label`, whose spec is in `fd`. If that has a trigger it stays active. */
 void lg_scheduler_submit(LgScheduler *scheduler, LgJob *job, const char *label, int fd);
 
-/* Ends the trigger of `label`, if it has one. No run of it is queued after this returns. */
+/* Ends the trigger of `label`, if it has one, and its realtime run. No run of it is queued after this returns. */
 gboolean lg_scheduler_remove(LgScheduler *scheduler, const char *label, GError **error);
 
 /* Says that `path`, <connection>/<path>, was stored through the mount. These two never block. */
@@ -26,7 +26,7 @@ void lg_scheduler_wake(LgScheduler *scheduler);
 /* The text of trigger.json for the runs filed under `name`, or NULL if no such spec is active. */
 char *lg_scheduler_report(LgScheduler *scheduler, const char *name);
 
-/* Queues nothing more. The specs stay active for the next mount. */
+/* Queues nothing more, and ends realtime runs. The specs stay active for the next mount. */
 void lg_scheduler_stop(LgScheduler *scheduler);
 
 void lg_scheduler_free(LgScheduler *scheduler);

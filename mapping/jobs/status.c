@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdio.h>
 
+/* A realtime run lists only so many of the files that it last read and wrote. */
+enum { MOST_LISTED = 1000 };
+
 struct LgStatus {
     GMutex mutex;
     json_t *document;
@@ -110,10 +113,18 @@ gboolean lg_status_save(LgStatus *status, const char *path, GError **error) {
     return TRUE;
 }
 
+static json_t *batch_of(const LgStatus *status) {
+    return json_object_get(status->document, "batch");
+}
+
+static json_t *reported_to(const LgStatus *status) {
+    return batch_of(status) ? batch_of(status) : status->document;
+}
+
 void lg_status_set_counts(LgStatus *status, LgRunCounts counts) {
     g_autoptr(GMutexLocker) locker = lock_to_change(status);
     for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
-        json_object_set_new(status->document, counters[i].name,
+        json_object_set_new(reported_to(status), counters[i].name,
                             json_integer(G_STRUCT_MEMBER(uint64_t, &counts, counters[i].offset)));
 }
 
@@ -128,7 +139,7 @@ LgRunCounts lg_status_counts(LgStatus *status) {
 
 static void append(LgStatus *status, const char *list, json_t *entry) {
     g_autoptr(GMutexLocker) locker = lock_to_change(status);
-    json_array_append_new(json_object_get(status->document, list), entry);
+    json_array_append_new(json_object_get(reported_to(status), list), entry);
 }
 
 static json_t *file_entry(const char *path, uint64_t rows, uint64_t bytes) {
@@ -155,6 +166,66 @@ void lg_status_set_parameter(LgStatus *status, const char *name, const char *val
     g_autoptr(GMutexLocker) locker = lock_to_change(status);
     g_autofree char *key = g_utf8_make_valid(name, -1);
     json_object_set_new(json_object_get(status->document, "parameters"), key, text(value));
+}
+
+static void add_number(json_t *object, const char *key, json_int_t more) {
+    json_object_set_new(object, key, json_integer(json_integer_value(json_object_get(object, key)) + more));
+}
+
+static void add_numbers(json_t *sums, json_t *more) {
+    for (void *at = json_object_iter(more); at; at = json_object_iter_next(more, at))
+        if (json_is_integer(json_object_iter_value(at)))
+            add_number(sums, json_object_iter_key(at), json_integer_value(json_object_iter_value(at)));
+}
+
+static void add_file(json_t *list, json_t *file) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (json_equal(json_object_get(json_array_get(list, i), "path"), json_object_get(file, "path"))) {
+            add_numbers(json_array_get(list, i), file);
+            return;
+        }
+    }
+    json_array_append(list, file);
+    if (json_array_size(list) > MOST_LISTED)
+        json_array_remove(list, 0);
+}
+
+void lg_status_begin_batch(LgStatus *status) {
+    g_autoptr(GMutexLocker) locker = lock_to_change(status);
+    add_number(status->document, "batches", 0);
+    json_object_set_new(status->document, "batch",
+                        json_pack("{s[] s[] s[] s[]}", "inputs", "skipped", "outputs", "renames"));
+}
+
+gboolean lg_status_has_batches(LgStatus *status) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->mutex);
+    return json_object_get(status->document, "batches") != NULL;
+}
+
+void lg_status_stake_batch(LgStatus *status, const char *publication) {
+    g_autoptr(GMutexLocker) locker = lock_to_change(status);
+    json_object_set_new(batch_of(status), "publication", json_string(publication));
+    json_array_clear(json_object_get(batch_of(status), "outputs"));
+}
+
+gboolean lg_status_batch_is_staked(LgStatus *status, const char *publication) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&status->mutex);
+    return g_strcmp0(text_at(batch_of(status), "publication"), publication) == 0;
+}
+
+void lg_status_end_batch(LgStatus *status, gboolean succeeded) {
+    g_autoptr(GMutexLocker) locker = lock_to_change(status);
+    json_t *run = status->document, *batch = batch_of(status);
+    if (!succeeded && !json_array_size(json_object_get(batch, "outputs")))
+        return;
+    add_numbers(run, batch);
+    add_number(run, "batches", 1);
+    for (const char *const *list = (const char *const[]){"inputs", "skipped", "outputs", NULL}; *list; list++)
+        for (size_t i = 0; i < json_array_size(json_object_get(batch, *list)); i++)
+            add_file(json_object_get(run, *list), json_array_get(json_object_get(batch, *list), i));
+    if (json_array_size(json_object_get(batch, "renames")))
+        json_object_set(run, "renames", json_object_get(batch, "renames"));
+    json_object_del(run, "batch");
 }
 
 void lg_status_start(LgStatus *status) {

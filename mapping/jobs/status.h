@@ -20,6 +20,18 @@ void lg_status_add_skipped(LgStatus *status, const char *path, const char *reaso
 void lg_status_add_rename(LgStatus *status, const char *from, const char *to);
 void lg_status_set_parameter(LgStatus *status, const char *name, const char *value);
 
+/* A realtime run reports into `batch`, which is added to the run's own counts and lists once it is published. So those
+ * never hold more than is stored, whenever the run stops. */
+void lg_status_begin_batch(LgStatus *status);
+gboolean lg_status_has_batches(LgStatus *status);
+
+/* Says which publication decides the batch, if there is one; and asks whether it is that one. */
+void lg_status_stake_batch(LgStatus *status, const char *publication);
+gboolean lg_status_batch_is_staked(LgStatus *status, const char *publication);
+
+/* A batch that has not `succeeded` is added only if it has outputs even so. */
+void lg_status_end_batch(LgStatus *status, gboolean succeeded);
+
 /* The rest is for whoever starts, ends or watches the run. */
 
 typedef enum { LG_RUN_QUEUED, LG_RUN_RUNNING, LG_RUN_SUCCEEDED, LG_RUN_FAILED, LG_RUN_CANCELLED } LgRunState;

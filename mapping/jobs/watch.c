@@ -23,7 +23,7 @@ static int64_t slot_after(const LgDeclaration *declared, int64_t time) {
 }
 
 static gboolean is_periodic(const LgWatch *watch) {
-    return watch->declared && !watch->declared->trigger.on_arrival && !watch->declared->trigger.after;
+    return watch->declared && watch->declared->trigger.every && !watch->declared->trigger.on_arrival;
 }
 
 static void load_schedule(LgWatch *watch) {
@@ -102,7 +102,9 @@ static gboolean last_run_failed(const LgWatch *watch) {
     g_autofree char *path =
         lg_journal_path(watch->journal, watch->name, g_array_index(numbers, uint64_t, 0), LG_RUN_STATUS);
     g_autoptr(LgStatus) status = lg_status_load(path, NULL);
-    return status && lg_status_state(status) == LG_RUN_FAILED;
+    /* One that is still said to run was abandoned. */
+    return status && (lg_status_state(status) == LG_RUN_FAILED ||
+                      (watch->declared->trigger.realtime && !lg_run_state_is_final(lg_status_state(status))));
 }
 
 /* `first` after one failure or none, and twice as long after each further one. */
@@ -139,6 +141,23 @@ static LgWatchStep next_for_arrivals(LgWatch *watch, int64_t now, int64_t *wake)
     return LG_WATCH_LOOK;
 }
 
+/* `nudged` says that a run is owed: to a new mount, or after a failure. */
+static LgWatchStep next_for_realtime(LgWatch *watch, int64_t now) {
+    if (is_busy(watch)) {
+        watch->unjudged = TRUE;
+        watch->nudged = FALSE;
+        return LG_WATCH_WAIT;
+    }
+    if (watch->unjudged && !watch->nudged && last_run_failed(watch)) {
+        watch->failures = now - watch->started > LONGEST_RETRY ? 1 : watch->failures + 1;
+        watch->due = now + backed_off(GLANCE, watch->failures, LONGEST_RETRY);
+        watch->nudged = TRUE;
+    }
+    watch->unjudged = FALSE;
+    watch->due = MIN(watch->due, now + LONGEST_RETRY); /* The clock may have been set back. */
+    return watch->nudged && watch->due <= now ? LG_WATCH_RUN : LG_WATCH_WAIT;
+}
+
 static gboolean is_due(LgWatch *watch, int64_t now, int64_t *wake) {
     if (watch->declared->trigger.after) {
         watch->seen = lg_active_successes(state_dir(watch), watch->declared->trigger.after);
@@ -161,6 +180,8 @@ LgWatchStep lg_watch_next(LgWatch *watch, int64_t now, int64_t *wake) {
         /* Its first run ended before it had loaded the spec. */
         return watch->due <= now && !is_busy(watch) ? LG_WATCH_LOOK : LG_WATCH_WAIT;
     }
+    if (watch->declared->trigger.realtime)
+        return next_for_realtime(watch, now);
     if (watch->declared->trigger.on_arrival)
         return next_for_arrivals(watch, now, wake);
     return is_due(watch, now, wake) && !is_busy(watch) ? LG_WATCH_RUN : LG_WATCH_WAIT;
@@ -204,6 +225,10 @@ void lg_watch_started(LgWatch *watch, gboolean queued, int64_t now) {
     }
     if (!queued)
         return;
+    if (trigger->realtime) {
+        watch->unjudged = TRUE;
+        watch->nudged = FALSE;
+    }
     watch->started = now;
     watch->successes = watch->seen;
     if (is_periodic(watch))

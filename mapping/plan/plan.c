@@ -393,9 +393,10 @@ LgRowPlace lg_plan_find_origin(const LgPlan *plan, LgOrigin origin) {
         const GPtrArray *inputs = node->source->request.inputs;
         size_t input = lg_origin_input(origin) - node->first_input;
         const LgSourceKind *kind = node->source->spec->kind;
-        if (input < inputs->len)
-            return (LgRowPlace){((LgInput *)inputs->pdata[input])->path, kind->row_word,
-                                lg_origin_line(origin) - kind->counts_from_zero};
+        const LgInput *found = input < inputs->len ? inputs->pdata[input] : NULL;
+        if (found)
+            return (LgRowPlace){found->path, kind->row_word,
+                                found->first_number + lg_origin_line(origin) - kind->counts_from_zero};
     }
 }
 

@@ -322,6 +322,7 @@ static gboolean prepare(LgPublication *publication, GError **error) {
     if (!check_failure(publication, error) || !lg_forward_check(publication->record, error))
         return FALSE;
     ignore_cancel(publication);
+    lg_status_stake_batch(publication->session->run->status, publication->record->id);
     /* The status is saved for a recovery to go on from. */
     return lg_check_cancel(publication->cancel, error) && lg_run_save(publication->session->run, error);
 }

@@ -228,10 +228,20 @@ gboolean lg_record_advance(LgRecord *record, LgStage stage, GError **error) {
     return apply((Update){record, stage}, record->staging->len > 0, error);
 }
 
+/* The status that was saved before a realtime run published this record has counted them. */
+static gboolean forget_earlier_batches(const LgRecord *record, GError **error) {
+    return lg_database_change(record->database,
+                              "DELETE FROM publications WHERE name = ?2 AND number = ?3 AND stage = 'published'"
+                              " AND rowid < (SELECT rowid FROM publications WHERE id = ?1)"
+                              " AND id NOT IN (SELECT publication FROM staging)",
+                              LG_ARGUMENTS(record->id, record->name, lg_digits(record->number).text), error);
+}
+
 static gboolean write_close(LgDatabase *database, void *data, GError **error) {
     const LgRecord *record = data;
     return lg_database_change(database, "DELETE FROM staging WHERE publication = ?1", LG_ARGUMENTS(record->id),
                               error) &&
+           (record->stage != LG_STAGE_PUBLISHED || forget_earlier_batches(record, error)) &&
            lg_database_change(database,
                               "DELETE FROM publications WHERE id = ?1 AND (stage != 'published' OR (name, number)"
                               " NOT IN (SELECT name, number FROM runs WHERE outcome IS NULL))",

@@ -118,8 +118,26 @@ static gboolean sweep(Recovery *recovery, GError **error) {
     return lg_forward_sweep_stores(record, error) && lg_forward_sweep(record, error);
 }
 
+/* A realtime run has a record for each batch, and has not come to its end just because one is published. */
+static gboolean conclude_batch(LgRun *run, const LgRecord *record, gboolean was_open, GError **error) {
+    if (record->stage == LG_STAGE_PUBLISHED && lg_status_batch_is_staked(run->status, record->id)) {
+        lg_status_stake_batch(run->status, record->id);
+        lg_forward_report(record, run->status);
+        lg_status_end_batch(run->status, TRUE);
+    }
+    LgRunState state = lg_status_state(run->status);
+    if (!was_open && lg_run_state_is_final(state))
+        return lg_run_save(run, error) && lg_journal_end(run->journal, run->name, run->number, state, error);
+    g_autoptr(GError) failure = g_error_new_literal(
+        LG_ERROR, LG_ERROR_FAILED,
+        record->problem ? record->problem : "lakegate stopped; the next run goes on after the batches counted here");
+    return lg_run_finish(run, failure, error);
+}
+
 /* `was_open`: it was this recovery that settled the record, so whatever the run's status says is out of date. */
 static gboolean conclude(LgRun *run, const LgRecord *record, gboolean was_open, GError **error) {
+    if (lg_status_has_batches(run->status))
+        return conclude_batch(run, record, was_open, error);
     if (!was_open && lg_run_state_is_final(lg_status_state(run->status)))
         return lg_journal_end(run->journal, run->name, run->number, lg_status_state(run->status), error);
     g_autoptr(GError) failure = NULL;

@@ -18,7 +18,8 @@ typedef struct {
     const LgYaml *columns;
     const char *file_name_field;
     gboolean recursive, incremental;
-    GTimeSpan settle;
+    gboolean realtime; /* The run goes on, in batches that begin at least `every` apart. */
+    GTimeSpan settle, every;
     uint64_t version; /* Of a table, if `has_version`. */
     gboolean has_version;
     LgOnBadFile on_bad_file;

@@ -30,7 +30,7 @@ static gboolean execute(LgRun *run, const LgMappingRequest *request, LgShowProgr
     lg_log_set_level(LG_LOG_INFO);
     const char *state_dir = lg_journal_state_dir(run->journal);
     g_autoptr(LgMapping) mapping = lg_load_and_declare(state_dir, request, error);
-    if (!mapping)
+    if (!mapping || (request->confined && lg_mapping_is_realtime(mapping) && !lg_run_mark_realtime(run, error)))
         return FALSE;
     g_autoptr(LgMonitor) monitor = lg_monitor_start(run, request->cancel, show);
     if (!lg_run_take_turn(run, lg_mapping_name(mapping), request->cancel, error) ||

@@ -16,14 +16,14 @@ static const GOptionEntry options[] = {
     {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &to_set, "Save a value (may be repeated)", "K=V"},
     {"unset", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &to_unset, "Remove a value (may be repeated)", "K"},
     {"forget", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &to_forget, "Let a file load again (may be repeated)", "PATH"},
-    {"reset", 0, 0, G_OPTION_ARG_NONE, &reset, "Remove every value, and forget every file"},
+    {"reset", 0, 0, G_OPTION_ARG_NONE, &reset, "Remove every value, forget every file, and rewind every topic"},
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the state as JSON"},
     {0},
 };
 
 /* Names match as parameters' do, so that one parameter never has two saved values. */
 static char *saved_name(LgSaved *saved, const char *given, GError **error) {
-    if (g_hash_table_contains(lg_saved_values(saved), given))
+    if (g_hash_table_contains(lg_saved_values(saved), given) || g_str_has_prefix(given, LG_SAVED_OFFSET))
         return g_strdup(given);
     g_autofree char *bare = lg_parameter_bare_name(given);
     if (!bare) {

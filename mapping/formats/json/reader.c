@@ -1,7 +1,7 @@
 #include "mapping/formats/json/source.h"
 
 /* Keeps a batch of wide rows in the cache. */
-enum { BATCH_CELLS = 4 * LG_MAX_FIELDS, LEAST_BATCH_ROWS = 16, BATCH_MISSING = LG_JSON_MAX_MISSING / 4 };
+enum { BATCH_CELLS = 4 * LG_MAX_FIELDS, LEAST_BATCH_ROWS = 16 };
 
 static gboolean settle_types(LgReader *self, GError **error) {
     LgJsonSource *source = (LgJsonSource *)self;
@@ -9,15 +9,19 @@ static gboolean settle_types(LgReader *self, GError **error) {
     return lg_json_source_settle(source, error);
 }
 
+void lg_json_source_find_wants(const LgJsonSource *source, const LgNeed *needs, LgJsonWant *wants) {
+    for (size_t i = 0; i < source->base.schema->count; i++)
+        wants[i] = !needs[i]                       ? LG_JSON_SKIP
+                   : source->readings[i].base.read ? LG_JSON_CELLS
+                   : needs[i] & LG_NEED_AS_TYPED   ? LG_JSON_VALUES_AND_CELLS
+                                                   : LG_JSON_VALUES;
+}
+
 static gboolean start(LgReader *self, const LgNeed *needs, GError **error) {
     LgJsonSource *source = (LgJsonSource *)self;
     g_clear_pointer(&source->splitter, lg_json_splitter_free);
     source->wants = g_renew(LgJsonWant, source->wants, self->schema->count);
-    for (size_t i = 0; i < self->schema->count; i++)
-        source->wants[i] = !needs[i]                       ? LG_JSON_SKIP
-                           : source->readings[i].base.read ? LG_JSON_CELLS
-                           : needs[i] & LG_NEED_AS_TYPED   ? LG_JSON_VALUES_AND_CELLS
-                                                           : LG_JSON_VALUES;
+    lg_json_source_find_wants(source, needs, source->wants);
     source->splitter = lg_json_splitter_new(&source->request, source->layout, source->request.slice_bytes);
     return TRUE;
 }
@@ -29,17 +33,9 @@ static gboolean next_slice(LgReader *self, LgSlice **out, GError **error) {
     return split;
 }
 
-/* Finds out why the parser refused a row. Gives the row's end, or NULL once it has stopped the context. */
-static const char *reject(const LgJsonSlice *slice, const LgJsonParser *parser, LgContext *context, size_t row) {
-    g_autofree char *flaw = NULL;
-    g_autoptr(GError) error = NULL;
-    const char *end = lg_json_rows_check(slice, &flaw, &error);
+bool lg_json_reject_well_formed(const LgJsonParser *parser, LgContext *context, size_t row) {
     LgView repeated = lg_json_parser_repeated_key(parser);
-    if (!end) {
-        lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
-    } else if (flaw) {
-        lg_row_error(context, row, "%s", flaw);
-    } else if (repeated.data) {
+    if (repeated.data) {
         g_autofree char *key = lg_cell_show(repeated);
         lg_row_error(context, row, "the key %s appears twice in one object", key);
     } else if (lg_json_parser_n_missing(parser) > LG_JSON_MAX_MISSING) {
@@ -48,6 +44,21 @@ static const char *reject(const LgJsonSlice *slice, const LgJsonParser *parser, 
                      "declare the field as text in columns",
                      LG_JSON_MAX_MISSING);
     } else {
+        return false;
+    }
+    return true;
+}
+
+/* Finds out why the parser refused a row. Gives the row's end, or NULL once it has stopped the context. */
+static const char *reject(const LgJsonSlice *slice, const LgJsonParser *parser, LgContext *context, size_t row) {
+    g_autofree char *flaw = NULL;
+    g_autoptr(GError) error = NULL;
+    const char *end = lg_json_rows_check(slice, &flaw, &error);
+    if (!end) {
+        lg_context_stop(context, LG_ERROR_DATA, "%s", error->message);
+    } else if (flaw) {
+        lg_row_error(context, row, "%s", flaw);
+    } else if (!lg_json_reject_well_formed(parser, context, row)) {
         lg_context_stop(context, LG_ERROR_WIDEN,
                         "%s:%" G_GUINT64_FORMAT ": the row has a key or a kind of value that the first rows lack",
                         slice->path, slice->line);
@@ -55,7 +66,12 @@ static const char *reject(const LgJsonSlice *slice, const LgJsonParser *parser, 
     return context->stop ? NULL : end;
 }
 
-static LgColumn *take_columns(const LgJsonSource *source, LgJsonParser *parser, LgContext *context, size_t n_rows) {
+size_t lg_json_source_batch_rows(const LgJsonSource *source) {
+    return CLAMP(BATCH_CELLS / source->shape->n_fields, LEAST_BATCH_ROWS, LG_BATCH_ROWS);
+}
+
+LgColumn *lg_json_source_take_columns(const LgJsonSource *source, LgJsonParser *parser, LgContext *context,
+                                      size_t n_rows) {
     const LgSchema *schema = source->base.schema;
     LgColumn *columns = lg_arena_new(&context->arena, LgColumn, schema->count);
     for (size_t i = 0; i < schema->count; i++) {
@@ -74,12 +90,13 @@ static gboolean next_batch(const LgReader *self, LgSlice *base, LgContext *conte
     LgJsonSlice *slice = (LgJsonSlice *)base;
     if (slice->at == slice->end)
         return FALSE;
-    size_t most_rows = CLAMP(BATCH_CELLS / source->shape->n_fields, LEAST_BATCH_ROWS, LG_BATCH_ROWS), n_rows = 0;
+    size_t most_rows = lg_json_source_batch_rows(source), n_rows = 0;
     LgJsonParser *parser = lg_json_parser_new(source->shape, source->wants, most_rows, context);
     LgOrigin *origins = lg_arena_new(&context->arena, LgOrigin, most_rows);
     LgView *records = lg_arena_new(&context->arena, LgView, most_rows);
     for (size_t n_missing = 0;
-         n_rows < most_rows && n_missing < BATCH_MISSING && lg_json_rows_next(slice, &origins[n_rows]); n_rows++) {
+         n_rows < most_rows && n_missing < LG_JSON_BATCH_MISSING && lg_json_rows_next(slice, &origins[n_rows]);
+         n_rows++) {
         const char *end = lg_json_parse(parser, slice->at);
         if (G_UNLIKELY(!end) && !(end = reject(slice, parser, context, n_rows)))
             return FALSE;
@@ -88,7 +105,8 @@ static gboolean next_batch(const LgReader *self, LgSlice *base, LgContext *conte
         lg_json_rows_pass(slice, end);
     }
     context->records = records;
-    *batch = (LgBatch){n_rows, self->schema->count, take_columns(source, parser, context, n_rows), origins};
+    *batch =
+        (LgBatch){n_rows, self->schema->count, lg_json_source_take_columns(source, parser, context, n_rows), origins};
     return n_rows > 0;
 }
 
@@ -129,15 +147,25 @@ static gboolean read_keys(LgJsonSource *source, GError **error) {
            lg_text_read_date_format(options->date_format, &source->spellings, error);
 }
 
-static LgReader *open_reader(const LgReadRequest *request, bool is_lines, GError **error) {
+LgJsonSource *lg_json_source_new(const LgReadRequest *request, GError **error) {
     static const LgReaderOps ops = {settle_types, start, next_slice, next_batch, lg_json_slice_free, free_reader};
     LgJsonSource *source = g_new(LgJsonSource, 1);
     *source =
         (LgJsonSource){{&ops, lg_schema_new(), TRUE, g_ptr_array_new_with_free_func(g_free), .may_gain_fields = TRUE},
                        *request,
-                       {.is_lines = is_lines},
                        .shape = lg_json_shape_new()};
-    if (read_keys(source, error) && lg_json_source_sample(source, error))
+    if (read_keys(source, error))
+        return source;
+    free_reader(&source->base);
+    return NULL;
+}
+
+static LgReader *open_reader(const LgReadRequest *request, bool is_lines, GError **error) {
+    LgJsonSource *source = lg_json_source_new(request, error);
+    if (!source)
+        return NULL;
+    source->layout.is_lines = is_lines;
+    if (lg_json_source_sample(source, error))
         return &source->base;
     free_reader(&source->base);
     return NULL;

@@ -106,7 +106,24 @@ void lg_json_shape_merge(LgJsonShape *root, LgJsonShape *other) {
     lg_json_shape_free(other);
 }
 
+static void keep_kinds(LgJsonShape *shape, const LgJsonShape *earlier) {
+    if (!shape || !earlier)
+        return;
+    if (earlier->seen & SEEN_KINDS)
+        shape->seen &= earlier->seen | ~SEEN_KINDS;
+    keep_kinds(shape->element, earlier->element);
+    keep_kinds(shape->any_member, earlier->any_member);
+    for (guint i = 0; shape->members && earlier->members && i < earlier->members->len; i++)
+        keep_kinds(g_hash_table_lookup(shape->by_key, earlier->members->pdata[i]), earlier->members->pdata[i]);
+}
+
+void lg_json_shape_follow(LgJsonShape *root, const LgJsonShape *earlier) {
+    merge(root, earlier, SIZE_MAX);
+    keep_kinds(root, earlier);
+}
+
 LgJsonShape *lg_json_shape_member(LgJsonShape *root, const char *key) {
+    expect_members(root);
     return find_member(root, (LgView){key, strlen(key)}, UINT64_MAX);
 }
 

@@ -54,6 +54,13 @@ void lg_json_survey_add(LgJsonSurvey *survey, const char *record);
 /* Takes `other`. Both are shapes of whole records. */
 void lg_json_shape_merge(LgJsonShape *root, LgJsonShape *other);
 
+/* Takes in the shape of earlier records, and keeps to their kind of value wherever they had one. */
+void lg_json_shape_follow(LgJsonShape *root, const LgJsonShape *earlier);
+
+/* A shape of whole records as text, and back. Text that is NULL or was not so printed gives the shape of no records. */
+char *lg_json_shape_print(const LgJsonShape *root);
+LgJsonShape *lg_json_shape_parse(const char *text);
+
 /* The member of a record that has this key, which is added last if it is new. */
 LgJsonShape *lg_json_shape_member(LgJsonShape *root, const char *key);
 

@@ -143,6 +143,11 @@ static gboolean set_types(LgJsonSource *source, GError **error) {
     return TRUE;
 }
 
+gboolean lg_json_source_take_shape(LgJsonSource *source, GError **error) {
+    name_fields(source);
+    return set_types(source, error);
+}
+
 gboolean lg_json_source_sample(LgJsonSource *source, GError **error) {
     const LgYaml *columns = source->request.columns;
     if (!survey_input(source, true, error))

@@ -1,0 +1,211 @@
+#include "mapping/endpoints/kafka/source_offsets.h"
+
+#include <inttypes.h>
+
+#include "common/log.h"
+#include "common/units.h"
+
+#define NO_MESSAGE "(no message yet)"
+#define LAST_MESSAGE "(last message "
+
+static const LgTopicMark earliest = {-1, -1, -1};
+
+static char *saved_name(const LgTopicOffsets *offsets, guint partition) {
+    return g_strdup_printf(LG_SAVED_OFFSET "%s/%u", offsets->saved_as, partition);
+}
+
+static char *print_note(const LgTopicMark *mark) {
+    return mark->last < 0 ? g_strdup(NO_MESSAGE)
+                          : g_strdup_printf(LAST_MESSAGE "%" PRId64 " at %" PRId64 ")", mark->last, mark->last_ms);
+}
+
+static LgTopicMark mark_with_note(int64_t next, const char *note) {
+    if (!note || !g_str_has_prefix(note, LAST_MESSAGE))
+        return (LgTopicMark){next, -1, -1};
+    char *rest;
+    int64_t last = g_ascii_strtoll(note + strlen(LAST_MESSAGE), &rest, 10);
+    bool is_whole = g_str_has_prefix(rest, " at ") && last < next;
+    return (LgTopicMark){next, is_whole ? last : -1, is_whole ? g_ascii_strtoll(rest + strlen(" at "), NULL, 10) : -1};
+}
+
+/* What a user has set has no note, and stands. Otherwise a group that is ahead shows that another machine has run. */
+static gboolean find_saved(const LgTopicOffsets *offsets, guint partition, const LgGroupOffset *group, LgSaved *saved,
+                           LgTopicMark *mark, GError **error) {
+    g_autofree char *name = saved_name(offsets, partition);
+    const char *text = g_hash_table_lookup(lg_saved_values(saved), name);
+    *mark = text || group->offset < 0 ? earliest : mark_with_note(group->offset, group->note);
+    if (!text || g_str_equal(text, LG_SAVED_EARLIEST))
+        return TRUE;
+    char *rest;
+    int64_t next = g_ascii_strtoll(text, &rest, 10);
+    if (!g_ascii_isdigit(*text) || (*rest && !g_str_has_prefix(rest, " (")))
+        return lg_fail(error, LG_ERROR_USAGE, "%s is saved as \"%s\"; set it to an offset, or to " LG_SAVED_EARLIEST,
+                       name, text);
+    *mark = mark_with_note(next, *rest ? rest + 1 : NULL);
+    if (*rest && group->offset > next) {
+        lg_log(LG_LOG_WARNING,
+               "%s partition %u: going on at the group's offset, %" PRId64 "; this machine saved %" PRId64,
+               offsets->shown, partition, group->offset, next);
+        *mark = mark_with_note(group->offset, group->note);
+    }
+    return TRUE;
+}
+
+gboolean lg_topic_offsets_fail_replaced(const LgTopicOffsets *offsets, int32_t partition, const char *sign,
+                                        GError **error) {
+    g_autofree char *mapping = g_shell_quote(offsets->mapping);
+    return lg_fail(error, LG_ERROR_FAILED,
+                   "%s partition %d: %s, so the topic was recreated or has lost messages\n"
+                   "  to read it from its beginning: lakegate state %s --reset",
+                   offsets->shown, partition, sign, mapping);
+}
+
+static gboolean resume(LgTopicOffsets *offsets, LgSaved *saved, GError **error) {
+    int32_t count = (int32_t)offsets->ends->len;
+    g_autofree char *next_name = saved_name(offsets, count);
+    const char *beyond = g_hash_table_lookup(lg_saved_values(saved), next_name);
+    if (beyond && !g_str_equal(beyond, LG_SAVED_EARLIEST))
+        return lg_topic_offsets_fail_replaced(offsets, count, "it has a saved offset but does not exist", error);
+    g_autoptr(GArray) group = lg_consumer_committed(offsets->consumer, count, error);
+    for (int32_t i = 0; group && i < count; i++) {
+        LgTopicMark mark;
+        if (!find_saved(offsets, i, &g_array_index(group, LgGroupOffset, i), saved, &mark, error))
+            return FALSE;
+        g_array_append_val(offsets->marks, mark);
+    }
+    return group != NULL;
+}
+
+static gboolean start_anew(LgTopicOffsets *offsets, const LgTopicSpec *spec, GError **error) {
+    int32_t count = (int32_t)offsets->ends->len;
+    g_autoptr(GArray) found = spec->start == LG_START_TIME
+                                  ? lg_consumer_offsets_at(offsets->consumer, count, spec->start_ms, error)
+                                  : g_array_ref(offsets->ends);
+    for (int32_t i = 0; found && spec->start != LG_START_EARLIEST && i < count; i++) {
+        int64_t end = g_array_index(offsets->ends, int64_t, i), offset = g_array_index(found, int64_t, i);
+        LgTopicMark mark = {offset < 0 ? end : MIN(offset, end), -1, -1};
+        g_array_append_val(offsets->marks, mark);
+    }
+    return found != NULL;
+}
+
+static gboolean fail_expired(const LgTopicOffsets *offsets, guint partition, int64_t next, int64_t first,
+                             GError **error) {
+    g_autofree char *name = saved_name(offsets, partition), *setting = g_strconcat(name, "=" LG_SAVED_EARLIEST, NULL);
+    g_autofree char *quoted = g_shell_quote(setting), *mapping = g_shell_quote(offsets->mapping);
+    return lg_fail(error, LG_ERROR_FAILED,
+                   "%s partition %u: offsets %" PRId64 " to %" PRId64 " expired before they were read\n"
+                   "  to go on without them: lakegate state %s --set %s",
+                   offsets->shown, partition, next, first - 1, mapping, quoted);
+}
+
+/* A partition that has been added is read from its beginning. */
+static gboolean check_marks(LgTopicOffsets *offsets, GError **error) {
+    int32_t count = (int32_t)offsets->ends->len;
+    if (offsets->marks->len > offsets->ends->len)
+        return lg_topic_offsets_fail_replaced(offsets, count, "it no longer exists", error);
+    while (offsets->marks->len < offsets->ends->len)
+        g_array_append_val(offsets->marks, earliest);
+    g_autoptr(GArray) firsts = lg_consumer_offsets_at(offsets->consumer, count, RD_KAFKA_OFFSET_BEGINNING, error);
+    for (int32_t i = 0; firsts && i < count; i++) {
+        LgTopicMark *mark = &g_array_index(offsets->marks, LgTopicMark, i);
+        int64_t first = g_array_index(firsts, int64_t, i), end = g_array_index(offsets->ends, int64_t, i);
+        if (mark->next > end) {
+            g_autofree char *sign =
+                g_strdup_printf("it ends at offset %" PRId64 ", before the saved %" PRId64, end, mark->next);
+            return lg_topic_offsets_fail_replaced(offsets, i, sign, error);
+        }
+        if (mark->next >= 0 && mark->next < first)
+            return fail_expired(offsets, i, mark->next, first, error);
+        mark->next = mark->next < 0 ? first : mark->next;
+        mark->last = mark->last < first ? -1 : mark->last;
+    }
+    return firsts != NULL;
+}
+
+static void offsets_free(void *data) {
+    LgTopicOffsets *offsets = data;
+    g_clear_pointer(&offsets->consumer, lg_consumer_free);
+    g_clear_pointer(&offsets->ends, g_array_unref);
+    g_array_unref(offsets->marks);
+    g_free(offsets->shown);
+    g_free(offsets->mapping);
+    g_free(offsets->saved_as);
+    g_free(offsets);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgTopicOffsets, offsets_free)
+
+static LgTopicOffsets *offsets_open(const LgTopicSpec *spec, const char *saved_as, LgSession *session, GError **error) {
+    const LgLocation *location = &spec->base.place.location;
+    g_autoptr(LgTopicOffsets) offsets = g_new(LgTopicOffsets, 1);
+    *offsets = (LgTopicOffsets){.shown = g_strdup(location->shown),
+                                .mapping = g_strdup(lg_saved_mapping(session->saved)),
+                                .saved_as = g_strdup(saved_as),
+                                .marks = g_array_new(FALSE, FALSE, sizeof(LgTopicMark))};
+    g_autofree char *first_name = saved_name(offsets, 0);
+    offsets->resumes =
+        spec->start == LG_START_SAVED || (spec->base.realtime && session->is_resumed &&
+                                          g_hash_table_contains(lg_saved_values(session->saved), first_name));
+    bool is_named = !g_str_equal(spec->base.name, "source");
+    g_autofree char *group = g_strconcat("lakegate-", offsets->mapping, is_named ? "-" : NULL, spec->base.name, NULL);
+    offsets->consumer = lg_consumer_open(location->connection, location->path, spec->group ? spec->group : group,
+                                         MIN(lg_pool_budget(session->pool) / 8, 64 * LG_MIB), session->cancel, error);
+    if (!offsets->consumer || !(offsets->ends = lg_consumer_ends(offsets->consumer, error)) ||
+        !(offsets->resumes ? resume(offsets, session->saved, error) : start_anew(offsets, spec, error)) ||
+        !check_marks(offsets, error))
+        return NULL;
+    offsets->began = offsets->arrived = g_get_monotonic_time();
+    if (offsets->resumes || !spec->base.realtime || !session->run)
+        return g_steal_pointer(&offsets);
+
+    /* Else what arrives between a crash before the first batch and the next run would be missed. */
+    lg_topic_offsets_save(offsets, offsets->marks, session->saved);
+    if (!lg_saved_store(session->saved, error))
+        return NULL;
+    lg_saved_discard(session->saved);
+    lg_topic_offsets_commit(offsets);
+    return g_steal_pointer(&offsets);
+}
+
+LgTopicOffsets *lg_topic_offsets_get(const LgTopicSpec *spec, LgSession *session, GError **error) {
+    bool is_named = !g_str_equal(spec->base.name, "source");
+    g_autofree char *saved_as =
+        g_strconcat(is_named ? spec->base.name : "", is_named ? ":" : "", spec->base.place.location.shown, NULL);
+    /* Beside a realtime source, one that does not go on from its offsets starts anew in each batch. */
+    LgTopicOffsets *offsets = spec->base.incremental ? lg_session_kept(session, saved_as) : NULL;
+    if (!offsets) {
+        if ((offsets = offsets_open(spec, saved_as, session, error)))
+            lg_session_keep(session, saved_as, offsets, offsets_free);
+        return offsets;
+    }
+    g_clear_pointer(&offsets->ends, g_array_unref);
+    offsets->ends = lg_consumer_ends(offsets->consumer, error);
+    return offsets->ends && check_marks(offsets, error) ? offsets : NULL;
+}
+
+bool lg_topic_offsets_have_more(const LgTopicOffsets *offsets) {
+    for (guint i = 0; i < offsets->marks->len; i++)
+        if (g_array_index(offsets->marks, LgTopicMark, i).next < g_array_index(offsets->ends, int64_t, i))
+            return true;
+    return false;
+}
+
+void lg_topic_offsets_save(const LgTopicOffsets *offsets, const GArray *marks, LgSaved *saved) {
+    for (guint i = 0; i < marks->len; i++) {
+        const LgTopicMark *mark = &g_array_index(marks, LgTopicMark, i);
+        g_autofree char *name = saved_name(offsets, i), *note = print_note(mark);
+        g_autofree char *text = g_strdup_printf("%" PRId64 " %s", mark->next, note);
+        lg_saved_set(saved, name, text);
+    }
+}
+
+void lg_topic_offsets_commit(const LgTopicOffsets *offsets) {
+    g_autoptr(GArray) group = lg_group_offsets_new((int32_t)offsets->marks->len);
+    for (guint i = 0; i < group->len; i++) {
+        const LgTopicMark *mark = &g_array_index(offsets->marks, LgTopicMark, i);
+        g_array_index(group, LgGroupOffset, i) = (LgGroupOffset){mark->next, print_note(mark)};
+    }
+    g_autoptr(GError) failure = NULL;
+    if (!lg_consumer_commit(offsets->consumer, group, &failure))
+        lg_log(LG_LOG_WARNING, "%s; the offsets are saved on this machine only", failure->message);
+}
