@@ -7,7 +7,8 @@
 
 /* clang-format off */
 #define LG_ODBC_READ_FUNCTIONS(F) \
-    F(SQL, BindCol) F(SQL, ColAttribute) F(SQL, DescribeCol) F(SQL, Fetch) F(SQL, GetData) F(SQL, NumResultCols)
+    F(SQL, BindCol) F(SQL, ColAttribute) F(SQL, DescribeCol) F(SQL, Fetch) F(SQL, GetData) F(SQL, NumResultCols) \
+    F(SQL, MoreResults) F(SQL, Prepare) F(SQL, SetPos) F(SQL, SetStmtAttr)
 
 #define LG_ODBC_SESSION_FUNCTIONS(F) \
     F(SQL, AllocHandle) F(SQL, BindParameter) F(SQL, Cancel) F(SQL, Disconnect) F(SQL, DriverConnect) F(SQL, EndTran) \

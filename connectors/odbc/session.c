@@ -1,8 +1,16 @@
 #include "connectors/odbc/session.h"
 
+#include "connectors/odbc/fetch.h"
 #include "connectors/odbc/secrets.h"
 
 enum { MOST_DIAGNOSTICS = 4, LONGEST_DIAGNOSTIC = 4096 };
+
+/* A driver ignores the keys of other drivers. Debian has PostgreSQL's log statements and values to a file in /tmp that
+ * all may read, and without NumericAs that driver makes up a scale for a NUMERIC that has none. */
+#define SESSION_KEYS "CommLog=0", "NumericAs=-1"
+static const char *const session_keys[] = {SESSION_KEYS, NULL};
+static const char *const reading_keys[] = {SESSION_KEYS, "UseDeclareFetch=1", "Fetch=4096", "NO_CACHE=1",
+                                           "StepAPI=1",  "NoCreat=1",         NULL};
 
 static LgErrorCode classify(const char *state) {
     static const struct {
@@ -67,7 +75,37 @@ static gboolean sign_in(LgOdbc *odbc, char *connection_string, GError **error) {
     return lg_odbc_check(odbc, result, "cannot tell which database this is", error);
 }
 
-LgOdbc *lg_odbc_connect(const LgConnection *connection, GCancellable *cancel, GError **error) {
+/* The user's own keys stand. Ours go first, where a stray brace cannot make them part of a password. */
+static char *add_keys(const char *connection_string, const char *const *keys) {
+    GString *all = g_string_new(NULL);
+    for (; *keys; keys++) {
+        g_autofree char *pattern = g_strdup_printf("(^|;)\\s*%.*s\\s*=", (int)strcspn(*keys, "="), *keys);
+        if (!g_regex_match_simple(pattern, connection_string, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            g_string_append_printf(all, "%s;", *keys);
+    }
+    return g_string_free(g_string_append(all, connection_string), FALSE);
+}
+
+gboolean lg_odbc_find_id(LgOdbc *odbc, GError **error) {
+    if (!odbc->dialect->find_id)
+        return TRUE;
+    g_auto(GStrv) cells = lg_db_fetch_all(odbc, odbc->dialect->find_id, NULL, error);
+    odbc->id = cells && *cells ? g_ascii_strtoull(*cells, NULL, 10) : 0;
+    return cells != NULL;
+}
+
+/* The driver takes a character set only as it connects, and the last that it is given. */
+static gboolean insist_on_utf8mb4(LgOdbc *odbc, const char *connection_string, GError **error) {
+    g_auto(GStrv) cells = lg_db_fetch_all(odbc, "SELECT @@character_set_results", NULL, error);
+    if (!cells || !g_strcmp0(*cells, "utf8mb4"))
+        return cells != NULL;
+    lg_sql.Disconnect(odbc->handle);
+    g_autofree char *amended = g_strconcat(connection_string, ";CHARSET=utf8mb4", NULL);
+    return sign_in(odbc, amended, error);
+}
+
+static LgOdbc *open_session(const LgConnection *connection, const char *const *keys, GCancellable *cancel,
+                            GError **error) {
     g_autofree char *connection_string = lg_secret_read(&connection->connection_string, error);
     if (!connection_string || !lg_sql_load(error)) {
         g_prefix_error(error, "%s: ", connection->name);
@@ -75,7 +113,29 @@ LgOdbc *lg_odbc_connect(const LgConnection *connection, GCancellable *cancel, GE
     }
     g_autoptr(LgOdbc) odbc = g_new(LgOdbc, 1);
     *odbc = (LgOdbc){.connection = connection, .cancel = cancel, .secrets = lg_odbc_find_secrets(connection_string)};
-    return allocate(odbc, error) && sign_in(odbc, connection_string, error) ? g_steal_pointer(&odbc) : NULL;
+    g_autofree char *complete = add_keys(connection_string, keys);
+    if (!allocate(odbc, error) || !sign_in(odbc, complete, error))
+        return NULL;
+    /* That driver's own cancel is never safe. */
+    if (odbc->dialect->needs_utf8mb4 && !(insist_on_utf8mb4(odbc, complete, error) && lg_odbc_find_id(odbc, error)))
+        return NULL;
+    return g_steal_pointer(&odbc);
+}
+
+LgOdbc *lg_odbc_connect(const LgConnection *connection, GCancellable *cancel, GError **error) {
+    return open_session(connection, session_keys, cancel, error);
+}
+
+LgOdbc *lg_odbc_connect_to_read(const LgConnection *connection, GCancellable *cancel, GError **error) {
+    return open_session(connection, reading_keys, cancel, error);
+}
+
+void lg_odbc_interrupt(const LgOdbc *odbc) {
+    g_autoptr(LgOdbc) other = odbc->id ? lg_odbc_connect(odbc->connection, NULL, NULL) : NULL;
+    g_autoptr(LgStatement) statement = other ? lg_statement_new(other, NULL) : NULL;
+    g_autofree char *sql = g_strdup_printf("%s (%" G_GUINT64_FORMAT ")", odbc->dialect->interrupt ?: "", odbc->id);
+    if (statement)
+        lg_statement_execute(statement, sql, NULL, "cannot interrupt", NULL);
 }
 
 gboolean lg_odbc_begin(LgOdbc *odbc, GError **error) {
@@ -101,8 +161,12 @@ void lg_odbc_free(LgOdbc *odbc) {
     g_free(odbc);
 }
 
-static void interrupt(GCancellable *cancel, void *handle) {
-    lg_sql.Cancel(handle);
+static void interrupt(GCancellable *cancel, void *data) {
+    const LgStatement *statement = data;
+    if (statement->odbc->id)
+        lg_odbc_interrupt(statement->odbc);
+    else
+        lg_sql.Cancel(statement->handle);
 }
 
 LgStatement *lg_statement_new(LgOdbc *odbc, GError **error) {
@@ -113,7 +177,7 @@ LgStatement *lg_statement_new(LgOdbc *odbc, GError **error) {
     LgStatement *statement = g_new(LgStatement, 1);
     *statement = (LgStatement){handle, odbc};
     if (odbc->cancel)
-        statement->cancel_handler = g_cancellable_connect(odbc->cancel, G_CALLBACK(interrupt), handle, NULL);
+        statement->cancel_handler = g_cancellable_connect(odbc->cancel, G_CALLBACK(interrupt), statement, NULL);
     return statement;
 }
 

@@ -14,10 +14,20 @@ typedef struct {
     /* Private. */
     SQLHENV environment;
     GPtrArray *secrets;
+    uint64_t id; /* The server's for the session, or 0. */
 } LgOdbc;
 
 /* Each statement commits by itself until lg_odbc_begin(). Borrows its arguments. */
 LgOdbc *lg_odbc_connect(const LgConnection *connection, GCancellable *cancel, GError **error);
+
+/* The same, with the driver set to stream results and to make no file. */
+LgOdbc *lg_odbc_connect_to_read(const LgConnection *connection, GCancellable *cancel, GError **error);
+
+/* Lets a cancel reach a fetch too. Call it in a transaction: outside one, a pool may change the session behind it. */
+gboolean lg_odbc_find_id(LgOdbc *odbc, GError **error);
+
+/* Ends the statement that is running, if that call found a number for the session. Best effort. Threads: any. */
+void lg_odbc_interrupt(const LgOdbc *odbc);
 
 /* From here on nothing lasts unless SQLEndTran() commits it. */
 gboolean lg_odbc_begin(LgOdbc *odbc, GError **error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/units.h"
+#include "mapping/endpoints/source.h"
 
 typedef struct {
     const char *name;
@@ -51,6 +52,16 @@ LgSpec *lg_spec_new(const char *label) {
     return spec;
 }
 
+static gboolean check_arrivals(const LgSpec *spec, const LgYaml *trigger, GError **error) {
+    for (guint i = 0; i < spec->graph->len; i++) {
+        const LgNodeSpec *node = spec->graph->pdata[i];
+        if (node->source && node->source->kind != &lg_database_source)
+            return TRUE;
+    }
+    return lg_yaml_fail(trigger, error,
+                        "on_arrival would never fire, since a database does not tell of new rows; use every alone");
+}
+
 gboolean lg_spec_read(LgSpec *spec, const LgReach *reach, GError **error) {
     Top top = {.memory = spec->memory, .graph.tracing = LG_TRACING_NORMAL};
     if (!lg_keys_read(spec->document, top_keys, "a spec", &top, error))
@@ -66,7 +77,8 @@ gboolean lg_spec_read(LgSpec *spec, const LgReach *reach, GError **error) {
     spec->scope.names = top.field_names;
     spec->max_errors = top.graph.max_errors;
     spec->tracing = top.graph.tracing;
-    return lg_graph_read(spec->graph, spec->document, &top.graph, reach, spec->parameters, &spec->scope, error);
+    return lg_graph_read(spec->graph, spec->document, &top.graph, reach, spec->parameters, &spec->scope, error) &&
+           (!spec->trigger.on_arrival || check_arrivals(spec, top.trigger, error));
 }
 
 LgSpec *lg_spec_for_data(const char *path, const LgReach *reach, GError **error) {
