@@ -15,7 +15,7 @@
     F(SQL, ExecDirect) F(SQL, FreeHandle) F(SQL, FreeStmt) F(SQL, GetDiagRec) F(SQL, GetInfo) F(SQL, SetConnectAttr) \
     F(SQL, SetEnvAttr)
 
-#define LG_ODBC_WRITE_FUNCTIONS(F) F(SQL, Execute) F(SQL, Prepare) F(SQL, RowCount) F(SQL, SetStmtAttr)
+#define LG_ODBC_WRITE_FUNCTIONS(F) F(SQL, Execute) F(SQL, RowCount)
 /* clang-format on */
 
 #define LG_ODBC_FUNCTIONS(F) LG_ODBC_SESSION_FUNCTIONS(F) LG_ODBC_READ_FUNCTIONS(F) LG_ODBC_WRITE_FUNCTIONS(F)
