@@ -127,10 +127,9 @@ static void abandon(LgTarget *self) {
                delivered.n_doubtful);
 }
 
-static const char *const format_names[] = {"json", "avro", "binary", NULL};
-
 static const char *fate(const LgTarget *self) {
-    static const char *const fates[] = {"will get JSON messages", "will get Avro messages", "will get binary messages"};
+    static const char *const fates[] = {"will get JSON messages", "will get Avro messages", "will get text messages",
+                                        "will get binary messages"};
     return fates[((const LgTopicTargetSpec *)self->spec)->format];
 }
 
@@ -169,7 +168,7 @@ static LgTarget *open_target(const LgTarget *base, const LgSchema *incoming, GEr
 
 static const LgKey keys[] = {
     {"rows", LG_KEY_INCLUDE, 0, .keys = lg_target_row_keys},
-    {"format", LG_KEY_CHOICE, AT(format), "what a message's value is", .choices = format_names},
+    {"format", LG_KEY_CHOICE, AT(format), "what a message's value is", .choices = lg_message_format_names},
     {"avro", LG_KEY_INCLUDE, AT(avro), .keys = lg_avro_spec_keys},
     {"key_field", LG_KEY_NODE, AT(parts[LG_PART_KEY]), "the field that is each message's key"},
     {"partition_field", LG_KEY_NODE, AT(parts[LG_PART_PARTITION]), "the field that numbers its partition"},
@@ -187,9 +186,9 @@ static gboolean check_spec(LgTargetSpec *base, GError **error) {
     if ((*location->path || !topic_field) && !lg_topic_name_is_valid(location->path, strlen(location->path)))
         return lg_yaml_fail(base->node, error, "%s names no topic; write %s/ and then letters, digits, . _ and -",
                             location->shown, location->connection->name);
-    if (topic_field && spec->format == LG_VALUE_AVRO && !spec->avro.schema && !spec->avro.subject)
+    if (topic_field && spec->format == LG_MESSAGES_AVRO && !spec->avro.schema && !spec->avro.subject)
         return lg_yaml_fail(topic_field, error, "all these topics get one Avro schema; name its subject in subject");
-    return lg_avro_spec_check(&spec->avro, spec->format == LG_VALUE_AVRO, location->connection, base->node, error);
+    return lg_avro_spec_check(&spec->avro, spec->format == LG_MESSAGES_AVRO, location->connection, base->node, error);
 }
 
 const LgTargetKind lg_kafka_target = {

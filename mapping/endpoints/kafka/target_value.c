@@ -29,7 +29,7 @@ static void choose_fields(LgPayloads *values, const LgEnvelope *envelope) {
     for (size_t i = 0; i < columns->count; i++) {
         const LgField *field = &columns->fields[i];
         bool has_place = values->program ? lg_avro_fit_find(values->program, field) >= 0
-                                         : values->spec->format != LG_VALUE_BINARY || columns->count == 1;
+                                         : values->spec->format == LG_MESSAGES_JSON || columns->count == 1;
         if (has_place || !lg_envelope_takes(envelope, i)) {
             values->positions[values->fields->count] = i;
             lg_schema_add(values->fields, field->name, field->original, field->type);
@@ -37,16 +37,18 @@ static void choose_fields(LgPayloads *values, const LgEnvelope *envelope) {
     }
 }
 
-static gboolean open_binary(const LgPayloads *values, GError **error) {
+static gboolean open_whole(const LgPayloads *values, GError **error) {
     const LgSchema *fields = values->fields;
     const LgYaml *node = values->spec->base.node;
+    const char *format = lg_message_format_names[values->spec->format];
     if (fields->count != 1)
-        return lg_yaml_fail(node, error, "a binary message holds one field, not %zu; name it in columns",
+        return lg_yaml_fail(node, error, "a %s message holds one field, not %zu; name it in columns", format,
                             fields->count);
     LgType type = fields->fields->type;
-    return type.id == LG_TEXT || type.id == LG_BINARY || type.id == LG_NULL ||
-           lg_fail(error, LG_ERROR_TYPE, "a binary message holds text or binary, and \"%s\" is %s; make it text in %s",
-                   fields->fields->name, lg_type_name(type).text, "the target's columns");
+    return type.id == LG_TEXT || type.id == LG_NULL ||
+           (type.id == LG_BINARY && values->spec->format == LG_MESSAGES_BINARY) ||
+           lg_fail(error, LG_ERROR_TYPE, "a %s message cannot hold \"%s\", which is %s; make it text in columns",
+                   format, fields->fields->name, lg_type_name(type).text);
 }
 
 static void open_json(LgPayloads *values) {
@@ -89,15 +91,15 @@ static gboolean open_avro(LgPayloads *values, const LgSession *session, GError *
 }
 
 static gboolean open_format(LgPayloads *values, const LgEnvelope *envelope, const LgSession *session, GError **error) {
-    LgValueFormat format = values->spec->format;
-    if (format == LG_VALUE_AVRO && !find_schema(values, envelope, session, error))
+    LgMessageFormat format = values->spec->format;
+    if (format == LG_MESSAGES_AVRO && !find_schema(values, envelope, session, error))
         return FALSE;
     choose_fields(values, envelope);
-    if (format == LG_VALUE_JSON)
+    if (format == LG_MESSAGES_JSON)
         open_json(values);
-    if (format == LG_VALUE_JSON || !envelope->shape->incoming->count) /* An empty source has no rows to suit. */
+    if (format == LG_MESSAGES_JSON || !envelope->shape->incoming->count) /* An empty source has no rows to suit. */
         return TRUE;
-    return format == LG_VALUE_AVRO ? open_avro(values, session, error) : open_binary(values, error);
+    return format == LG_MESSAGES_AVRO ? open_avro(values, session, error) : open_whole(values, error);
 }
 
 LgPayloads *lg_payloads_open(const LgTopicTargetSpec *spec, const LgEnvelope *envelope, LgSession *session,
@@ -136,9 +138,9 @@ static void print_object(const LgPayloads *values, LgContext *context, const LgC
 
 bool lg_payloads_print(const LgPayloads *values, LgContext *context, const LgColumn *columns, size_t row,
                        LgBuffer *out) {
-    if (values->spec->format == LG_VALUE_JSON) {
+    if (values->spec->format == LG_MESSAGES_JSON) {
         print_object(values, context, columns, row, out);
-    } else if (values->spec->format == LG_VALUE_AVRO) {
+    } else if (values->spec->format == LG_MESSAGES_AVRO) {
         lg_buffer_append(out, (char[LG_AVRO_FRAME_LENGTH]){0}, values->registry ? LG_AVRO_FRAME_LENGTH : 0);
         lg_avro_fit_put(values->fit, context, columns, row, out);
     } else {
