@@ -145,6 +145,12 @@ static size_t gather(LgInsert *insert, const char **at, size_t n_left) {
 static gssize find_culprit(LgInsert *insert, size_t n_rows, GError **failure) {
     if (lg_error_is(*failure, LG_ERROR_UNAVAILABLE))
         return -1;
+    if (n_rows == 1)
+        return 0;
+    g_autoptr(LgStatement) guard = insert->rules->after_error ? lg_statement_new(insert->statement->odbc, NULL) : NULL;
+    if (insert->rules->after_error &&
+        !(guard && lg_statement_execute(guard, insert->rules->after_error, NULL, doing, NULL)))
+        return -1;
     for (size_t row = 0; row < n_rows; row++) {
         g_autoptr(GError) own = NULL;
         if (send_rows(insert, row, 1, &own))

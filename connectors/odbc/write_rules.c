@@ -66,7 +66,7 @@ const LgWriteRules lg_postgresql_rules = {
                 "FROM information_schema.columns WHERE table_schema = ? AND table_name = ?",
     .settings = {"SET client_encoding = 'UTF8'", "SET lock_timeout = '10min'"},
     .lock = "LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE",
-    .most_markers = 400,
+    .most_markers = 4000,
     .has_nan = true,
     .create_stage = TEMPORARY_TABLE,
     .index_stage = "ANALYZE {stage}",
@@ -114,6 +114,7 @@ const LgWriteRules lg_sqlite_rules = {
     /* To spill changed pages it would need the file to itself, which a source in the same file does not allow. */
     .settings = {"PRAGMA cache_spill = OFF"},
     .most_markers = 400,
+    .after_error = "SAVEPOINT lakegate",
     .has_affinity = true,
     .is_embedded = true,
     .create_stage = TEMPORARY_TABLE,

@@ -1,9 +1,11 @@
 """Tables as targets, judged by each database's own Python client."""
 
 import datetime as dt
+import random
 import signal
 import subprocess
 import time
+import uuid
 from decimal import Decimal
 
 import pyarrow as pa
@@ -106,6 +108,8 @@ def test_if_exists_fails_appends_or_replaces_rows_and_keeps_the_key(database, lo
         ("mariadb", "int unsigned", "-1"),
         ("mariadb", "double(6,2)", "1.005"),
         ("mariadb", "char(5)", "a "),
+        ("mariadb", "enum('a', 'b')", "2"),
+        ("mariadb", "year", "70"),
         ("sqlite", "decimal(30,2)", "12345678901234567.89"),
         ("sqlite", "string", "007"),
         ("sqlite", "integer", "1.5"),
@@ -212,6 +216,46 @@ def test_undated_history_carries_unfed_columns_over(database, load):
     old, new = sorted(rows_of(database))
     assert new[:3] == (1, "b", "k")
     assert old[4] == new[3] is not None
+
+
+@pytest.mark.parametrize("history", [{}, {"history": {"from": "since", "to": "until", "current": "now"}}])
+def test_random_merges_end_as_they_do_in_delta(lakegate, database, load, history):
+    rng = random.Random(11)
+    keys = {"if_exists": "merge", "merge": {"keys": ["a", "b"], "newest_by": "at", "delete_when": "n = 0", **history}}
+    for _ in range(5):
+        rows = {
+            "a": [rng.randrange(150) for _ in range(400)],
+            "b": rng.choices(["k", "K", "k "], k=400),
+            "at": [dt.date(2026, 1, rng.randrange(1, 9)) for _ in range(400)],
+            "v": rng.choices(["x", "X", "x ", "", None], k=400),
+            "n": rng.choices([0, 1, 1, 1, None], k=400),
+        }
+        load(pa.table(rows), **keys)
+        load(pa.table(rows), **keys, path="./delta", format="delta")
+    lakegate.run_spec({"source": "./delta", "target": "./delta.parquet"})
+
+    def as_text(rows):
+        return sorted(str([str(int(v) if isinstance(v, bool) else v) for v in row.values()]) for row in rows)
+
+    assert as_text(database.read("t")) == as_text(pq.read_table(lakegate.folder / "delta.parquet").to_pylist())
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_types_that_lakegate_lacks_are_sent_as_text(database, load):
+    database.execute("CREATE TYPE mood AS ENUM ('ok')")
+    columns = {"id": "int generated always as identity", "k": "uuid", "j": "json", "m": "mood", "n": "numeric"}
+    database.create("t", {**columns, "b": "boolean", "bits": "bit(3)"})
+    key = uuid.UUID(int=7)
+    for mode in [{"if_exists": "append"}, {"if_exists": "merge", "merge": {"keys": ["k"]}}]:
+        load(f"k,j,m,n,b,bits\n{key},[1],ok,0.12345678901234567890123,true,011\n", **mode)
+    assert rows_of(database) == [(1, key, [1], "ok", Decimal("0.12345678901234567890123"), True, "011")]
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_table_that_ends_the_transaction_itself_keeps_no_row(database, load):
+    database.create("t", {"id": "integer unique on conflict rollback", "v": "integer"})
+    assert "in.csv:12" in load(numbers(10, "5,5\n"), if_exists="append", status=1).stderr
+    assert rows_of(database) == []
 
 
 def test_two_tables_commit_together(lakegate, database):

@@ -69,6 +69,7 @@ static void free_load(LgRowTransaction *self) {
     g_ptr_array_unref(load->tables);
     g_ptr_array_unref(load->after_commit);
     g_ptr_array_unref(load->undo);
+    g_clear_error(&load->failure);
     g_mutex_clear(&load->lock);
     g_free(load);
 }

@@ -12,6 +12,7 @@ typedef struct {
     LgOdbc *odbc;
     const LgWriteRules *rules;
     GMutex lock;
+    GError *failure;         /* Of a write. The transaction may have ended with it, so no other may follow. */
     GPtrArray *tables;       /* The quoted names of those that the run writes. */
     GPtrArray *after_commit; /* Statements. */
     GPtrArray *undo;         /* Statements for a run that ends before COMMIT, or has it refused. */

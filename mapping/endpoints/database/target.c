@@ -60,9 +60,8 @@ static gboolean begin(LgTableTarget *target, GError **error) {
            run_steps(target, target->before, error);
 }
 
-gboolean lg_table_target_send(LgTableTarget *target, const LgBuffer *rows, const LgOrigin *origins, size_t n_rows,
-                              GError **error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->load->lock);
+static gboolean send_rows(LgTableTarget *target, const LgBuffer *rows, const LgOrigin *origins, size_t n_rows,
+                          GError **error) {
     if (!begin(target, error) ||
         (!target->insert &&
          !(target->insert = lg_insert_new(target->load->odbc, target->insert_head, (LgBinding *)target->bindings->data,
@@ -75,6 +74,16 @@ gboolean lg_table_target_send(LgTableTarget *target, const LgBuffer *rows, const
     g_autofree char *place = culprit < 0 ? g_strdup(target->base.location.shown)
                                          : target->base.show_origin(target->base.plan, origins[culprit]);
     g_prefix_error(error, "%s: ", place);
+    return FALSE;
+}
+
+gboolean lg_table_target_send(LgTableTarget *target, const LgBuffer *rows, const LgOrigin *origins, size_t n_rows,
+                              GError **error) {
+    LgLoad *load = target->load;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&load->lock);
+    if (!load->failure && send_rows(target, rows, origins, n_rows, &load->failure))
+        return TRUE;
+    g_propagate_error(error, g_error_copy(load->failure));
     return FALSE;
 }
 

@@ -11,6 +11,7 @@
 typedef struct {
     char *name, *sql; /* As it is, and quoted. */
     char *declared;   /* Its SQL type. */
+    char *choices;    /* Of an enum: its SQL type, in its own case. Or NULL. */
     LgType type;      /* LG_NULL if it takes the type of whatever feeds it. */
     bool is_new, is_required;
     bool fills_itself;  /* It has a default, or is an identity or computed. */

@@ -15,6 +15,7 @@ void lg_table_column_free(LgTableColumn *column) {
     g_free(column->name);
     g_free(column->sql);
     g_free(column->declared);
+    g_free(column->choices);
     g_free(column);
 }
 

@@ -33,7 +33,7 @@ static const Meaning meanings[] = {
     {"^boolean$", {LG_BOOLEAN}},
     {"^money$", {LG_DECIMAL, 19, 2}},
     {"^(?:float|double)\\((\\d+),(\\d+)\\)", {LG_DECIMAL}},
-    {"^bit\\(", {LG_INT64}},
+    {"^bit\\(|^year", {LG_INT64}},
     {"^timestamp.* with (?:local )?time zone|^datetimeoffset", {LG_TIMESTAMP}},
     {NULL},
 };
@@ -72,8 +72,10 @@ static LgType open_type(const char *scale_text) {
 
 static void add_column(LgTableTarget *target, const LgDbColumn *described, char *const *facts) {
     const LgWriteRules *rules = target->load->rules;
+    bool is_open = described->is_open ||
+                   (g_str_equal(facts[DECLARED], "numeric") && (!*facts[SCALE] || described->type.id != LG_DECIMAL));
     LgTableColumn *column = lg_table_column_add(target, facts[NAME], g_ascii_strdown(facts[DECLARED], -1),
-                                                described->is_open ? open_type(facts[SCALE]) : described->type);
+                                                is_open ? open_type(facts[SCALE]) : described->type);
     column->is_required = facts[REQUIRED][0] == '1';
     column->fills_itself = facts[FILLS_ITSELF][0] == '1';
     column->is_ascii = facts[ASCII][0] == '1';
@@ -81,6 +83,8 @@ static void add_column(LgTableTarget *target, const LgDbColumn *described, char 
     column->most_length = MAX(length, 0);
     column->tick = MAX(tick, 1);
     column->type.nanos = false;
+    if (g_str_has_prefix(column->declared, "enum(") && g_str_has_suffix(column->declared, "')"))
+        column->choices = g_strdup(facts[DECLARED]);
     apply_meaning(rules->has_affinity ? affinities : meanings, column);
     if (rules->use_utc && g_str_has_prefix(column->declared, "timestamp"))
         column->type.local = false;

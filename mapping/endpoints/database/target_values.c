@@ -13,6 +13,14 @@ static bool is_number(LgView text) {
     return *copy && !*end && !strpbrk(copy, "xXnN");
 }
 
+/* MySQL would take a number for a choice's position, and change the case of other text. */
+static bool is_listed(const char *choices, LgView text) {
+    g_autoptr(GString) quoted = g_string_new_len(text.data, text.length);
+    g_string_replace(quoted, "\\", "\\\\", 0);
+    g_string_replace(quoted, "'", "''", 0);
+    return strstr(choices, g_string_append_c(g_string_prepend_c(quoted, '\''), '\'')->str) != NULL;
+}
+
 static const char *flaw_of_text(const LgWriteRules *rules, const LgTableColumn *column, LgView text) {
     if (!rules->has_nul && memchr(text.data, 0, text.length))
         return "cannot hold the character U+0000";
@@ -23,6 +31,8 @@ static const char *flaw_of_text(const LgWriteRules *rules, const LgTableColumn *
         if (n_characters > column->most_length)
             return "is too short for it";
     }
+    if (column->choices && !is_listed(column->choices, text))
+        return "has no choice spelt so";
     if (rules->strips_char && text.length && text.data[text.length - 1] == ' ' &&
         g_str_has_prefix(column->declared, "char("))
         return "would drop the spaces at its end";
@@ -67,6 +77,11 @@ static const char *flaw_of(const LgWriteRules *rules, const LgTableColumn *colum
     case LG_FLOAT:
     case LG_DOUBLE:
         return rules->has_nan || isfinite(*(const double *)value) ? NULL : "holds only finite numbers";
+    case LG_INT64:
+        return *(const int64_t *)value > 0 && *(const int64_t *)value < 100 &&
+                       g_str_has_prefix(column->declared, "year")
+                   ? "would add a century"
+                   : NULL;
     case LG_DECIMAL:
         return !column->makes_doubles || survives_as_double(column->type, value) ? NULL : "would round it to 15 digits";
     case LG_DATE:
