@@ -17,6 +17,7 @@ from benchmark.race import Setting, best_modes, in_reach, race
 from benchmark.report import print_results, print_setting
 from benchmark.shapes import SHAPES, SIZES, Shape
 from benchmark.summary import Race, print_against_peers, print_speeds, print_variants
+from benchmark.topics import TOPIC_JOB, race_on_topic
 from benchmark.widening import print_widening
 from harness.paths import REPO
 
@@ -88,7 +89,7 @@ def parse_arguments() -> argparse.Namespace:
     extras = "; ".join(f"{name} is {about}" for name, about in ENGINE_EXTRAS.items())
     epilog = f"Of the jobs, {extras}. The first four measure the other jobs that are named."
     parser = argparse.ArgumentParser("tools/bench", description=__doc__, epilog=epilog)
-    jobs = [*SHAPE_JOBS, *ENGINE_EXTRAS, *FILE_JOBS, *DELTA_JOBS]
+    jobs = [*SHAPE_JOBS, *ENGINE_EXTRAS, *FILE_JOBS, *DELTA_JOBS, TOPIC_JOB]
     parser.add_argument("--job", choices=jobs, action="append", help="may be repeated")
     parser.add_argument("--mount", action="store_true", help="measure the mount instead; see --mount --help")
     parser.add_argument("--engine", action="store_true", help="race the eight main jobs on each main shape")
@@ -129,6 +130,8 @@ def main() -> None:
             race_on_files(name, setting.rounds, setting.data)
         elif name in DELTA_JOBS:
             race_on_table(name, setting.share, setting.rounds, setting.data)
+        elif name == TOPIC_JOB:
+            race_on_topic(setting.share, setting.rounds, setting.data)
     race_on_shapes(names, [SHAPES[name] for name in arguments.shape or usual_shapes(arguments)], setting, arguments)
 
 

@@ -84,9 +84,13 @@ def race_on_table(job: str, share: float, rounds: int, data: Path) -> None:
                         samples[name].append(sample)
                     elif fingerprint(duckdb.read_parquet(DeltaTable(table).file_uris())) != expected:
                         sys.exit(f"bench: {job}: the table that {name} left is wrong")
-    seconds = {name: statistics.median(sample.seconds for sample in samples[name]) for name in ways}
-    fastest_peer = min(seconds[name] for name in ways if name != OURS)
     print(f"\n{job} on a table of {rows} orders; outputs agree. The peak of delta-rs includes Python's\n")
+    print_samples(samples)
+
+
+def print_samples(samples: dict[str, list[Sample]]) -> None:
+    seconds = {name: statistics.median(sample.seconds for sample in samples[name]) for name in samples}
+    fastest_peer = min(seconds[name] for name in samples if name != OURS)
     print(f"| {'':30} | Seconds | Speed | Peak MB |\n|{'-' * 32}|--------:|------:|--------:|")
     for name, median in seconds.items():
         peak = max(sample.peak_bytes for sample in samples[name]) / MB
