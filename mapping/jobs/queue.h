@@ -21,7 +21,7 @@ typedef struct {
  * started and fails the others. */
 LgQueue *lg_queue_new(const LgQueueOptions *options, GError **error);
 
-/* Lets the runs that it took over start. */
+/* Lets the runs that it took over start, and any that a realtime run has made room for. */
 void lg_queue_start(LgQueue *queue);
 
 /* Journals a run of the spec whose file is called `label`. It keeps its place in line, but cannot start before it is

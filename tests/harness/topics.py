@@ -11,7 +11,10 @@ def numbered(numbers, partitions=1, **more):
 
 
 def to_file(topic, **source):
-    return {"source": {"path": f"events/{topic}", **source}, "target": {"path": "files/out.parquet", "if_exists": "overwrite"}}
+    return {
+        "source": {"path": f"events/{topic}", **source},
+        "target": {"path": "files/out.parquet", "if_exists": "overwrite"},
+    }
 
 
 def to_table(topic, **source):

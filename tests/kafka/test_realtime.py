@@ -11,7 +11,7 @@ import pytest
 
 from harness.jobs import drop, status_of, until
 from harness.lakegate import as_yaml
-from harness.topics import connect, in_realtime, numbered, run, table_numbers, table_rows
+from harness.topics import connect, in_realtime, numbered, run, table_numbers, table_rows, to_table
 
 
 @pytest.fixture
@@ -133,3 +133,26 @@ def test_topic_to_delta_with_20_kills_and_a_broker_restart_stores_each_message_o
     for count in ("rows_read", "rows_written"):
         assert sum(status[count] for status in statuses(lakegate)) == n_sent
     assert sum(own_kafka.committed("lakegate-spec", topic).values()) == n_sent
+
+
+def test_a_tombstone_deletes_through_a_merge_and_a_topic_can_be_looked_up(lakegate, kafka, topic):
+    kafka.produce(names := kafka.topic(), ['{"id": "a", "name": "Ann"}', '{"id": "b", "name": "Bo"}'])
+    spec = in_realtime(topic, metadata=True, key_format="text", until={"messages": 3})
+    spec["sources"] = {"changes": spec.pop("source"), "names": {"path": f"events/{names}", "start": "earliest"}}
+    spec["steps"] = [{"lookup": {"in": "names", "where": "names.id = key", "fields": ["name"]}}]
+    spec["target"] |= {"if_exists": "merge", "merge": {"keys": ["key"], "delete_when": "ISNULL(n)"}}
+    kafka.produce(topic, [{"key": key, "value": '{"n": 1}'} for key in "ab"])
+    with running(lakegate, spec) as process:
+        until(lambda: table_rows(lakegate) or process.poll() is not None)
+        kafka.produce(topic, [{"key": "a", "value": None}])
+        assert json.loads(process.communicate()[0])["error"] is None
+    assert [row["name"] for row in table_rows(lakegate)] == ["Bo"]
+
+
+def test_new_messages_are_arrivals_for_a_trigger(lakegate, kafka, topic):
+    with lakegate.mount() as mount:
+        first = drop(mount, as_yaml(to_table(topic) | {"trigger": {"on_arrival": True, "every": "100ms"}}))
+        until(lambda: status_of(first)["state"] == "succeeded")
+        kafka.produce(topic, numbered([1]))
+        until(lambda: table_numbers(lakegate) == [1])
+    assert len(statuses(lakegate)) == 2

@@ -16,7 +16,9 @@ SETTINGS = {"group.id": "peer", "enable.auto.commit": False, "fetch.queue.backof
 def main(brokers: str, topic: str, output: str) -> None:
     began = time.perf_counter()
     consumer = Consumer({"bootstrap.servers": brokers, **SETTINGS})
-    partitions = [TopicPartition(topic, n, OFFSET_BEGINNING) for n in consumer.list_topics(topic).topics[topic].partitions]
+    partitions = [
+        TopicPartition(topic, n, OFFSET_BEGINNING) for n in consumer.list_topics(topic).topics[topic].partitions
+    ]
     left = sum(high - low for low, high in map(consumer.get_watermark_offsets, partitions))
     consumer.assign(partitions)
     writer, options = None, None
