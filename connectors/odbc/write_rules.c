@@ -66,6 +66,7 @@ const LgWriteRules lg_postgresql_rules = {
                 "FROM information_schema.columns WHERE table_schema = ? AND table_name = ?",
     .settings = {"SET client_encoding = 'UTF8'", "SET lock_timeout = '10min'"},
     .lock = "LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE",
+    .before_alter = "SET lock_timeout = '15s'",
     .most_markers = 4000,
     .has_nan = true,
     .create_stage = TEMPORARY_TABLE,
@@ -87,9 +88,10 @@ const LgWriteRules lg_postgresql_rules = {
     .find_no_rollback = "SELECT COALESCE(t.engine, 'a view') FROM information_schema.tables t " \
                         "LEFT JOIN information_schema.engines e ON e.engine = t.engine " \
                         "WHERE table_schema = ? AND table_name = ? AND NOT e.transactions <=> 'YES'", \
-    .settings = {"SET character_set_client = utf8mb4, character_set_connection = utf8mb4, character_set_results = utf8mb4", \
+    .settings = {"SET character_set_client = utf8mb4, character_set_connection = utf8mb4, " \
+                 "character_set_results = utf8mb4", \
                  "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', " \
-                 "lock_wait_timeout = 600"}, \
+                 "lock_wait_timeout = 15"}, \
     .use_utc = "SET time_zone = '+00:00'", \
     .commits_at_ddl = true, \
     .claim = "SELECT GET_LOCK(?, 5)", \

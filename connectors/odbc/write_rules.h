@@ -26,7 +26,8 @@ typedef struct {
     const char *use_utc;     /* For the session, where an instant cannot be written with +00:00. */
     const char *lock;        /* {table}: keeps other writers out until COMMIT. */
 
-    const char *after_error; /* Begins a transaction, where an error can end one without the driver's knowing. */
+    const char *before_alter; /* Limits the wait for readers, who may be this very run, and behind whom others queue. */
+    const char *after_error;  /* Begins a transaction, where an error can end one without the driver's knowing. */
     bool commits_at_ddl;
     bool renames_in_place; /* RENAME TO takes no schema. */
     const char *claim;     /* Gives 1 if the session now holds the name ?, which no other can until it ends. */

@@ -273,6 +273,17 @@ def test_two_tables_commit_together(lakegate, database):
     assert len(rows_of(database, "old")) == len(rows_of(database, "new")) == 3000
 
 
+def test_a_table_is_read_and_written_in_one_database(lakegate, database, load):
+    load(numbers(10_000))
+    steps = {"t": "overwrite", "copy": "fail"}
+    for table, mode in steps.items():
+        lakegate.run_spec({"source": "db/t", "target": {"path": f"db/{table}", "if_exists": mode}})
+    merge = {"path": "db/t", "if_exists": "merge", "merge": {"keys": ["id"]}}
+    lakegate.run_spec({"source": {"path": "db", "query": "SELECT id, v + 1 AS v FROM t"}, "target": merge})
+    assert rows_of(database, "copy") == [(i, i) for i in range(10_000)]
+    assert rows_of(database) == [(i, i + 1) for i in range(10_000)]
+
+
 def test_a_wrong_guess_of_type_loads_each_row_once(lakegate, database, load):
     lakegate.env["LAKEGATE_SLICE_BYTES"] = "65536"
     load(numbers(120_000, "120000,x\n"))

@@ -2,8 +2,6 @@
 
 #include "common/log.h"
 
-enum { LONGEST_ANSWER = 1024 };
-
 gboolean lg_load_run(const LgLoad *load, const char *sql, const char *const *values, const char *doing,
                      size_t *n_changed, GError **error) {
     g_autoptr(LgStatement) statement = lg_statement_new(load->odbc, error);
@@ -13,27 +11,6 @@ gboolean lg_load_run(const LgLoad *load, const char *sql, const char *const *val
     if (n_changed && SQL_SUCCEEDED(lg_sql.RowCount(statement->handle, &count)))
         *n_changed += MAX(count, 0);
     return TRUE;
-}
-
-GPtrArray *lg_load_ask(const LgLoad *load, const char *sql, const char *const *values, size_t n_columns,
-                       GError **error) {
-    const char *doing = "cannot examine the table";
-    g_autoptr(LgStatement) statement = lg_statement_new(load->odbc, error);
-    if (!statement || !lg_statement_execute(statement, sql, values, doing, error))
-        return NULL;
-    g_autofree char *cells = g_malloc0_n(n_columns, LONGEST_ANSWER);
-    g_autofree SQLLEN *lengths = g_new0(SQLLEN, n_columns);
-    for (size_t i = 0; i < n_columns; i++)
-        lg_sql.BindCol(statement->handle, i + 1, SQL_C_CHAR, cells + i * LONGEST_ANSWER, LONGEST_ANSWER, &lengths[i]);
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    SQLRETURN result;
-    while (result = lg_sql.Fetch(statement->handle), SQL_SUCCEEDED(result)) {
-        GStrv row = g_new0(char *, n_columns + 1);
-        for (size_t i = 0; i < n_columns; i++)
-            row[i] = g_strdup(lengths[i] == SQL_NULL_DATA ? "" : cells + i * LONGEST_ANSWER);
-        g_ptr_array_add(rows, row);
-    }
-    return lg_statement_check(statement, result, doing, error) ? g_steal_pointer(&rows) : NULL;
 }
 
 static gboolean commit(LgRowTransaction *self, gboolean *is_refused, GError **error) {

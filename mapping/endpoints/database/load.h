@@ -24,7 +24,3 @@ LgLoad *lg_load_join(const LgTarget *target, GError **error);
 /* Runs one statement. `values` ends with NULL, or is NULL. `n_changed` may be NULL. */
 gboolean lg_load_run(const LgLoad *load, const char *sql, const char *const *values, const char *doing,
                      size_t *n_changed, GError **error);
-
-/* The rows, each a GStrv of `n_columns`, of a query whose values are short. NULL is "". */
-GPtrArray *lg_load_ask(const LgLoad *load, const char *sql, const char *const *values, size_t n_columns,
-                       GError **error);

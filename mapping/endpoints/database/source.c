@@ -51,7 +51,7 @@ static gboolean open_table(LgDbRelation *relation, const LgLocation *location, G
 
 static gboolean open_query(LgDbRelation *relation, const Spec *spec, GError **error) {
     relation->query =
-        lg_db_query_bind(relation->odbc, spec->query, spec->base.scope->parameters, relation->values, error);
+        lg_db_query_bind(relation->odbc, spec->query, spec->base.scope->parameters, true, relation->values, error);
     gboolean is_ready =
         relation->query && (!relation->odbc->dialect->reading->is_loose ||
                             (relation->table = lg_db_query_as_view(relation->odbc, relation->query, error)));

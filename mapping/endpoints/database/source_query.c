@@ -6,6 +6,7 @@ typedef struct {
     GPtrArray *values;
     unsigned n_marks;
     GString *sql;
+    bool streams;
 } Query;
 
 static size_t match_length(const GRegex *regex, const char *text, size_t length) {
@@ -55,7 +56,7 @@ static gboolean add_mark(Query *query, const char *name, GError **error) {
     const char *value = lg_parameters_get(query->parameters, name, error);
     if (!value)
         return FALSE;
-    if (query->odbc->dialect->reading->is_loose)
+    if (query->streams && query->odbc->dialect->reading->is_loose)
         return add_by_table(query, value, error);
     g_ptr_array_add(query->values, (char *)value);
     g_string_append_c(query->sql, '?');
@@ -75,14 +76,14 @@ static size_t dollar_quote_length(const Query *query, const char *text) {
     return end ? end - text + n_tag + 1 : 0;
 }
 
-char *lg_db_query_bind(LgOdbc *odbc, const char *text, const LgParameters *parameters, GPtrArray *values,
+char *lg_db_query_bind(LgOdbc *odbc, const char *text, const LgParameters *parameters, bool streams, GPtrArray *values,
                        GError **error) {
     const LgReading *reading = odbc->dialect->reading;
     g_autoptr(GRegex) quoted = g_regex_new(reading->quoted ?: "'[^']*+'|\"[^\"]*+\"", G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) comment = g_regex_new(reading->comment ?: "--.*|/\\*[\\s\\S]*?\\*/", G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) word = g_regex_new("\\w[\\w$]*|[\\s\\S]", G_REGEX_RAW, 0, NULL);
     g_autoptr(GString) sql = g_string_new(NULL);
-    Query query = {odbc, parameters, values, .sql = sql};
+    Query query = {odbc, parameters, values, .sql = sql, .streams = streams};
     gboolean is_sound = TRUE, has_ended = FALSE;
     for (size_t length = 0, left = strlen(text); is_sound && left; text += length, left -= length) {
         g_autofree char *name = NULL;
@@ -93,7 +94,7 @@ char *lg_db_query_bind(LgOdbc *odbc, const char *text, const LgParameters *param
             has_ended = TRUE;
             length = 1;
         } else if (has_ended) {
-            is_sound = lg_fail(error, LG_ERROR_USAGE, "the query goes on after a semicolon; give one SELECT");
+            is_sound = lg_fail(error, LG_ERROR_USAGE, "the query goes on after a semicolon; give one statement");
         } else if (*text == '?') {
             is_sound =
                 lg_fail(error, LG_ERROR_USAGE,

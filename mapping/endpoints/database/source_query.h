@@ -4,8 +4,9 @@
 #include "mapping/spec/parameters.h"
 
 /* `text` with a mark for each reference, and without comments or a last semicolon. Adds what the marks stand for to
- * `values`, which borrows them. Call it before the session is made read-only. */
-char *lg_db_query_bind(LgOdbc *odbc, const char *text, const LgParameters *parameters, GPtrArray *values,
+ * `values`, which borrows them. `streams`: its result may be large; then call this before the session is made
+ * read-only. */
+char *lg_db_query_bind(LgOdbc *odbc, const char *text, const LgParameters *parameters, bool streams, GPtrArray *values,
                        GError **error);
 
 /* For SQLite, which describes only a table's or a view's columns in full. The view is the session's own. */

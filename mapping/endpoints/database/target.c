@@ -197,11 +197,11 @@ static gboolean plan_steps(LgTableTarget *target, GError **error) {
 static gboolean set_up_early(const LgTableTarget *target, GError **error) {
     const LgWriteRules *rules = target->load->rules;
     if (target->work_name && rules->claim) {
-        g_autoptr(GPtrArray) answer =
-            lg_load_ask(target->load, rules->claim, (const char *[]){target->work_name, NULL}, 1, error);
+        g_auto(GStrv) answer =
+            lg_db_fetch_all(target->load->odbc, rules->claim, (const char *[]){target->work_name, NULL}, error);
         if (!answer)
             return FALSE;
-        if (!answer->len || ((GStrv)answer->pdata[0])[0][0] != '1')
+        if (g_strcmp0(*answer, "1") != 0)
             return lg_fail(error, LG_ERROR_FAILED, "another run is creating %s; run again when it is done",
                            target->base.location.shown);
     }

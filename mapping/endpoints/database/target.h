@@ -1,5 +1,6 @@
 /* A target that is a database's table. Opening it works out every statement, so a check shows just what a run sends. */
 #pragma once
+#include "connectors/odbc/fetch.h"
 #include "connectors/odbc/insert.h"
 #include "connectors/odbc/table.h"
 #include "mapping/endpoints/database/load.h"

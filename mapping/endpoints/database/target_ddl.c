@@ -63,14 +63,22 @@ static void plan_create(LgTableTarget *target) {
         add_first(target, g_strdup_printf("DROP TABLE IF EXISTS %s", target->sql), "cannot create the table", NULL);
 }
 
-void lg_table_target_plan_ddl(LgTableTarget *target) {
-    if (!target->table->exists && target->all->len)
-        plan_create(target);
-    for (guint i = target->all->len; target->table->exists && i-- > 0;) {
+static void plan_alter(LgTableTarget *target) {
+    const char *doing = "cannot add a column (that needs the table to itself, so this run cannot also read it)";
+    guint n_steps = target->setup->len;
+    for (guint i = target->all->len; i-- > 0;) {
         const LgTableColumn *column = target->all->pdata[i];
         if (column->is_new)
             add_first(target, g_strdup_printf("ALTER TABLE %s ADD %s %s", target->sql, column->sql, column->declared),
-                      "cannot add a column",
-                      g_strdup_printf("ALTER TABLE %s DROP COLUMN %s", target->sql, column->sql));
+                      doing, g_strdup_printf("ALTER TABLE %s DROP COLUMN %s", target->sql, column->sql));
     }
+    if (target->setup->len > n_steps && target->load->rules->before_alter)
+        add_first(target, g_strdup(target->load->rules->before_alter), doing, NULL);
+}
+
+void lg_table_target_plan_ddl(LgTableTarget *target) {
+    if (target->table->exists)
+        plan_alter(target);
+    else if (target->all->len)
+        plan_create(target);
 }

@@ -83,7 +83,7 @@ static void add_column(LgTableTarget *target, const LgDbColumn *described, char 
     column->most_length = MAX(length, 0);
     column->tick = MAX(tick, 1);
     column->type.nanos = false;
-    if (g_str_has_prefix(column->declared, "enum(") && g_str_has_suffix(column->declared, "')"))
+    if (g_str_has_prefix(column->declared, "enum("))
         column->choices = g_strdup(facts[DECLARED]);
     apply_meaning(rules->has_affinity ? affinities : meanings, column);
     if (rules->use_utc && g_str_has_prefix(column->declared, "timestamp"))
@@ -92,30 +92,30 @@ static void add_column(LgTableTarget *target, const LgDbColumn *described, char 
 
 static gboolean check_rollback(const LgTableTarget *target, const char *const *names, GError **error) {
     const char *query = target->load->rules->find_no_rollback;
-    g_autoptr(GPtrArray) rows = query ? lg_load_ask(target->load, query, names, 1, error) : g_ptr_array_new();
-    return rows && (!rows->len || lg_fail(error, LG_ERROR_USAGE,
-                                          "%s is %s, so a load that failed might not be taken back\n"
-                                          "  write to a table with ENGINE=InnoDB",
-                                          target->base.location.shown, ((GStrv)rows->pdata[0])[0]));
+    g_auto(GStrv) rows = query ? lg_db_fetch_all(target->load->odbc, query, names, error) : g_new0(char *, 1);
+    return rows && (!*rows || lg_fail(error, LG_ERROR_USAGE,
+                                      "%s is %s, so a load that failed might not be taken back\n"
+                                      "  write to a table with ENGINE=InnoDB",
+                                      target->base.location.shown, *rows));
 }
 
 gboolean lg_table_target_examine(LgTableTarget *target, GError **error) {
     const char *names[] = {target->table->schema, target->table->name, NULL};
     g_autoptr(GArray) described = NULL;
-    g_autoptr(GPtrArray) rows = NULL;
+    g_auto(GStrv) rows = NULL;
     if (!check_rollback(target, names, error) ||
         !(described = lg_db_columns_of_table(target->load->odbc, target->table, error)) ||
-        !(rows = lg_load_ask(target->load, target->load->rules->describe, names, N_FACTS, error)))
+        !(rows = lg_db_fetch_all(target->load->odbc, target->load->rules->describe, names, error)))
         return FALSE;
     for (guint i = 0; i < described->len; i++) {
         const LgDbColumn *column = &g_array_index(described, LgDbColumn, i);
-        guint row = 0;
-        while (row < rows->len && !g_str_equal(((GStrv)rows->pdata[row])[NAME], column->name))
-            row++;
-        if (row == rows->len)
+        char **facts = rows;
+        while (*facts && !g_str_equal(facts[NAME], column->name))
+            facts += N_FACTS;
+        if (!*facts)
             return lg_fail(error, LG_ERROR_FAILED, "cannot write %s: the catalogue does not describe its column \"%s\"",
                            target->base.location.shown, column->name);
-        add_column(target, column, rows->pdata[row]);
+        add_column(target, column, facts);
     }
     return TRUE;
 }

@@ -70,12 +70,13 @@ static gboolean check_keys(const LgTableTarget *target, GError **error) {
     g_autofree char *sql =
         g_strdup_printf("SELECT %s FROM %s GROUP BY %s HAVING COUNT(*) > 1", keys->str, target->stage, keys->str);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->load->lock);
-    g_autoptr(GPtrArray) rows = lg_load_ask(target->load, sql, NULL, columns->n_keys, error);
-    g_autofree char *key = rows && rows->len ? g_strjoinv(", ", rows->pdata[0]) : NULL;
-    return rows && (!key || lg_fail(error, LG_ERROR_DATA,
-                                    "cannot merge into %s: rows spell the key \"%s\" in ways that the table takes for "
-                                    "the same\n  make them agree, as with UPPER() or RTRIM()",
-                                    target->base.location.shown, key));
+    g_auto(GStrv) rows = lg_db_fetch_all(target->load->odbc, sql, NULL, error);
+    const char *key = rows ? *rows : NULL;
+    return rows &&
+           (!key || lg_fail(error, LG_ERROR_DATA,
+                            "cannot merge into %s: rows spell a key with \"%s\" in ways that the table takes for "
+                            "the same\n  make them agree, as with UPPER() or RTRIM()",
+                            target->base.location.shown, key));
 }
 
 gboolean lg_table_stage_fill(LgMergeWriter *merge, GError **error) {
