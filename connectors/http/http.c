@@ -37,6 +37,7 @@ struct LgHttp {
     const LgRoute *route;
     unsigned n_loops;
     Loop loops[MOST_LOOPS];
+    atomic_bool needs_ca_folder;
 };
 
 /* Lives on the sender's stack. The loop lets go of it by setting `done`. */
@@ -213,14 +214,14 @@ static void wake_loop(GCancellable *cancel, void *loop) {
     eventfd_write(((Loop *)loop)->bell, 1);
 }
 
-gboolean lg_http_send(LgHttp *http, const LgHttpRequest *request, LgHttpReply *reply, GCancellable *cancel,
-                      GError **error) {
+static gboolean send_once(LgHttp *http, const LgHttpRequest *request, LgHttpReply *reply, gboolean bundle_only,
+                          CURLcode *result, GCancellable *cancel, GError **error) {
     lg_http_reply_clear(reply);
     *reply = (LgHttpReply){.headers = lg_headers_new(), .body = g_string_new("")};
     Loop *loop = choose_loop(http);
     if (!lg_check_cancel(cancel, error) || !start_loop(loop, error))
         return FALSE;
-    Job job = {{request, reply, &loop->n_pieces}, cancel};
+    Job job = {{request, reply, &loop->n_pieces, bundle_only}, cancel};
     if (!request->direct && !lg_route_find_proxy(http->route, request->url, &job.transfer.proxy, error))
         return FALSE;
     loop->n_jobs++;
@@ -239,8 +240,27 @@ gboolean lg_http_send(LgHttp *http, const LgHttpRequest *request, LgHttpReply *r
     loop->n_jobs--;
     g_cancellable_disconnect(cancel, watch);
     g_cond_clear(&job.finished);
+    *result = job.transfer.result;
     gboolean cancelled = job.transfer.result != CURLE_OK && !lg_check_cancel(cancel, error);
     return lg_transfer_finish(&job.transfer, cancelled ? NULL : error) && !cancelled;
+}
+
+/* Given the system's folder of authorities as well as its bundle, libcurl parses the bundle anew for each connection.
+ * The folder seldom has more, so it is left out until a certificate fails, which is before anything is sent. */
+gboolean lg_http_send(LgHttp *http, const LgHttpRequest *request, LgHttpReply *reply, GCancellable *cancel,
+                      GError **error) {
+    CURLcode result = CURLE_OK;
+    if (!http->route->ca_file && !http->needs_ca_folder) {
+        g_autoptr(GError) failure = NULL;
+        if (send_once(http, request, reply, TRUE, &result, cancel, &failure))
+            return TRUE;
+        if (result != CURLE_PEER_FAILED_VERIFICATION) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+        http->needs_ca_folder = true;
+    }
+    return send_once(http, request, reply, FALSE, &result, cancel, error);
 }
 
 static void clear_loop(Loop *loop) {

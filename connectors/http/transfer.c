@@ -112,8 +112,7 @@ static void set_route(LgTransfer *transfer, const char *ca_file) {
     if (ca_file) {
         lg_curl.easy_setopt(easy, CURLOPT_CAINFO, ca_file);
         lg_curl.easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
-    } else if (lg_curl.version_info(CURLVERSION_NOW)->cainfo) {
-        /* The system's bundle has what its folder has. Given both, libcurl parses the bundle for each connection. */
+    } else if (transfer->bundle_only && lg_curl.version_info(CURLVERSION_NOW)->cainfo) {
         lg_curl.easy_setopt(easy, CURLOPT_CAPATH, NULL);
     }
 }

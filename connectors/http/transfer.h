@@ -7,7 +7,8 @@
 typedef struct {
     const LgHttpRequest *request;
     LgHttpReply *reply;
-    unsigned *n_pieces; /* Rises with each piece of the body. */
+    unsigned *n_pieces;   /* Rises with each piece of the body. */
+    gboolean bundle_only; /* Without a ca_file, leave out the system's folder of authorities. */
     LgProxy proxy;
     CURL *easy;
     struct curl_slist *headers;
