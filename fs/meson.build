@@ -10,6 +10,7 @@ fs_sources = files(
 fs_sources += files('fuse/surplus.c', 'lake/container.c')
 fs_sources += files('lake/mirror.c', 'lake/siblings.c', 'lake/trail.c')
 fs_sources += files('backlog/backlog.c', 'backlog/deliver.c', 'backlog/order.c', 'backlog/overlay.c', 'backlog/queue.c')
+fs_sources += files('backlog/refusals.c')
 fs_dependencies = [common, dependency('fuse3', version: '>=3.14'), connectors]
 
 subdir('control') # Adds to both lists.

@@ -1,7 +1,9 @@
 /* A backlog's life, and waiting for it. */
 #include "connectors/store_ops.h"
 #include "fs/backlog/private.h"
-#include "fs/lake/catalog.h"
+
+/* A change takes about 1 KiB, so a full backlog takes a thirty-second of `memory`. */
+enum { MEMORY_PER_CHANGE = 32 << 10 };
 
 LgBacklog *lg_backlog_new(LgChannel *channel, LgBacklogListener listener, void *data) {
     LgBacklog *backlog = g_new(LgBacklog, 1);
@@ -18,6 +20,10 @@ LgBacklog *lg_backlog_new(LgChannel *channel, LgBacklogListener listener, void *
     g_cond_init(&backlog->eased);
     g_cond_init(&backlog->hurried);
     return backlog;
+}
+
+size_t lg_backlog_limit(const LgBacklog *backlog) {
+    return backlog->channel.resources->memory / MEMORY_PER_CHANGE;
 }
 
 void lg_pending_free(LgBacklog *backlog, LgPending *pending) {
@@ -82,19 +88,4 @@ gboolean lg_backlog_wait(LgBacklog *backlog, const char *path, GCancellable *can
 bool lg_is_provisional(const LgObject *version) {
     const char *etag = lg_object_current(version)->etag;
     return etag && g_str_has_prefix(etag, LG_PROVISIONAL);
-}
-
-static gboolean lies_within(void *path, void *value, void *folder) {
-    return lg_path_is_within(path, folder);
-}
-
-gboolean lg_backlog_sync(LgBacklog *backlog, const LgObject *version, GCancellable *cancel, GError **error) {
-    if (!lg_backlog_wait(backlog, version->path, cancel, error))
-        return FALSE;
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&backlog->lock);
-    bool refused = version->kind == LG_OBJECT_FOLDER
-                       ? g_hash_table_foreach_remove(backlog->refused, lies_within, version->path) > 0
-                       : lg_is_provisional(version);
-    return !refused || lg_fail(error, LG_ERROR_FAILED, "%s/%s: a change was not stored; the log says why",
-                               backlog->channel.store->name, version->path);
 }

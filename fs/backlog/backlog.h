@@ -46,8 +46,12 @@ void lg_backlog_resume(LgBacklog *backlog, LgStaged *staged);
  * stops answering, but not because it refuses a change. A NULL `backlog` has nothing to wait for. */
 gboolean lg_backlog_wait(LgBacklog *backlog, const char *path, GCancellable *cancel, GError **error);
 
-/* Waits likewise, and then fails if `version` was refused. For a folder, it fails once for the refusals below it. */
+/* Waits likewise, and then fails if `version` was refused, and once for the refusals at its path or below it. */
 gboolean lg_backlog_sync(LgBacklog *backlog, const LgObject *version, GCancellable *cancel, GError **error);
+
+/* Call before making `path` in a way that may commit a table. Waits for every change so far, and fails once for the
+ * files that were refused in the table, which is the folder above that of `path`. `backlog` may be NULL. */
+gboolean lg_backlog_vouch_for_commit(LgBacklog *backlog, const char *path, GCancellable *cancel, GError **error);
 
 /* Whether `version` is not the store's, or not yet. */
 bool lg_is_provisional(const LgObject *version);

@@ -6,8 +6,6 @@
 
 #define RETRY_PAUSE G_TIME_SPAN_SECOND
 
-enum { MAX_REFUSED_FOLDERS = 1000 };
-
 static LgObject *base_of(const LgRecord *record) {
     LgObject *base = lg_object_new(record->path, record->kind);
     base->etag = g_strdup(record->etag);
@@ -121,8 +119,8 @@ static void end(LgBacklog *backlog, LgPending *pending, const LgObject *result, 
     pending->ended = true;
     if (result)
         hand_on(pending, result);
-    else if (g_hash_table_size(backlog->refused) < MAX_REFUSED_FOLDERS)
-        g_hash_table_add(backlog->refused, g_strdup(folder));
+    else
+        lg_refusal_note(backlog, pending);
     bool may_have_emptied = pending->action == LG_RECORD_REMOVE && is_last_in_folder(pending);
     LgStaged *staged = g_steal_pointer(&pending->staged);
     g_mutex_unlock(&backlog->lock);

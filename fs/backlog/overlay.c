@@ -51,15 +51,19 @@ typedef struct {
     GHashTable *changed; /* Path to LgObject, or to NULL for what is removed. */
     LgListPage page;
     void *data;
+    GHashTable *implied; /* Likewise, for folders with changes below them that the store has not listed. */
     bool stopped;
 } Listing;
 
 static gboolean pass_unchanged(GPtrArray *objects, void *data) {
     Listing *listing = data;
     g_autoptr(GPtrArray) unchanged = g_ptr_array_new_with_free_func((GDestroyNotify)lg_object_unref);
-    for (guint i = 0; i < objects->len; i++)
-        if (!g_hash_table_contains(listing->changed, ((const LgObject *)objects->pdata[i])->path))
-            g_ptr_array_add(unchanged, lg_object_ref(objects->pdata[i]));
+    for (guint i = 0; i < objects->len; i++) {
+        const LgObject *object = objects->pdata[i];
+        g_hash_table_remove(listing->implied, object->path);
+        if (!g_hash_table_contains(listing->changed, object->path))
+            g_ptr_array_add(unchanged, lg_object_ref(object));
+    }
     listing->stopped = !listing->page(unchanged, listing->data);
     return !listing->stopped;
 }
@@ -69,23 +73,35 @@ static void add_foreseen(void *path, void *object, void *objects) {
         g_ptr_array_add(objects, lg_object_ref(object));
 }
 
+static GHashTable *new_objects_by_path(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)lg_object_unref);
+}
+
+/* Call with the lock. On a flat account, the folder in `top` that leads to `spot` may be between two names. */
+static void imply_folder(GHashTable *implied, const LgSpot *top, const LgSpot *spot) {
+    while (spot && spot->parent != top)
+        spot = spot->parent;
+    if (spot && !spot->here.length && !g_hash_table_contains(implied, spot->path))
+        g_hash_table_insert(implied, g_strdup(spot->path), lg_object_new(spot->path, LG_OBJECT_FOLDER));
+}
+
 /* The changes are noted first, so that one which lands meanwhile is in one set or the other. */
 static gboolean overlay_list(LgStore *store, const char *path, gboolean recursive, LgListPage page, void *data,
                              GCancellable *cancel, GError **error) {
     LgBacklog *backlog = backlog_of(store);
-    g_autoptr(GHashTable) changed =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)lg_object_unref);
+    g_autoptr(GHashTable) changed = new_objects_by_path(), implied = new_objects_by_path();
     g_mutex_lock(&backlog->lock);
     const LgSpot *spot = g_hash_table_lookup(backlog->spots, path);
     for (const GList *link = spot ? spot->within.head : NULL; link; link = link->next) {
         const LgPending *pending = link->data;
         if (recursive ? pending->spot != spot : pending->spot->parent == spot)
             g_hash_table_insert(changed, g_strdup(pending->spot->path), foreseen(pending));
+        imply_folder(implied, spot, pending->spot);
     }
     bool all_here = is_unknown_to_store(lg_spot_nearest(backlog, path));
     g_mutex_unlock(&backlog->lock);
 
-    Listing listing = {changed, page, data};
+    Listing listing = {changed, page, data, implied};
     g_autoptr(GError) failure = NULL;
     if (!all_here &&
         !store->inner->ops->list(store->inner, path, recursive, pass_unchanged, &listing, cancel, &failure) &&
@@ -95,28 +111,28 @@ static gboolean overlay_list(LgStore *store, const char *path, gboolean recursiv
     }
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)lg_object_unref);
     g_hash_table_foreach(changed, add_foreseen, objects);
+    g_hash_table_foreach(implied, add_foreseen, objects);
     if (objects->len && !listing.stopped)
         page(objects, data);
     return TRUE;
 }
 
-static void mark_partial(GHashTable *folders, const char *path) {
+static void mark_partial(void *path, void *unused, void *folders) {
     if (g_hash_table_contains(folders, path))
         g_hash_table_insert(folders, g_strdup(path), NULL);
 }
 
-/* Folders with changes count as seen only in part, which leaves them to overlay_list(). */
+/* Folders with changes below them count as seen only in part, which leaves them to overlay_list(). */
 static GHashTable *overlay_survey(LgStore *store, const char *path, gboolean deep, size_t limit, GCancellable *cancel,
                                   GError **error) {
     LgBacklog *backlog = backlog_of(store);
-    g_autoptr(GPtrArray) changed = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_mutex_lock(&backlog->lock);
     const LgSpot *spot = g_hash_table_lookup(backlog->spots, path);
-    for (const GList *link = spot ? spot->within.head : NULL; link; link = link->next) {
-        const LgSpot *at = ((const LgPending *)link->data)->spot;
-        g_ptr_array_add(changed, g_strdup(at->path));
-        g_ptr_array_add(changed, g_strdup(at->parent->path));
-    }
+    for (const GList *link = spot ? spot->within.head : NULL; link; link = link->next)
+        for (const LgSpot *at = ((const LgPending *)link->data)->spot; at && !g_hash_table_contains(changed, at->path);
+             at = at->parent)
+            g_hash_table_add(changed, g_strdup(at->path));
     bool all_here = is_unknown_to_store(lg_spot_nearest(backlog, path));
     g_mutex_unlock(&backlog->lock);
     if (all_here) {
@@ -125,8 +141,8 @@ static GHashTable *overlay_survey(LgStore *store, const char *path, gboolean dee
         return folders;
     }
     GHashTable *folders = store->inner->ops->survey(store->inner, path, deep, limit, cancel, error);
-    for (guint i = 0; folders && i < changed->len; i++)
-        mark_partial(folders, changed->pdata[i]);
+    if (folders)
+        g_hash_table_foreach(changed, mark_partial, folders);
     return folders;
 }
 
@@ -163,9 +179,16 @@ static LgObject *overlay_put(LgStore *store, const char *path, GPtrArray *conten
 /* A rename may publish what was written before it, so it follows all of that. */
 static LgObject *overlay_rename(LgStore *store, const LgObject *from, const char *to, LgCondition condition,
                                 GCancellable *cancel, GError **error) {
-    return lg_backlog_wait(backlog_of(store), "", cancel, error) && (from = settled(store, from, cancel, error))
-               ? store->inner->ops->rename(store->inner, from, to, condition, cancel, error)
-               : NULL;
+    LgBacklog *backlog = backlog_of(store);
+    gboolean sound = from->kind == LG_OBJECT_FOLDER ? lg_backlog_vouch(backlog, from->path, cancel, error)
+                     : condition.absent             ? lg_backlog_vouch_for_commit(backlog, to, cancel, error)
+                                                    : lg_backlog_wait(backlog, "", cancel, error);
+    if (!sound || !(from = settled(store, from, cancel, error)))
+        return NULL;
+    LgObject *moved = store->inner->ops->rename(store->inner, from, to, condition, cancel, error);
+    if (moved)
+        lg_refusals_move(backlog, from->path, to);
+    return moved;
 }
 
 static LgUpload *overlay_upload_begin(LgStore *store, const char *path, const LgObject *base, GCancellable *cancel,

@@ -44,7 +44,7 @@ struct LgBacklog {
     uint64_t last_order;
     unsigned n_pending, n_running, n_waiting;
     unsigned n_outages;  /* Tries that the store did not answer. */
-    GHashTable *refused; /* Folders in which a change was refused, and no fsync has said so yet. */
+    GHashTable *refused; /* The path of a refused change, to who has yet to hear of it. */
 };
 
 /* order.c: all need the lock. */
@@ -67,10 +67,24 @@ bool lg_backlog_precedes(const LgBacklog *backlog, const char *path, uint64_t or
 
 /* backlog.c */
 
+/* How many changes there is room for. */
+size_t lg_backlog_limit(const LgBacklog *backlog);
+
 void lg_pending_free(LgBacklog *backlog, LgPending *pending);
 
 /* Call with the lock. Waits a while, and fails if the count of outages is no longer `n_outages`. */
 gboolean lg_backlog_pause(LgBacklog *backlog, unsigned n_outages, GCancellable *cancel, GError **error);
+
+/* refusals.c */
+
+/* Call with the lock. */
+void lg_refusal_note(LgBacklog *backlog, const LgPending *pending);
+
+/* Follows a rename. */
+void lg_refusals_move(LgBacklog *backlog, const char *from, const char *to);
+
+/* Waits for every change so far, and fails once for the files below `folder` that were refused. */
+gboolean lg_backlog_vouch(LgBacklog *backlog, const char *folder, GCancellable *cancel, GError **error);
 
 /* deliver.c */
 

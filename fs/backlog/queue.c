@@ -8,9 +8,6 @@
 /* Time for the chmod and rename that follow a `close` in rsync and many others, so that all is one request. */
 #define HOLD (15 * G_TIME_SPAN_MILLISECOND)
 
-/* A change takes about 1 KiB, so a full backlog takes a thirty-second of `memory`. */
-enum { MEMORY_PER_CHANGE = 32 << 10 };
-
 static LgObject *foresee(const LgRecord *record) {
     LgObject *result = lg_object_new(record->path, record->kind);
     result->size = record->size;
@@ -71,8 +68,7 @@ static LgObject *queue(LgBacklog *backlog, LgStaged *staged, LgRecordState actio
     if (!lg_store_check_writable(backlog->channel.store, record->path, record->kind, error))
         return NULL;
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&backlog->lock);
-    size_t limit = backlog->channel.resources->memory / MEMORY_PER_CHANGE;
-    for (unsigned n_outages = backlog->n_outages; backlog->n_pending > limit;)
+    for (unsigned n_outages = backlog->n_outages; backlog->n_pending > lg_backlog_limit(backlog);)
         if (!lg_backlog_pause(backlog, n_outages, cancel, error))
             return NULL;
     if (!is_latest(backlog, record->path, base)) {

@@ -2,6 +2,10 @@
 #include "common/log.h"
 #include "fs/lake/private.h"
 
+/* The kernel sends a release before `close` returns, but does not wait for it. One that has not reached its node this
+ * long after the flush is not coming: the file is open under another descriptor. */
+#define RELEASE_TIME (2 * G_TIME_SPAN_SECOND)
+
 gboolean lg_lakefs_begin_draft(LgLakefsNode *node, GError **error) {
     if (node->draft)
         return TRUE;
@@ -161,6 +165,44 @@ gboolean lg_lakefs_commit(LgLakefsNode *node, GCancellable *cancel, GError **err
 gboolean lg_lakefs_commit_soon(LgLakefsNode *node, GCancellable *cancel, GError **error) {
     GError *failure = NULL;
     return !owes_commit(node) || publish_soon(node, cancel, &failure) || fail_commit(node, failure, error);
+}
+
+static GPtrArray *dirty_nodes(LgNode *folder) {
+    LgLakefs *lake = (LgLakefs *)folder->volume;
+    GPtrArray *nodes = g_ptr_array_new_with_free_func((GDestroyNotify)lg_node_unref);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    GHashTableIter at;
+    LgLakefsNode *node;
+    for (g_hash_table_iter_init(&at, lake->drafted); g_hash_table_iter_next(&at, (void **)&node, NULL);)
+        if (owes_commit(node) && lg_node_is_within(&node->node, folder))
+            g_ptr_array_add(nodes, lg_node_ref(&node->node));
+    return nodes;
+}
+
+static gboolean await_release(LgLakefsNode *node, GCancellable *cancel, GError **error) {
+    LgLakefs *lake = lg_lakefs_of(node);
+    int64_t until = node->flushed + RELEASE_TIME;
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
+    while (node->n_writers && node->dirty && g_get_monotonic_time() < until)
+        if (!lg_wait(&lake->claim_ended, &lake->lock, cancel, error))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean lg_lakefs_commit_closed(LgNode *folder, GCancellable *cancel, GError **error) {
+    g_autoptr(GPtrArray) nodes = dirty_nodes(folder);
+    for (guint i = 0; i < nodes->len; i++) {
+        LgLakefsNode *node = nodes->pdata[i];
+        if (!await_release(node, cancel, error))
+            return FALSE;
+        if (node->n_writers)
+            continue;
+        g_auto(LgClaim) claim = {0};
+        if (!lg_claim(&claim, node, NULL, cancel, error) ||
+            (!node->n_writers && !node->failed && !lg_lakefs_commit_soon(node, cancel, error)))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 void lg_lakefs_settle(LgLakefsNode *node) {

@@ -221,8 +221,11 @@ gboolean lg_lakefs_sync(LgNode *base, LgHandle *handle, const LgCall *call, GErr
 /* Only a handle that wrote commits: a shell's `cmd > f` flushes once before the command has written anything. */
 gboolean lg_lakefs_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error) {
     Open *open = handle->data;
-    if (!open->wrote)
+    if (!open->wrote) {
+        if (open->writer)
+            lg_lakefs_node(node)->flushed = g_get_monotonic_time();
         return TRUE;
+    }
     g_auto(LgClaim) claim = {0};
     if (!lg_claim(&claim, lg_lakefs_node(node), NULL, call->cancel, error) ||
         !lg_lakefs_commit_soon(lg_lakefs_node(node), call->cancel, error))

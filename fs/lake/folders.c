@@ -62,7 +62,8 @@ gboolean lg_lakefs_sync_folder(LgNode *base, const LgCall *call, GError **error)
     LgBacklog *backlog = ((LgLakefs *)base->volume)->backlog;
     g_autofree char *path = lg_node_path(base);
     g_autoptr(LgObject) folder = lg_object_new(path, LG_OBJECT_FOLDER);
-    return !backlog || lg_backlog_sync(backlog, folder, call->cancel, error);
+    return !backlog || (lg_lakefs_commit_closed(base, call->cancel, error) &&
+                        lg_backlog_sync(backlog, folder, call->cancel, error));
 }
 
 char *lg_lakefs_read_link(LgNode *base, const LgCall *call, GError **error) {

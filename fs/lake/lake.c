@@ -109,7 +109,9 @@ void lg_lakefs_write_back(LgVolume *volume) {
 }
 
 gboolean lg_lakefs_await_backlog(LgVolume *volume, GCancellable *cancel, GError **error) {
-    return lg_backlog_wait(((LgLakefs *)volume)->backlog, "", cancel, error);
+    LgBacklog *backlog = ((LgLakefs *)volume)->backlog;
+    return !backlog ||
+           (lg_lakefs_commit_closed(volume->root, cancel, error) && lg_backlog_wait(backlog, "", cancel, error));
 }
 
 const LgChannel *lg_lakefs_channel(LgVolume *lake) {

@@ -27,7 +27,8 @@ static LgObject *store_copy(LgLakefsNode *source, const char *path, GCancellable
     LgStat stat;
     /* It may publish what was written before it, as a Delta commit does, so it follows all of that. */
     if (!lg_store_check_writable(lake->channel.store, path, LG_OBJECT_FILE, error) ||
-        !lg_backlog_wait(lake->backlog, "", cancel, error) || !lg_lakefs_stat(&source->node, &stat, NULL, error))
+        !lg_backlog_vouch_for_commit(lake->backlog, path, cancel, error) ||
+        !lg_lakefs_stat(&source->node, &stat, NULL, error))
         return NULL;
     LgDraft *copy = lg_draft_new(&lake->channel, lake->name, path, NULL, error);
     if (!copy)

@@ -107,6 +107,10 @@ static void follow_folder(LgLakefsNode *node) {
     const LgObject *old = node->version;
     if (!old)
         return;
+    if (lg_is_provisional(old) && !node->dirty) { /* The rename waited for it, so it was refused. */
+        lg_lakefs_retire(node, LG_SUPERSEDED);
+        return;
+    }
     g_autofree char *path = lg_node_path(&node->node);
     g_autoptr(LgObject) moved = lg_object_new(path, old->kind);
     moved->size = old->size;

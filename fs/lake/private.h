@@ -53,6 +53,7 @@ typedef struct {
 
     atomic_uint n_handles, n_writers; /* They rise only under a claim. */
     atomic_uint_least64_t served;     /* Bytes of `version` that the kernel has read. */
+    atomic_int_least64_t flushed;     /* When a writer last closed a descriptor without committing. */
 
     /* Under a claim. */
     bool exclusive;     /* Made with O_EXCL. */
@@ -161,6 +162,9 @@ gboolean lg_lakefs_resolve_doubt(LgLakefsNode *node, GCancellable *cancel, GErro
 
 /* Keeps uncommitted bytes under recovered/ instead of publishing them. */
 void lg_lakefs_give_up(LgLakefsNode *node, const char *reason);
+
+/* Queues the files below `folder` that have been closed, but whose release has yet to do that. Call with no claim. */
+gboolean lg_lakefs_commit_closed(LgNode *folder, GCancellable *cancel, GError **error);
 
 /* Commits what remains once there is no writer, and drops the draft once there is no handle. */
 void lg_lakefs_settle(LgLakefsNode *node);

@@ -180,6 +180,66 @@ def test_what_means_stored_waits_for_the_store(lakegate, lake, how):
         assert lake.get("z/b/f" if how == "rename" else "a/b/f") == b"data"
 
 
+def lose_a_race(point, lake, name):
+    """Leaves a refusal that no program has heard of."""
+    before = stats(point)["failed_commits"]
+    with (point / lake.path(name)).open("wb") as file:
+        lake.put(name, "theirs")
+        file.write(b"ours")
+    wait_for(lambda: stats(point)["failed_commits"] > before and not stats(point)["pending_changes"])
+
+
+@on_adls
+@pytest.mark.parametrize("how", ["file", "link", "rename"])
+def test_a_refused_file_fails_its_fsync_and_what_would_publish_it(lakegate, lake, how):
+    configure(lakegate, lake)
+    lake.put("table/_delta_log/next", "commit")
+    lake.put("other/_delta_log/next", "commit")
+    with lakegate.mount(status=1) as point:
+        top = point / lake.path()
+        lose_a_race(point, lake, "table/part")
+        os.link(top / "other/_delta_log/next", top / "other/_delta_log/1.json")
+        act = {
+            "file": lambda: fsync(top / "table/part"),
+            "link": lambda: os.link(top / "table/_delta_log/next", top / "table/_delta_log/1.json"),
+            "rename": lambda: (top / "table").rename(top / "final"),
+        }[how]
+        with pytest.raises(OSError, match="Input/output"):
+            act()
+        assert [name for name in lake.list() if "other" not in name] == ["table/_delta_log/next", "table/part"]
+        act()
+        folder = top / ("final" if how == "rename" else "table")
+        with pytest.raises(OSError, match="Input/output"):
+            fsync(folder)
+        fsync(folder)
+
+
+@on_adls
+def test_fsync_of_a_folder_that_was_refused_fails(lakegate, lake):
+    configure(lakegate, lake, {"freshness": "1h"})
+    with lakegate.mount(status=1) as point:
+        top = point / lake.path()
+        assert os.listdir(top) == []
+        lake.put("new", "a file")
+        (top / "new").mkdir()
+        with pytest.raises(OSError):
+            fsync(top / "new")
+
+
+@on_adls
+def test_fsync_of_a_folder_covers_empty_files_once_they_are_closed(lakegate, lake):
+    configure(lakegate, lake)
+    lake.put("open", "old")
+    with lakegate.mount() as point, (point / lake.path("open")).open("wb"):
+        folder = os.open(point / lake.path(), os.O_RDONLY)
+        for i in range(100):
+            os.close(os.open(str(i), os.O_CREAT | os.O_WRONLY, dir_fd=folder))
+            os.fsync(folder)
+            assert lake.get(str(i)) == b""
+        os.close(folder)
+        assert lake.get("open") == b"old"
+
+
 @on_adls
 @pytest.mark.parametrize("ends", [True, False])
 def test_an_outage_is_waited_out_or_left_to_the_next_mount(lakegate, lake, ends):
@@ -204,6 +264,19 @@ def test_a_copy_larger_than_staging_waits_for_room(lakegate, lake):
         for i in range(30):
             (point / lake.path(str(i))).write_bytes(bytes([i]) * 200_000)
     assert stored(lake) == {str(i): bytes([i]) * 200_000 for i in range(30)}
+
+
+def test_a_flat_folder_between_two_files_stays_listed(lakegate, azurite):
+    configure(lakegate, azurite, {"freshness": "0s"})
+    for i in range(20):
+        azurite.put(f"{i}/old", "")
+    with lakegate.mount() as point:
+        top = point / azurite.path()
+        for i in range(20):
+            with (top / f"{i}/new").open("wb", buffering=0) as file:
+                file.write(b"new")
+                (top / f"{i}/old").unlink()
+            assert len(os.listdir(top)) == 20
 
 
 def test_nothing_is_removed_through_a_shortcut(lakegate, tmp_path):
