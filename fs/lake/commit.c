@@ -2,10 +2,6 @@
 #include "common/log.h"
 #include "fs/lake/private.h"
 
-/* The kernel sends a release before `close` returns, but does not wait for it. One that has not reached its node this
- * long after the flush is not coming: the file is open under another descriptor. */
-#define RELEASE_TIME (2 * G_TIME_SPAN_SECOND)
-
 gboolean lg_lakefs_begin_draft(LgLakefsNode *node, GError **error) {
     if (node->draft)
         return TRUE;
@@ -28,6 +24,7 @@ void lg_lakefs_mark_changed(LgLakefsNode *node) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lg_lakefs_of(node)->lock);
     node->dirty = true;
     node->failed = false;
+    node->flushed = 0;
     node->size = lg_draft_size(node->draft);
     node->attributes.mode &= ~(S_ISUID | S_ISGID);
     node->attributes.has_mtime = true;
@@ -181,7 +178,7 @@ static GPtrArray *dirty_nodes(LgNode *folder) {
 
 static gboolean await_release(LgLakefsNode *node, GCancellable *cancel, GError **error) {
     LgLakefs *lake = lg_lakefs_of(node);
-    int64_t until = node->flushed + RELEASE_TIME;
+    int64_t until = node->flushed + lake->channel.resources->release_time;
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lake->lock);
     while (node->n_writers && node->dirty && g_get_monotonic_time() < until)
         if (!lg_wait(&lake->claim_ended, &lake->lock, cancel, error))

@@ -53,7 +53,7 @@ typedef struct {
 
     atomic_uint n_handles, n_writers; /* They rise only under a claim. */
     atomic_uint_least64_t served;     /* Bytes of `version` that the kernel has read. */
-    atomic_int_least64_t flushed;     /* When a writer last closed a descriptor without committing. */
+    atomic_int_least64_t flushed;     /* When a writer closed it without committing, since the last change. */
 
     /* Under a claim. */
     bool exclusive;     /* Made with O_EXCL. */

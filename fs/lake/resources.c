@@ -22,6 +22,7 @@ LgResources *lg_resources_new(const LgConfig *config, GError **error) {
     LgResources *resources = g_new(LgResources, 1);
     *resources = (LgResources){
         .freshness = config->freshness,
+        .release_time = 2 * G_TIME_SPAN_SECOND,
         .memory = memory,
         .pool = lg_pool_new(6 * eighth),
         .staging = staging,

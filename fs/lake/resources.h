@@ -10,6 +10,9 @@
 
 typedef struct {
     GTimeSpan freshness;
+    /* The kernel sends a release before `close` returns, but does not wait for it. One that has not come this long
+     * after the flush is not coming: the file is open under another descriptor. */
+    GTimeSpan release_time;
     size_t memory;
     LgPool *pool;
     LgStaging *staging;

@@ -444,6 +444,7 @@ static void run(guint32 seed) {
     model.rig.resources->upload_limit = (size_t)3 * BLOCK;
     model.rig.resources->names_limit = 48 << 20;
     model.rig.resources->freshness = seed % 3 ? G_TIME_SPAN_HOUR : 0;
+    model.rig.resources->release_time = 0; /* Here no release is late. */
     model.rig.memory->refuses_append = seed % 2;
 
     /* A step that finds nothing to do makes no note, and does not count. */
