@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import json
+import random
 import uuid
 from decimal import Decimal
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from harness.publishing import run_status
 from harness.registry import Registry
 
 NOON = datetime.datetime(2026, 1, 31, 12, tzinfo=datetime.UTC)
@@ -106,7 +108,8 @@ def test_nested_avro_is_read_from_a_registry_whose_replies_have_extra_members(to
     schema_id = topic.register(NESTED)
     topic.produce(*[(schema_id, row) for row in NESTED_ROWS], *[None] * tombstones)
     assert topic.registry.extra
-    assert topic.read() == NESTED_READ + [dict.fromkeys(NESTED_ROWS[0])] * tombstones
+    rows = [{name: row[name] for name in NESTED_ROWS[0]} for row in topic.read(metadata=True)]
+    assert rows == NESTED_READ + [dict.fromkeys(NESTED_ROWS[0])] * tombstones
 
 
 def test_each_message_is_read_with_its_own_schema_version_and_defaults_apply(topic):
@@ -176,7 +179,35 @@ def test_a_bad_message_is_a_row_error_naming_partition_and_offset(topic):
             assert reason in " ".join(row)
 
 
-def test_a_registry_on_the_connection_does_not_break_plain_avro(topic):
+def test_damaged_messages_leave_their_neighbours_whole(topic):
+    chance = random.Random(1)
+    good = topic.registry.encode(topic.register(NESTED), NESTED_ROWS[0])
+    damaged = [bytearray(good) for _ in range(1500)]
+    for message in damaged:
+        message[chance.randrange(5, len(good))] = chance.randrange(256)
+    topic.produce(*[value for message in damaged for value in (bytes(message), good)])
+    spec = {
+        "source": {"path": f"events/{topic.name}", "format": "avro", "metadata": True},
+        "target": "here/out.parquet",
+    }
+    topic.lakegate.run_spec(spec | {"max_errors": len(damaged)})
+    table = pq.read_table(topic.lakegate.folder / "out.parquet")
+    neighbours = table.filter([offset % 2 == 1 for offset in table["offset"].to_pylist()])
+    assert neighbours.select(list(NESTED_ROWS[0])).to_pylist() == NESTED_READ[:1] * len(damaged)
+    assert 0 < run_status(topic.lakegate)["rows_rejected"] == 2 * len(damaged) - len(table)
+
+
+def test_unions_go_from_topic_to_topic_unchanged(topic):
+    schema = record(any=["string", "null", record("Point", x="double"), {"type": "array", "items": ["int", "bytes"]}])
+    rows = [{"any": value} for value in ("a", None, {"x": 0.1}, [1, b"\xff"])]
+    topic.produce(*[(topic.register(schema), row) for row in rows])
+    copy = topic.kafka.topic()
+    source = {"path": f"events/{topic.name}", "format": "avro"}
+    topic.lakegate.run_spec({"source": source, "target": source | {"path": f"events/{copy}", "subject": topic.subject}})
+    assert [message.value() for message in topic.kafka.consume(copy)] == topic.values()
+
+
+def test_plain_avro_is_written_and_read_without_asking_the_registry(topic):
     topic.write({"n": [0, 5]}, schema=json.dumps(record(n="int")))
     assert [fastavro.schemaless_reader(io.BytesIO(value), record(n="int")) for value in topic.values()] == [
         {"n": 0},
@@ -198,6 +229,7 @@ def test_a_target_writes_nested_avro_with_the_subjects_latest_schema(topic):
     assert not topic.posts()
 
 
+@pytest.mark.filterwarnings("ignore:Logical type uuid")
 def test_a_target_fills_defaults_picks_branches_and_accepts_0_and_1_as_booleans(topic):
     schema = record(
         paid="boolean",
