@@ -115,7 +115,7 @@ static size_t *find_places(const LgAvroMessages *messages, LgType own, const LgA
 static Route *route_new(const LgAvroMessages *messages, const LgAvroVersion *version, LgPool *pool) {
     Route *route = g_new(Route, 1);
     *route = (Route){version, .fault = g_strdup(version->fault)};
-    if (route->fault)
+    if (!version->program)
         return route;
     /* A schema from outside the subject may be of another kind of record. */
     const LgAvroSchema *presets = version->number && messages->first->number ? messages->first->program : NULL;
