@@ -20,7 +20,8 @@ static gboolean commit(LgRowTransaction *self, gboolean *is_refused, GError **er
     SQLRETURN result = lg_sql.EndTran(SQL_HANDLE_DBC, load->odbc->handle, SQL_COMMIT);
     if (!lg_odbc_check(load->odbc, result, "cannot commit", &failure))
         *is_refused = load->rules->is_embedded || lg_error_is(failure, LG_ERROR_DATA);
-    if (!*is_refused)
+    load->is_settled = !*is_refused;
+    if (load->is_settled)
         g_ptr_array_set_size(load->undo, 0);
     for (guint i = 0; !failure && i < load->after_commit->len; i++)
         if (!lg_load_run(load, load->after_commit->pdata[i], NULL, "cannot give the new table its name", NULL,

@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *tables;       /* The quoted names of those that the run writes. */
     GPtrArray *after_commit; /* Statements. */
     GPtrArray *undo;         /* Statements for a run that ends before COMMIT, or has it refused. */
+    bool is_settled;         /* COMMIT was not refused, so `undo` was emptied. */
 } LgLoad;
 
 /* The publication's, which owns it. A check gets one of its own, to free through `base`. */

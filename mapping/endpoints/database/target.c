@@ -133,9 +133,8 @@ static void free_target(LgTarget *self) {
     if (target->next)
         target->next->ops->free(target->next);
     g_clear_pointer(&target->insert, lg_insert_free);
-    if (target->work_name && target->all->len && self->waits_for_rows && !self->n_rows && self->publication &&
-        !target->load->undo->len)
-        g_ptr_array_add(target->load->undo, g_strdup_printf("DROP TABLE %s", target->sql)); /* Others have committed. */
+    if (target->work_name && target->all->len && self->waits_for_rows && !self->n_rows && target->load->is_settled)
+        g_ptr_array_add(target->load->undo, g_strdup_printf("DROP TABLE %s", target->sql)); /* It was never renamed. */
     if (target->load && !self->publication)
         target->load->base.free(&target->load->base);
     g_clear_pointer(&target->shape, lg_shape_free);
