@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmark import lake, mount_race
+from benchmark.database_tables import DATABASE_JOBS, race_on_database
 from benchmark.delta_tables import DELTA_JOBS, race_on_table
 from benchmark.jobs import ENGINE_JOBS, FORMAT_JOBS, JOBS, Job
 from benchmark.latency import print_latency
@@ -89,7 +90,7 @@ def parse_arguments() -> argparse.Namespace:
     extras = "; ".join(f"{name} is {about}" for name, about in ENGINE_EXTRAS.items())
     epilog = f"Of the jobs, {extras}. The first four measure the other jobs that are named."
     parser = argparse.ArgumentParser("tools/bench", description=__doc__, epilog=epilog)
-    jobs = [*SHAPE_JOBS, *ENGINE_EXTRAS, *FILE_JOBS, *DELTA_JOBS, TOPIC_JOB]
+    jobs = [*SHAPE_JOBS, *ENGINE_EXTRAS, *FILE_JOBS, *DELTA_JOBS, *DATABASE_JOBS, TOPIC_JOB]
     parser.add_argument("--job", choices=jobs, action="append", help="may be repeated")
     parser.add_argument("--mount", action="store_true", help="measure the mount instead; see --mount --help")
     parser.add_argument("--engine", action="store_true", help="race the eight main jobs on each main shape")
@@ -128,6 +129,8 @@ def main() -> None:
     for name in names:
         if name in FILE_JOBS:
             race_on_files(name, setting.rounds, setting.data)
+        elif name in DATABASE_JOBS:
+            race_on_database(name, setting.share, setting.rounds, setting.data)
         elif name in DELTA_JOBS:
             race_on_table(name, setting.share, setting.rounds, setting.data)
         elif name == TOPIC_JOB:
