@@ -19,7 +19,7 @@ struct LgDbFetch {
     SQLSMALLINT n_columns;
     Column *columns;
     SQLULEN n_at_once, n_fetched;
-    bool is_bound, is_over;
+    bool is_bound, is_leaving, is_over;
 };
 
 void lg_db_rows_add(LgDbRows *rows, const char *cell, uint32_t length) {
@@ -135,7 +135,8 @@ static SQLRETURN fetch_array(LgDbFetch *fetch) {
 
 gboolean lg_db_fetch_more(LgDbFetch *fetch, LgDbRows *rows, GError **error) {
     SQLRETURN result = SQL_NO_DATA;
-    while (!fetch->is_over && (result = fetch_array(fetch)) == SQL_NO_DATA) {
+    while (!fetch->is_over && (fetch->is_leaving || (result = fetch_array(fetch)) == SQL_NO_DATA)) {
+        fetch->is_leaving = false;
         SQLSMALLINT n_columns = 0;
         while (!n_columns && (result = lg_sql.MoreResults(fetch->statement->handle), SQL_SUCCEEDED(result)))
             lg_sql.NumResultCols(fetch->statement->handle, &n_columns);
@@ -147,6 +148,10 @@ gboolean lg_db_fetch_more(LgDbFetch *fetch, LgDbRows *rows, GError **error) {
         if (!add_row(fetch, row, rows, error))
             return FALSE;
     return TRUE;
+}
+
+void lg_db_fetch_leave_result(LgDbFetch *fetch) {
+    fetch->is_leaving = true;
 }
 
 void lg_db_fetch_free(LgDbFetch *fetch) {
@@ -167,7 +172,7 @@ GStrv lg_db_fetch_all(LgOdbc *odbc, const char *sql, const char *const *values, 
     if (!fetch)
         return NULL;
     GStrv cells = g_new0(char *, rows.n_rows * fetch->n_columns + 1);
-    for (size_t i = 0, at = 0; i < rows.n_rows * fetch->n_columns; i++) {
+    for (size_t i = 0, at = 0; rows.lengths.data && i < rows.n_rows * fetch->n_columns; i++) {
         uint32_t length = ((uint32_t *)rows.lengths.data)[i];
         cells[i] = length && length != LG_DB_NULL ? g_strndup(rows.bytes.data + at, length) : g_strdup("");
         at += length == LG_DB_NULL ? 0 : length;

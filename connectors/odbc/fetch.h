@@ -24,6 +24,9 @@ LgDbFetch *lg_db_fetch_open(LgOdbc *odbc, const char *sql, const char *const *va
 /* Adds the next few rows, or none at the end of the last result. All results must have the same columns. */
 gboolean lg_db_fetch_more(LgDbFetch *fetch, LgDbRows *rows, GError **error);
 
+/* The next rows come from the next result. */
+void lg_db_fetch_leave_result(LgDbFetch *fetch);
+
 void lg_db_fetch_free(LgDbFetch *fetch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgDbFetch, lg_db_fetch_free)
 

@@ -8,10 +8,12 @@
 enum { FIRST_PAGE_ROWS = 16, MOST_PAGE_ROWS = 32768, PAGE_GROWTH = 4 };
 #define PAGE_BYTES (2 * LG_MIB)
 
+/* The driver frees a result only if a row of it is left unread, so each has a spare one. */
 static const char cursor_loop[] =
     "BEGIN NOT ATOMIC DECLARE lakegate_pack LONGBLOB DEFAULT ''; FOR lakegate_row IN (%s) DO "
     "SET lakegate_pack = CONCAT(lakegate_pack, %s); "
-    "IF IFNULL(LENGTH(lakegate_pack) > 16000, 1) THEN SELECT lakegate_pack; SET lakegate_pack = ''; END IF; "
+    "IF IFNULL(LENGTH(lakegate_pack) > 16000, 1) THEN SELECT lakegate_pack UNION ALL SELECT ''; "
+    "SET lakegate_pack = ''; END IF; "
     "END FOR; SELECT lakegate_pack; END";
 
 static const LgDbColumn *column_at(const LgDbRelation *relation, guint index) {
@@ -199,6 +201,7 @@ static gboolean read_pack(LgDbSelect *select, LgDbRows *rows, GError **error) {
     g_auto(LgDbRows) pack = {{rows->bytes.pool}, {rows->bytes.pool}};
     if (!lg_db_fetch_more(select->fetch, &pack, error))
         return FALSE;
+    lg_db_fetch_leave_result(select->fetch);
     select->is_over = !pack.n_rows;
     return select->is_over || unpack(&pack, select->cells->len, rows) ||
            lg_fail(error, LG_ERROR_DATA, "%s: a row is longer than the server's max_allowed_packet; raise that",
