@@ -40,7 +40,9 @@ static bool has_room(LgStaging *staging, uint64_t size) {
 static bool take_file(LgMirror *mirror) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&mirror->lock);
     mirror->n_users++;
-    if (mirror->file && !lg_staged_reclaim(mirror->file))
+    if (!mirror->file) /* It has ended. */
+        return false;
+    if (!lg_staged_reclaim(mirror->file))
         g_cancellable_cancel(mirror->ended); /* At once, since only the first to reclaim it hears of the loss. */
     return !g_cancellable_is_cancelled(mirror->ended) && has_room(mirror->file->staging, mirror->version->size / 2);
 }

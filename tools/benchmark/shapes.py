@@ -183,6 +183,29 @@ TICKETS = Shape(
     ),
 )
 
+# Made after the tuning, and never tuned to.
+POSTINGS = Shape(
+    name="postings",
+    rows=2_500_000,
+    columns=(
+        Column("Posting_ID", "BIGINT", "7000000000 + i * 3 + roll(i, 1, 3)"),
+        Column("Reference", "VARCHAR", "'tx-' || left(md5((i * 31)::VARCHAR), 20)"),
+        Column("Account", "VARCHAR", "printf('%04d/%03d', 1000 + roll(i, 2, 1 + roll(i, 3, 400)), roll(i, 4, 50))"),
+        Column("Posted", "TIMESTAMP", "TIMESTAMP '2026-01-01' + to_milliseconds(i * 9000 + roll(i, 5, 9000))"),
+        Column("Due", "DATE", "if(roll(i, 6, 4) = 0, NULL, DATE '2026-01-01' + roll(i, 7, 400))"),
+        Column("Currency", "VARCHAR", "pick(i, 8, ['EUR', 'EUR', 'EUR', 'USD', 'USD', 'GBP', 'NOK', 'JPY'])"),
+        Column("Amount", "DECIMAL(18,2)", "(roll(i, 9, 1 + roll(i, 10, 90000000)) - 2000000) * 0.01"),
+        Column("Rate", "DECIMAL(18,6)", "(800000 + roll(i, 11, 600) * 997) * 0.000001"),
+        Column("Branch", "BIGINT", "roll(i, 12, 900)"),
+        Column("Memo", "VARCHAR", f"if(roll(i, 13, 3) = 0, {words(14, '1 + roll(i, 16, 6)')}, NULL)"),
+    ),
+    condition="Amount > 0 AND Currency != 'JPY'",
+    formula="Amount * Rate",
+    order=("Account", "Amount desc"),
+    group=Grouping(("Account", "Currency"), {"Postings": "COUNT(*)", "Balance": "SUM(Amount)", "Last": "MAX(Posted)"}),
+    joined=directory("branches", 900, Column("Branch", "BIGINT", "i"), f"pick(i, 1, {PLACES}) || ' ' || i"),
+)
+
 READINGS = Shape(
     name="readings",
     rows=1_500_000,
@@ -242,4 +265,4 @@ NESTED = Shape(
     is_nested=True,
 )
 
-SHAPES = {shape.name: shape for shape in (ORDERS, VISITS, PROBES, TICKETS, READINGS, WIDE, NESTED)}
+SHAPES = {shape.name: shape for shape in (ORDERS, VISITS, PROBES, TICKETS, POSTINGS, READINGS, WIDE, NESTED)}
