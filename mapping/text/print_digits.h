@@ -25,6 +25,17 @@ static inline uint64_t lg_put_digits(uint64_t value, unsigned width, char *out) 
     return value / 10;
 }
 
+/* A real number is printed with an exponent unless that of its first digit is within these. */
+enum { LG_LEAST_PLAIN = -5, LG_MOST_PLAIN = 15 };
+
+static inline size_t lg_put_exponent(int exponent, char *out) {
+    unsigned width = ABS(exponent) < 100 ? 2 : 3;
+    out[0] = 'e';
+    out[1] = exponent < 0 ? '-' : '+';
+    lg_put_digits(ABS(exponent), width, out + 2);
+    return 2 + width;
+}
+
 enum { LG_WORD_DIGITS = 8, LG_WORD_DIGITS_LIMIT = 100000000 };
 
 /* The eight digits of `value`, as 0 to 9, with the first in the lowest byte. Each step halves all lanes at once. */

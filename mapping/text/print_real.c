@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "mapping/column/cpu.h"
 #include "mapping/text/print.h"
 #include "mapping/text/print_digits.h"
 #include "mapping/text/print_many.h"
+#include "mapping/text/print_wide.h"
 
 typedef struct {
     uint64_t significand;
@@ -131,7 +133,7 @@ static inline void put_sixteen(const uint64_t *digits, int first, char *out) {
 static inline size_t lay_out(unsigned first, const uint64_t *rest, int leading, char *out) {
     int has_late = rest[1] != 0;
     int n_kept = 1 + has_late * LG_WORD_DIGITS + (70 - __builtin_clzll(rest[has_late] << 1 | 1)) / 8;
-    bool is_plain = leading >= -5 && leading <= 15;
+    bool is_plain = leading >= LG_LEAST_PLAIN && leading <= LG_MOST_PLAIN;
     int place = leading & -is_plain, point = MAX(place, 0), n_zeros = point - place;
     lg_put_spread_digits(0, out);
     put_sixteen(rest, 0, out + n_zeros + 1);
@@ -139,14 +141,7 @@ static inline size_t lay_out(unsigned first, const uint64_t *rest, int leading, 
     put_sixteen(rest, point, out + n_zeros + point + 2);
     out[point + 1] = '.';
     size_t length = MAX(n_zeros + n_kept, point + 1) + (n_zeros + n_kept > point + 1);
-    if (is_plain)
-        return length;
-
-    out[length++] = 'e';
-    out[length++] = leading < 0 ? '-' : '+';
-    unsigned width = ABS(leading) < 100 ? 2 : 3;
-    lg_put_digits(ABS(leading), width, out + length);
-    return length + width;
+    return is_plain ? length : length + lg_put_exponent(leading, out + length);
 }
 
 /* Right for normal numbers, which are the only ones that the fast paths see. */
@@ -204,6 +199,13 @@ size_t lg_print_float(float value, char *out) {
 }
 
 char *lg_print_doubles(const double *values, size_t count, char *out, LgView *texts) {
+#ifdef __x86_64__
+    static _Atomic int known = -1;
+    if (known < 0)
+        known = lg_vectors();
+    if (known == LG_VECTORS_AVX512)
+        return lg_print_doubles_avx512(values, count, out, texts);
+#endif
     Decimal numbers[LG_PRINT_RUN];
     for (size_t i = 0; i < count; i++)
         numbers[i] = shortest(values[i], false);

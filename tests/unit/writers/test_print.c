@@ -127,6 +127,41 @@ static void runs_print_as_each_value_does(void) {
     g_assert_null(lg_print_timestamps(&(int64_t){INT64_MIN}, 1, false, false, all, texts));
 }
 
+static double hard_real(int kind) {
+    double whole = (double)((int64_t)random_bits() >> g_rand_int_range(dice, 10, 64));
+    int exponent = g_rand_int_range(dice, -140, 140);
+    char decimal[LG_PRINT_MAX];
+    switch (kind) {
+    case 0:
+        return ldexp((double)((int64_t)random_bits() >> 10), 4 * exponent);
+    case 1: /* Few bits make ties. */
+        return ldexp(whole, exponent / 4);
+    case 2:
+        return ldexp(1, 3 * exponent + g_rand_int_range(dice, 0, 3));
+    case 3:
+        return nextafter(pow(10, exponent), whole);
+    default:
+        g_snprintf(decimal, sizeof decimal, "%.0fe%d", whole, kind == 4 ? exponent : exponent / 8);
+        return strtod(decimal, NULL);
+    }
+}
+
+static void runs_of_reals_of_any_length_settle_ties_as_each_value_does(void) {
+    for (int run = 0; run < (g_test_thorough() ? 600000 : 3000); run++) {
+        size_t count = 1 + run % LG_PRINT_RUN;
+        g_autofree double *reals = g_new(double, count);
+        g_autofree char *all = g_malloc(count * LG_PRINT_MAX);
+        LgView texts[LG_PRINT_RUN];
+        for (size_t i = 0; i < count; i++)
+            reals[i] = hard_real(g_rand_int_range(dice, 0, 6));
+        lg_print_doubles(reals, count, all, texts);
+        for (size_t i = 0; i < count; i++) {
+            size_t length = lg_print_double(reals[i], text);
+            g_assert_cmpmem(texts[i].data, texts[i].length, text, length);
+        }
+    }
+}
+
 static void decimals_keep_every_digit(void) {
     for (int i = 0; i < N_TRIES; i++) {
         int n_digits = g_rand_int_range(dice, 1, LG_MAX_PRECISION + 1);
@@ -168,6 +203,8 @@ int main(int argc, char **argv) {
     g_autoptr(GRand) seeded = g_rand_new_with_seed(1);
     dice = seeded;
     g_test_add_func("/print/runs-print-as-each-value-does", runs_print_as_each_value_does);
+    g_test_add_func("/print/runs-of-reals-of-any-length-settle-ties-as-each-value-does",
+                    runs_of_reals_of_any_length_settle_ties_as_each_value_does);
     g_test_add_func("/print/reals-get-the-fewest-and-nearest-digits", reals_get_the_fewest_and_nearest_digits);
     g_test_add_func("/print/reals-are-spelt-as-the-header-says", reals_are_spelt_as_the_header_says);
     g_test_add_func("/print/decimals-keep-every-digit", decimals_keep_every_digit);
