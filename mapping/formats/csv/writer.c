@@ -48,12 +48,12 @@ static size_t measure_lines(const LgCsvLayout *layout, const LgView *cells, size
 }
 
 static void join_lines(const LgCsvLayout *layout, const LgView *cells, size_t n_rows, char *at) {
-    enum { AHEAD = 2048, CACHE_LINE = 64 };
+    enum { CACHE_LINE = 64 };
     const LgCsvMark delimiter = layout->delimiter, line_end = layout->line_end;
     const size_t n_cells = n_rows * layout->schema->count;
     for (size_t row = 0; row < n_rows; row++) {
-        __builtin_prefetch(at + AHEAD, 1); /* Pieces come back from the disk cold. */
-        __builtin_prefetch(at + AHEAD + CACHE_LINE, 1);
+        __builtin_prefetch(at + LG_LINES_AHEAD, 1);
+        __builtin_prefetch(at + LG_LINES_AHEAD + CACHE_LINE, 1);
         for (size_t cell = row; cell < n_cells; cell += n_rows) {
             at = lg_copy_padded(at, cells[cell].data, cells[cell].length);
             memcpy(at, delimiter.text, LG_CSV_MAX_DELIMITER);

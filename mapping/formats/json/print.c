@@ -90,6 +90,11 @@ static bool is_quoted(LgTypeId id) {
     return id == LG_DATE || id == LG_TIME || id == LG_TIMESTAMP;
 }
 
+/* Readers take 3 for a whole number, and -0 for 0. */
+static inline bool needs_point(double value, const char *text, size_t length) {
+    return value == trunc(value) && !memchr(text, 'e', length);
+}
+
 static gboolean print_real(LgBuffer *out, LgType type, const double *value, LgJsonUse use, GError **error) {
     if (!isfinite(*value) && use == LG_JSON_EXACT)
         return lg_fail(error, LG_ERROR_DATA,
@@ -97,8 +102,7 @@ static gboolean print_real(LgBuffer *out, LgType type, const double *value, LgJs
                        isnan(*value) ? "NaN" : "infinity");
     size_t start = out->length;
     print_plain(out, type, value, !isfinite(*value));
-    /* Readers take 3 for a whole number, and -0 for 0. */
-    if (isfinite(*value) && *value == trunc(*value) && !memchr(out->data + start, 'e', out->length - start))
+    if (isfinite(*value) && needs_point(*value, out->data + start, out->length - start))
         lg_buffer_append(out, ".0", 2);
     return TRUE;
 }
@@ -273,9 +277,32 @@ static gboolean print_any_cells(LgJsonUse use, LgView null, const LgColumn *colu
     return TRUE;
 }
 
+/* Fails, having done nothing, unless all are finite. */
+static bool print_finite_cells(const LgColumn *column, size_t first, size_t count, LgView null, LgArena *arena,
+                               LgView *cells) {
+    const double *values = (const double *)column->values + first;
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return false;
+    lg_print_cells(column, first, count, null, false, arena, cells);
+    for (size_t i = 0; i < count; i++) {
+        LgView cell = cells[i];
+        if (lg_column_is_valid(column, first + i) && needs_point(values[i], cell.data, cell.length)) {
+            char *longer = lg_arena_take(arena, cell.length + 2);
+            lg_copy_padded(longer, cell.data, cell.length);
+            longer[cell.length] = '.';
+            longer[cell.length + 1] = '0';
+            cells[i] = (LgView){longer, cell.length + 2};
+        }
+    }
+    return true;
+}
+
 gboolean lg_json_print_cells(LgJsonUse use, LgView null, const LgColumn *column, size_t first, size_t count,
                              LgArena *arena, LgView *cells, GError **error) {
     const LgTypeId id = column->type.id;
+    if (id == LG_DOUBLE && print_finite_cells(column, first, count, null, arena, cells))
+        return TRUE;
     if (id == LG_TEXT)
         print_text_cells(column, first, count, null, arena, cells);
     else if (id == LG_BINARY || id == LG_FLOAT || id == LG_DOUBLE || lg_type_is_nested(column->type))

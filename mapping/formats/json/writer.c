@@ -66,6 +66,7 @@ static void join_lines(LgEncoder *encoder, const LgView *cells, size_t n_rows) {
     for (size_t row = 0; row < n_rows; row++) {
         *at++ = '{';
         for (size_t i = 0, cell = row; i < n_columns; i++, cell += n_rows) {
+            __builtin_prefetch(at + LG_LINES_AHEAD, 1);
             at = lg_copy_padded(at, keys + starts[i], starts[i + 1] - starts[i]);
             at = lg_copy_padded(at, cells[cell].data, cells[cell].length);
         }

@@ -9,6 +9,9 @@ typedef struct {
     GPtrArray *earlier; /* GBytes, or NULL. */
 } LgLines;
 
+/* How many bytes ahead to prefetch while filling lines: pieces come back from the disk cold. */
+enum { LG_LINES_AHEAD = 2048 };
+
 /* Cells are printed a column at a time and then joined, for so many rows that they stay in the cache between. */
 size_t lg_lines_strip_rows(size_t n_columns);
 
