@@ -179,6 +179,7 @@ static gboolean follow(Draft *draft, GArray *stored, const LgSchema *established
         const LgField *field = &established->fields[column];
         g_free(feed->name);
         feed->name = g_strdup(field->name);
+        feed->is_inherited = !lg_type_equal(feed->type, field->type);
         feed->type = field->type;
         is_fed[column] = true;
         order[column] = g_array_index(stored, size_t, i);
@@ -268,6 +269,7 @@ gboolean lg_shape_recast(LgShape *shape, const LgSchema *columns, const LgFeed *
                          g_strdup(column->name),
                          column->type,
                          .is_sanitized = feeds[i] && feeds[i]->is_sanitized && column->type.id == LG_TEXT,
+                         .is_inherited = feeds[i] && !lg_type_equal(feeds[i]->type, column->type),
                          .node = feeds[i] ? feeds[i]->node : NULL,
                          .position = i};
         g_ptr_array_add(shape->feeds, feed);

@@ -38,6 +38,7 @@ typedef struct {
     LgType type;
     struct LgExpression *cast; /* Or NULL. */
     bool is_sanitized;
+    bool is_inherited;  /* Its type is that of a column which the target already has. */
     const LgYaml *node; /* Where its type was given. */
     size_t position;    /* Among the columns as they were listed, keys included. */
 } LgFeed;

@@ -35,9 +35,26 @@ static LgView sanitize(LgContext *context, LgView value) {
     return (LgView){text, g_stpcpy(text, clean) - text};
 }
 
+/* A target's types may have been guessed from its first few rows, and then no spec shows where they came from. */
+static LgColumn cast_column(const LgFeed *feed, LgContext *context, LgBatch *batch) {
+    guint first = context->row_errors->len;
+    LgColumn column = lg_expression_evaluate(feed->cast, context, batch);
+    bool may_be_outgrown =
+        feed->is_inherited && lg_type_is_exact(feed->type) && lg_type_is_number(batch->columns[feed->source].type);
+    for (guint i = first; may_be_outgrown && i < context->row_errors->len; i++) {
+        LgRowError *failure = &g_array_index(context->row_errors, LgRowError, i);
+        g_autofree char *reason = failure->message;
+        failure->message = g_strconcat(
+            reason,
+            "; the target already has that type, so ROUND the field, or make the target anew with a wider type in columns",
+            NULL);
+    }
+    return column;
+}
+
 static LgColumn feed_column(const LgFeed *feed, LgContext *context, LgBatch *batch) {
     LgColumn column = feed->source < 0 ? lg_column_null_constant(context, feed->type)
-                      : feed->cast     ? lg_expression_evaluate(feed->cast, context, batch)
+                      : feed->cast     ? cast_column(feed, context, batch)
                                        : batch->columns[feed->source];
     if (!feed->is_sanitized)
         return column;
