@@ -180,6 +180,25 @@ static gboolean expand_the_rest(LgYaml *document, const LgParameters *parameters
     return TRUE;
 }
 
+static void mix_in_target(const LgYaml *target, uint64_t *digest) {
+    const LgYaml *override = lg_yaml_get(target, "override");
+    json_auto_t *place = json_pack("[so?]", lg_place_peek_path(target), override ? as_json(override) : NULL);
+    g_autofree char *text = json_dumps(place, JSON_SORT_KEYS);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text ? text : "", -1);
+    hash[2 * sizeof *digest] = '\0';
+    *digest += g_ascii_strtoull(hash, NULL, 16); /* A sum, so that their order does not matter. */
+}
+
+static uint64_t digest_targets(const LgYaml *document) {
+    const LgYaml *one = lg_yaml_get(document, "target"), *several = lg_yaml_get(document, "targets");
+    uint64_t digest = 0;
+    if (one)
+        mix_in_target(one, &digest);
+    for (size_t i = 0; several && i < several->count; i++)
+        mix_in_target(several->items[i], &digest);
+    return digest;
+}
+
 LgSpec *lg_outline_complete(const LgOutline *outline, GHashTable *saved, uint64_t number, GDateTime *now,
                             GError **error) {
     const char *last = g_hash_table_lookup(saved, LG_LAST_RUN_TIME);
@@ -193,6 +212,7 @@ LgSpec *lg_outline_complete(const LgOutline *outline, GHashTable *saved, uint64_
     if (!(spec->scope.parameters = spec->parameters = gather(outline, &facts, saved, error)))
         return NULL;
     spec->scope.started = g_date_time_to_unix(now) * LG_MICROS_PER_SECOND;
+    spec->targets_digest = digest_targets(outline->document);
     lg_parameters_note_uses(spec->parameters, spec->document);
     if (!expand_the_rest(spec->document, spec->parameters, error) ||
         !lg_spec_read(spec, &outline->request.reach, error))

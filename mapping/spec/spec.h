@@ -10,7 +10,8 @@ typedef struct {
     LgTrigger trigger; /* All zero if it has none. */
     uint64_t max_errors;
     LgTracing tracing;
-    GPtrArray *graph; /* LgNodeSpec */
+    GPtrArray *graph;        /* LgNodeSpec */
+    uint64_t targets_digest; /* Of their places as written, before parameters. It is saved, so keep its recipe. */
 
     LgYaml *document;
     LgParameters *parameters;

@@ -54,6 +54,36 @@ def test_after_a_cancel_the_counts_equal_what_was_stored(lakegate, kafka, topic)
     assert kafka.committed("lakegate-spec", topic)[0] == 6
 
 
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_new_schema_version_during_a_run_loses_no_field(lakegate, kafka, registry, topic, is_nested):
+    connect(lakegate, kafka, schema_registry=registry.url)
+
+    def send(n, **more):
+        added = [{"name": name, "type": ["null", "string"], "default": None} for name in more]
+        inner = {"type": "record", "name": "i", "fields": [{"name": "x", "type": "long"}, *added * is_nested]}
+        fields = [{"name": "n", "type": "long"}, {"name": "at", "type": inner}, *added * (not is_nested)]
+        schema = registry.register(f"{topic}-value", {"type": "record", "name": "r", "fields": fields})
+        kafka.produce(topic, [registry.encode(schema, {"n": n, "at": {"x": n} | more} | more)])
+
+    spec = in_realtime(topic, format="avro", until={"messages": 2})
+    send(0)
+    with running(lakegate, spec) as process:
+        until(lambda: table_rows(lakegate))
+        send(1, note="a")
+        assert "note" in json.loads(process.communicate()[0])["error"]
+    spec["target"]["new_columns"] = "add"
+    if is_nested:
+        assert 'no place for the member "note"' in run(lakegate, spec, status=2)["error"]
+        assert table_numbers(lakegate) == [0]
+        return
+    with running(lakegate, spec) as process:
+        until(lambda: len(table_rows(lakegate)) == 2)
+        send(2, note="b", later="c")
+        assert json.loads(process.communicate()[0])["error"] is None
+    found = sorted((row["n"], row.get("note"), row.get("later")) for row in table_rows(lakegate))
+    assert found == [(0, None, None), (1, "a", None), (2, "b", "c")]
+
+
 def test_join_lookup_and_sort_work_per_batch(lakegate, kafka, topic):
     (lakegate.folder / "files/names.csv").write_text("id,name\n" + "".join(f"{n},n{n}\n" for n in range(6)))
     spec = in_realtime(topic, until={"messages": 6})

@@ -1,8 +1,10 @@
 """A topic as a source, in batch mode, with confluent-kafka at the other end."""
 
+import contextlib
 import datetime as dt
 import io
 import json
+import shlex
 import shutil
 import time
 from decimal import Decimal
@@ -175,6 +177,73 @@ def test_the_next_run_resumes_on_another_machine_too(lakegate, kafka, topic):
         run(lakegate, to_table(topic))
     assert table_numbers(lakegate) == list(range(9))
     assert kafka.committed("lakegate-spec", topic) == {0: 3, 1: 3, 2: 3}
+
+
+@contextlib.contextmanager
+def on_a_new_machine(lakegate):
+    home = lakegate.state_dir.rename(lakegate.folder / "put_aside")
+    yield
+    shutil.rmtree(lakegate.state_dir)
+    home.rename(lakegate.state_dir)
+
+
+def follow_advice(lakegate, error, purpose):
+    lakegate.run(*shlex.split(error.split(f"{purpose}: lakegate ")[1].splitlines()[0]))
+
+
+def test_a_trial_copy_on_another_machine_makes_the_mapping_skip_nothing(lakegate, kafka, topic):
+    kafka.produce(topic, numbered(range(3), 3))
+    run(lakegate, to_table(topic))
+    kafka.produce(topic, numbered(range(3, 6), 3))
+    with on_a_new_machine(lakegate):
+        error = run(lakegate, to_file(topic), status=1)["error"]
+        assert "name or group" in error and "with start" in error
+        follow_advice(lakegate, error, "the group's")
+        assert run(lakegate, to_file(topic))["rows_read"] == 3
+    run(lakegate, to_table(topic))
+    assert table_numbers(lakegate) == list(range(6))
+
+
+@pytest.mark.parametrize(("whose", "wanted"), [("these targets", range(6)), ("the others", range(3))])
+def test_a_trial_copy_on_the_same_machine_stops_the_mapping(lakegate, kafka, topic, whose, wanted):
+    kafka.produce(topic, numbered(range(3), 3))
+    run(lakegate, to_table(topic))
+    kafka.produce(topic, numbered(range(3, 6), 3))
+    assert run(lakegate, to_file(topic))["rows_read"] == 3
+    follow_advice(lakegate, run(lakegate, to_table(topic), status=1)["error"], f"{whose} stopped")
+    run(lakegate, to_table(topic))
+    assert table_numbers(lakegate) == list(wanted)
+
+
+def test_parameters_and_other_keys_of_a_target_do_not_hinder_a_move(lakegate, kafka, topic):
+    kafka.produce(topic, numbered(range(3), 3))
+    spec = {"source": f"events/{topic}", "target": "files/$day$.csv"}
+    run(lakegate, spec, "--param", "day=1")
+    kafka.produce(topic, numbered([3]))
+    spec["target"] = {"path": spec["target"], "if_exists": "overwrite"}
+    with on_a_new_machine(lakegate):
+        assert run(lakegate, spec, "--param", "day=2")["rows_read"] == 1
+    assert run(lakegate, spec, "--param", "day=3")["rows_read"] == 0
+
+
+def test_a_number_that_outgrows_the_table_names_the_fix(lakegate, kafka, topic):
+    kafka.produce(topic, ['{"n": 1.5}'])
+    run(lakegate, to_table(topic))
+    kafka.produce(topic, ['{"n": 1.55}'])
+    error = run(lakegate, to_table(topic), status=1)["error"]
+    assert "ROUND" in error and "wider type in columns" in error
+    run(lakegate, to_table(topic) | {"steps": [{"expression": {"n": "ROUND(n, 1)"}}]})
+    assert table_numbers(lakegate) == [Decimal("1.5"), Decimal("1.6")]
+
+
+def test_a_struct_for_an_avro_map_stops_the_run_before_any_message(lakegate, kafka, registry, topic):
+    connect(lakegate, kafka, schema_registry=registry.url)
+    out = kafka.topic()
+    registry.register(f"{out}-value", record({"name": "tags", "type": {"type": "map", "values": "string"}}))
+    kafka.produce(topic, numbered([1], tags={"a": "b"}))
+    target = {"target": {"path": f"events/{out}", "format": "avro"}}
+    assert 'cannot cast "tags"' in run(lakegate, to_file(topic) | target, status=None)["error"]
+    assert kafka.consume(out) == []
 
 
 def test_state_shows_sets_and_resets_offsets(lakegate, kafka, topic):

@@ -28,27 +28,94 @@ static LgTopicMark mark_with_note(int64_t next, const char *note) {
     return (LgTopicMark){next, is_whole ? last : -1, is_whole ? g_ascii_strtoll(rest + strlen(" at "), NULL, 10) : -1};
 }
 
-/* What a user has set has no note, and stands. Otherwise a group that is ahead shows that another machine has run. */
-static gboolean find_saved(const LgTopicOffsets *offsets, guint partition, const LgGroupOffset *group, LgSaved *saved,
-                           LgTopicMark *mark, GError **error) {
+static const char *saved_text(const LgTopicOffsets *offsets, guint partition, LgSaved *saved) {
     g_autofree char *name = saved_name(offsets, partition);
-    const char *text = g_hash_table_lookup(lg_saved_values(saved), name);
-    *mark = text || group->offset < 0 ? earliest : mark_with_note(group->offset, group->note);
+    return g_hash_table_lookup(lg_saved_values(saved), name);
+}
+
+/* Its value is the offsets, by partition, that the last run with these targets left. */
+static char *reached_name(const LgTopicOffsets *offsets) {
+    return g_strconcat("reached:", offsets->saved_as, offsets->signature, NULL);
+}
+
+static void append_setting(GString *command, const LgTopicOffsets *offsets, guint partition, int64_t offset) {
+    g_autofree char *name = saved_name(offsets, partition), *setting = g_strdup_printf("%s=%" PRId64, name, offset);
+    g_autofree char *quoted = g_shell_quote(setting);
+    g_string_append_printf(command, " --set %s", quoted);
+}
+
+static gboolean read_saved(const LgTopicOffsets *offsets, guint partition, const char *text, LgTopicMark *mark,
+                           GError **error) {
+    *mark = earliest;
     if (!text || g_str_equal(text, LG_SAVED_EARLIEST))
         return TRUE;
     char *rest;
     int64_t next = g_ascii_strtoll(text, &rest, 10);
-    if (!g_ascii_isdigit(*text) || (*rest && !g_str_has_prefix(rest, " (")))
+    if (!g_ascii_isdigit(*text) || (*rest && !g_str_has_prefix(rest, " ("))) {
+        g_autofree char *name = saved_name(offsets, partition);
         return lg_fail(error, LG_ERROR_USAGE, "%s is saved as \"%s\"; set it to an offset, or to " LG_SAVED_EARLIEST,
                        name, text);
-    *mark = mark_with_note(next, *rest ? rest + 1 : NULL);
-    if (*rest && group->offset > next) {
-        lg_log(LG_LOG_WARNING,
-               "%s partition %u: going on at the group's offset, %" PRId64 "; this machine saved %" PRId64,
-               offsets->shown, partition, group->offset, next);
-        *mark = mark_with_note(group->offset, group->note);
     }
+    *mark = mark_with_note(next, *rest ? rest + 1 : NULL);
     return TRUE;
+}
+
+/* What a user has set has no note, and stands. */
+static bool is_set_by_user(const char *text) {
+    return text && !strchr(text, '(');
+}
+
+/* Specs of one name share their saved offsets, so one with other targets may have moved them. */
+static gboolean check_not_overtaken(const LgTopicOffsets *offsets, LgSaved *saved, GError **error) {
+    g_autofree char *name = reached_name(offsets), *mapping = g_shell_quote(offsets->mapping);
+    char *rest = g_hash_table_lookup(lg_saved_values(saved), name);
+    g_autoptr(GString) back = g_string_new(NULL), onward = g_string_new(NULL);
+    for (guint i = 0; rest && *rest && i < offsets->marks->len; i++) {
+        int64_t reached = g_ascii_strtoll(rest, &rest, 10), next = g_array_index(offsets->marks, LgTopicMark, i).next;
+        if (next < 0 || next == reached || is_set_by_user(saved_text(offsets, i, saved)))
+            continue;
+        append_setting(back, offsets, i, reached);
+        append_setting(onward, offsets, i, next);
+    }
+    return !back->len ||
+           lg_fail(error, LG_ERROR_FAILED,
+                   "%s: a spec of this name with other targets has moved the offsets; give a copy its own name\n"
+                   "  to go on where these targets stopped: lakegate state %s%s\n"
+                   "  to go on where the others stopped: lakegate state %s%s",
+                   offsets->shown, mapping, back->str, mapping, onward->str);
+}
+
+/* A group that is ahead shows that another machine has run, but only if that wrote to the same targets. */
+static gboolean follow_group(LgTopicOffsets *offsets, const GArray *group, LgSaved *saved, GError **error) {
+    g_autoptr(GString) foreign = g_string_new(NULL);
+    bool has_saved = false;
+    for (guint i = 0; i < group->len; i++) {
+        const LgGroupOffset *committed = &g_array_index(group, LgGroupOffset, i);
+        LgTopicMark *mark = &g_array_index(offsets->marks, LgTopicMark, i);
+        const char *text = saved_text(offsets, i, saved);
+        has_saved |= text != NULL;
+        if (is_set_by_user(text) || committed->offset <= mark->next)
+            continue;
+        if (!committed->note || !g_str_has_suffix(committed->note, offsets->signature)) {
+            append_setting(foreign, offsets, i, committed->offset);
+            continue;
+        }
+        if (text)
+            lg_log(LG_LOG_WARNING,
+                   "%s partition %u: going on at the group's offset, %" PRId64 "; this machine saved %" PRId64,
+                   offsets->shown, i, committed->offset, mark->next);
+        *mark = mark_with_note(committed->offset, committed->note);
+    }
+    if (foreign->len && has_saved)
+        lg_log(LG_LOG_WARNING, "%s: the group is ahead, but for other targets; going on from this machine's offsets",
+               offsets->shown);
+    g_autofree char *mapping = g_shell_quote(offsets->mapping);
+    return !foreign->len || has_saved ||
+           lg_fail(error, LG_ERROR_FAILED,
+                   "%s: this machine has no offsets, and the group's were committed for other targets\n"
+                   "  for a copy of a mapping, set another name or group; or say where to begin with start\n"
+                   "  to go on from the group's: lakegate state %s%s",
+                   offsets->shown, mapping, foreign->str);
 }
 
 gboolean lg_topic_offsets_fail_replaced(const LgTopicOffsets *offsets, int32_t partition, const char *sign,
@@ -62,18 +129,19 @@ gboolean lg_topic_offsets_fail_replaced(const LgTopicOffsets *offsets, int32_t p
 
 static gboolean resume(LgTopicOffsets *offsets, LgSaved *saved, GError **error) {
     int32_t count = (int32_t)offsets->ends->len;
-    g_autofree char *next_name = saved_name(offsets, count);
-    const char *beyond = g_hash_table_lookup(lg_saved_values(saved), next_name);
+    const char *beyond = saved_text(offsets, count, saved);
     if (beyond && !g_str_equal(beyond, LG_SAVED_EARLIEST))
         return lg_topic_offsets_fail_replaced(offsets, count, "it has a saved offset but does not exist", error);
-    g_autoptr(GArray) group = lg_consumer_committed(offsets->consumer, count, error);
-    for (int32_t i = 0; group && i < count; i++) {
+    for (int32_t i = 0; i < count; i++) {
         LgTopicMark mark;
-        if (!find_saved(offsets, i, &g_array_index(group, LgGroupOffset, i), saved, &mark, error))
+        if (!read_saved(offsets, i, saved_text(offsets, i, saved), &mark, error))
             return FALSE;
         g_array_append_val(offsets->marks, mark);
     }
-    return group != NULL;
+    if (!check_not_overtaken(offsets, saved, error))
+        return FALSE;
+    g_autoptr(GArray) group = lg_consumer_committed(offsets->consumer, count, error);
+    return group && follow_group(offsets, group, saved, error);
 }
 
 static gboolean start_anew(LgTopicOffsets *offsets, const LgTopicSpec *spec, GError **error) {
@@ -131,6 +199,7 @@ static void offsets_free(void *data) {
     g_free(offsets->shown);
     g_free(offsets->mapping);
     g_free(offsets->saved_as);
+    g_free(offsets->signature);
     g_free(offsets);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LgTopicOffsets, offsets_free)
@@ -141,11 +210,10 @@ static LgTopicOffsets *offsets_open(const LgTopicSpec *spec, const char *saved_a
     *offsets = (LgTopicOffsets){.shown = g_strdup(location->shown),
                                 .mapping = g_strdup(lg_saved_mapping(session->saved)),
                                 .saved_as = g_strdup(saved_as),
+                                .signature = g_strdup_printf(" for %016" PRIx64, session->targets_digest),
                                 .marks = g_array_new(FALSE, FALSE, sizeof(LgTopicMark))};
-    g_autofree char *first_name = saved_name(offsets, 0);
-    offsets->resumes =
-        spec->start == LG_START_SAVED || (spec->base.realtime && session->is_resumed &&
-                                          g_hash_table_contains(lg_saved_values(session->saved), first_name));
+    offsets->resumes = spec->start == LG_START_SAVED ||
+                       (spec->base.realtime && session->is_resumed && saved_text(offsets, 0, session->saved));
     bool is_named = !g_str_equal(spec->base.name, "source");
     g_autofree char *group = g_strconcat("lakegate-", offsets->mapping, is_named ? "-" : NULL, spec->base.name, NULL);
     offsets->consumer = lg_consumer_open(location->connection, location->path, spec->group ? spec->group : group,
@@ -191,19 +259,25 @@ bool lg_topic_offsets_have_more(const LgTopicOffsets *offsets) {
 }
 
 void lg_topic_offsets_save(const LgTopicOffsets *offsets, const GArray *marks, LgSaved *saved) {
+    g_autoptr(GString) reached = g_string_new(NULL);
     for (guint i = 0; i < marks->len; i++) {
         const LgTopicMark *mark = &g_array_index(marks, LgTopicMark, i);
         g_autofree char *name = saved_name(offsets, i), *note = print_note(mark);
         g_autofree char *text = g_strdup_printf("%" PRId64 " %s", mark->next, note);
         lg_saved_set(saved, name, text);
+        g_string_append_printf(reached, "%s%" PRId64, i ? " " : "", mark->next);
     }
+    g_autofree char *name = reached_name(offsets);
+    lg_saved_set(saved, name, reached->str);
 }
 
 void lg_topic_offsets_commit(const LgTopicOffsets *offsets) {
     g_autoptr(GArray) group = lg_group_offsets_new((int32_t)offsets->marks->len);
     for (guint i = 0; i < group->len; i++) {
         const LgTopicMark *mark = &g_array_index(offsets->marks, LgTopicMark, i);
-        g_array_index(group, LgGroupOffset, i) = (LgGroupOffset){mark->next, print_note(mark)};
+        g_autofree char *note = print_note(mark);
+        g_array_index(group, LgGroupOffset, i) =
+            (LgGroupOffset){mark->next, g_strconcat(note, offsets->signature, NULL)};
     }
     g_autoptr(GError) failure = NULL;
     if (!lg_consumer_commit(offsets->consumer, group, &failure))
