@@ -5,8 +5,9 @@
 #define DEFAULT_BLOCK_SIZE (8 * LG_MIB)
 #define MAX_BLOCK_SIZE (2000 * LG_MIB)
 #define DEFAULT_CONCURRENCY 10
-/* Writes to one local file take turns in the kernel, so more would only hold memory. */
+/* Writes to one local file take turns in the kernel, so more or larger ones would only hold memory. */
 #define LOCAL_CONCURRENCY 2
+#define LOCAL_BLOCK_SIZE (4 * LG_MIB)
 /* A smaller file is fetched and sent again in fewer round trips than reusing its blocks takes. */
 #define LEAST_WORTH_REUSING (256 * LG_KIB)
 /* Past this many blocks their size doubles at each step, which keeps any real file under the limit on blocks. */
@@ -49,8 +50,10 @@ LgOutput *lg_output_new(LgStore *store, const char *path, const LgOutputOptions 
     output->cancel = cancel ? g_object_ref(cancel) : NULL;
     output->block_size = given.block_size ? MIN(given.block_size, MAX_BLOCK_SIZE) : DEFAULT_BLOCK_SIZE;
     output->concurrency = given.concurrency ? given.concurrency : DEFAULT_CONCURRENCY;
-    if (!lg_store_is_remote(store))
+    if (!lg_store_is_remote(store)) {
         output->concurrency = MIN(output->concurrency, LOCAL_CONCURRENCY);
+        output->block_size = MIN(output->block_size, LOCAL_BLOCK_SIZE);
+    }
     output->base = given.base ? lg_object_ref(given.base) : NULL;
     output->pending = lg_content_new(NULL);
     output->is_new = given.is_new;
