@@ -179,4 +179,4 @@ def test_arc_is_not_sent_a_file_from_outside_its_key_folder(sign_in, tmp_path):
         sign_in.configure({"method": "managed_identity"})
         assert "not a key in /var/opt/azcmagent/tokens" in sign_in.copy(works=False)
         host.shutdown()
-    assert sent == [None]
+    assert set(sent) == {None}

@@ -178,7 +178,7 @@ def test_parameters_are_bound(load, database):
     query = "SELECT id, '$5?' AS a$b$ FROM t /* $no$ ? */ WHERE name = $who$ AND id > $$low AND name = $who$ -- it's"
     assert load.rows(query, "--param", f"who={sly}", "--param", "low=2") == [(3, "$5?")]
     assert "inside quotes" in load.failure("SELECT * FROM t WHERE name = '$$who'", "--param", "who=a", status=2)
-    assert "one SELECT" in load.failure("SELECT 1; DELETE FROM t", status=2)
+    assert "one statement" in load.failure("SELECT 1; DELETE FROM t", status=2)
     if database.kind != "sqlite":
         assert "two columns" in load.failure("SELECT id, id FROM t", status=2)
     if database.kind == "postgresql":

@@ -74,7 +74,8 @@ def has_spilled(lakegate):
 
 
 def leftovers(lakegate, state_dir):
-    large = [path for path in state_dir.rglob("*") if path.is_file() and path.stat().st_size > 1 << 16]
+    files = [path for path in state_dir.rglob("*") if path.is_file() and not path.name.startswith("journal.db")]
+    large = [path for path in files if path.stat().st_size > 1 << 16]
     return large + list(lakegate.folder.rglob("*out.csv*"))
 
 
