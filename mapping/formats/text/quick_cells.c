@@ -2,6 +2,7 @@
 
 #include "mapping/column/cpu.h"
 #include "mapping/formats/text/likeness.h"
+#include "mapping/formats/text/wide_doubles.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -12,7 +13,9 @@ typedef struct {
     char point;
     bool has_zone;
     unsigned scale, most_whole;
-    const LgInt128 *factors; /* By the number of places that a cell has. */
+    const LgInt128 *factors;  /* By the number of places that a cell has. */
+    LgWideDoubles *read_many; /* Has the first go at each 64 cells. Or NULL. */
+    const LgFieldReading *reading;
 } Form;
 
 typedef bool (*ReadCell)(Form form, LgView cell, void *out);
@@ -103,7 +106,8 @@ INLINE void read_all(ReadCell read, Form form, size_t width, LgColumn *column, s
         uint64_t all = UINT64_MAX >> (64 - count), filled = all, missed = 0;
         if (has_empty && (filled = find_filled(cells, count)) != all)
             memset(values, 0, count * width);
-        for (uint64_t rest = filled; rest; rest &= rest - 1) {
+        uint64_t done = form.read_many ? form.read_many(form.reading, cells, count, (double *)values) : 0;
+        for (uint64_t rest = filled & ~done; rest; rest &= rest - 1) {
             size_t row = __builtin_ctzll(rest);
             /* The cells of wide rows lie too far apart for the processor to foresee. These fetch one further down, and
              * the text of the columns to come. */
@@ -137,6 +141,15 @@ INLINE void read_exact(Form form, LgType type, LgColumn *column, size_t n_rows, 
         read_all(read_narrow, form, sizeof(int64_t), column, n_rows, left);
 }
 
+INLINE void read_doubles(Form form, const LgFieldReading *reading, LgColumn *column, size_t n_rows, uint64_t *left) {
+    form.read_many = lg_wide_doubles();
+    form.reading = reading;
+    if (reading->by_likeness)
+        read_all(read_like_double, form, sizeof(double), column, n_rows, left);
+    else
+        read_all(read_double, form, sizeof(double), column, n_rows, left);
+}
+
 LG_VECTORISED(read_column, (const LgFieldReading *reading, LgColumn *column, size_t n_rows, uint64_t *left),
               (reading, column, n_rows, left)) {
     const LgType type = reading->type;
@@ -144,10 +157,8 @@ LG_VECTORISED(read_column, (const LgFieldReading *reading, LgColumn *column, siz
     const bool is_iso = reading->date_spelling == LG_DATES_ISO;
     if (lg_type_is_integer(type) || type.id == LG_DECIMAL)
         read_exact(form, type, column, n_rows, left);
-    else if (type.id == LG_DOUBLE && reading->by_likeness)
-        read_all(read_like_double, form, sizeof(double), column, n_rows, left);
     else if (type.id == LG_DOUBLE)
-        read_all(read_double, form, sizeof(double), column, n_rows, left);
+        read_doubles(form, reading, column, n_rows, left);
     else if (type.id == LG_DATE && is_iso)
         read_all(read_date, form, sizeof(int64_t), column, n_rows, left);
     else if (type.id == LG_TIMESTAMP && is_iso)
