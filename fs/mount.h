@@ -27,7 +27,8 @@ gboolean lg_mount_attach(LgMount *mount, const char *directory, const char *opti
 /* Serves until unmounted or signalled. Then it cancels the calls that wait, unmounts, and releases every handle. */
 gboolean lg_mount_serve(LgMount *mount, GError **error);
 
-/* Waits until the stores have heard all that write-back has queued so far. Any thread may call it. */
+/* Waits until the stores have heard all that write-back has queued so far. Fails, once, if one refused a file.
+ * Any thread may call it. */
 gboolean lg_mount_await_backlogs(LgMount *mount, GCancellable *cancel, GError **error);
 
 /* Waits for commits under way and makes those that closed files still owe. Fails, saying where the bytes are kept, if

@@ -49,6 +49,9 @@ gboolean lg_backlog_wait(LgBacklog *backlog, const char *path, GCancellable *can
 /* Waits likewise, and then fails if `version` was refused, and once for the refusals at its path or below it. */
 gboolean lg_backlog_sync(LgBacklog *backlog, const LgObject *version, GCancellable *cancel, GError **error);
 
+/* Waits for every change so far, and fails once for the files below `folder` that were refused. */
+gboolean lg_backlog_vouch(LgBacklog *backlog, const char *folder, GCancellable *cancel, GError **error);
+
 /* Call before making `path` in a way that may commit a table. Waits for every change so far, and fails once for the
  * files that were refused in the table, which is the folder above that of `path`. `backlog` may be NULL. */
 gboolean lg_backlog_vouch_for_commit(LgBacklog *backlog, const char *path, GCancellable *cancel, GError **error);

@@ -83,9 +83,6 @@ void lg_refusal_note(LgBacklog *backlog, const LgPending *pending);
 /* Follows a rename. */
 void lg_refusals_move(LgBacklog *backlog, const char *from, const char *to);
 
-/* Waits for every change so far, and fails once for the files below `folder` that were refused. */
-gboolean lg_backlog_vouch(LgBacklog *backlog, const char *folder, GCancellable *cancel, GError **error);
-
 /* deliver.c */
 
 void lg_backlog_deliver_next(LgTask *task);

@@ -85,15 +85,14 @@ static gboolean control_remove(LgNode *parent, const char *name, bool folder, co
     return admit_change(parent, name, call, error) && lg_saved_ops.remove(parent, name, folder, call, error);
 }
 
-/* A job reads from the store, so what write-back holds must be there before a spec is saved. */
-static gboolean await_inputs(const LgNode *node, const LgCall *call, GError **error) {
+gboolean lg_control_await_inputs(const LgNode *node, const LgCall *call, GError **error) {
     return lg_mount_await_backlogs(lg_control_of(node)->mount, call->cancel, error);
 }
 
 static gboolean control_rename(LgNode *parent, const char *name, LgNode *new_parent, const char *new_name, bool replace,
                                const LgCall *call, GError **error) {
     return admit_change(parent, name, call, error) && admit_change(new_parent, new_name, call, error) &&
-           await_inputs(parent, call, error) &&
+           lg_control_await_inputs(parent, call, error) &&
            lg_saved_ops.rename(parent, name, new_parent, new_name, replace, call, error);
 }
 
@@ -117,8 +116,7 @@ static gboolean control_read(LgNode *node, LgHandle *handle, uint64_t offset, si
 
 static gboolean control_write(LgNode *node, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
                               const LgCall *call, GError **error) {
-    return await_inputs(node, call, error) &&
-           part_for(node, "")->write(node, handle, offset, bytes, length, call, error);
+    return part_for(node, "")->write(node, handle, offset, bytes, length, call, error);
 }
 
 static gboolean control_flush(LgNode *node, LgHandle *handle, const LgCall *call, GError **error) {

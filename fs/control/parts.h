@@ -59,3 +59,6 @@ gboolean lg_control_read_file(int fd, uint64_t offset, size_t length, GPtrArray 
 
 /* Makes the mount forget what it has cached about a run's outputs. */
 void lg_control_forget_outputs(LgControl *control, LgStatus *status);
+
+/* A job reads from the store, so what write-back holds must be there before a spec is saved. Call without the lock. */
+gboolean lg_control_await_inputs(const LgNode *node, const LgCall *call, GError **error);

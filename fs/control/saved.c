@@ -273,8 +273,12 @@ static gboolean write_all(int fd, uint64_t offset, const char *bytes, size_t len
 static gboolean saved_write(LgNode *node, LgHandle *handle, uint64_t offset, const void *bytes, size_t length,
                             const LgCall *call, GError **error) {
     LgControlNode *file = (LgControlNode *)node;
+    g_autoptr(GError) unready = NULL;
+    (void)lg_control_await_inputs(node, call, &unready);
     g_autoptr(GMutexLocker) locker = lock(node);
     note_write(file, handle->data);
+    if (!file->failure)
+        file->failure = g_steal_pointer(&unready);
     if (handle->flags & O_APPEND)
         offset = lseek(file->fd, 0, SEEK_END);
 

@@ -111,7 +111,7 @@ void lg_lakefs_write_back(LgVolume *volume) {
 gboolean lg_lakefs_await_backlog(LgVolume *volume, GCancellable *cancel, GError **error) {
     LgBacklog *backlog = ((LgLakefs *)volume)->backlog;
     return !backlog ||
-           (lg_lakefs_commit_closed(volume->root, cancel, error) && lg_backlog_wait(backlog, "", cancel, error));
+           (lg_lakefs_commit_closed(volume->root, cancel, error) && lg_backlog_vouch(backlog, "", cancel, error));
 }
 
 const LgChannel *lg_lakefs_channel(LgVolume *lake) {

@@ -215,6 +215,19 @@ def test_a_refused_file_fails_its_fsync_and_what_would_publish_it(lakegate, lake
 
 
 @on_adls
+def test_a_spec_does_not_run_on_what_the_store_had_instead_of_a_refused_file(lakegate, lake):
+    configure(lakegate, lake)
+    spec = f"source: {{path: {lake.path('in')}, format: binary}}\ntarget: {lake.path('out')}\n"
+    with lakegate.mount(status=1) as point:
+        lose_a_race(point, lake, "in")
+        with pytest.raises(OSError, match="Input/output"):
+            (point / "control/copy.yaml").write_text(spec)
+        assert lake.list() == ["in"]
+        (point / "control/copy.yaml").write_text(spec)
+        assert "succeeded" in (point / "control/jobs/copy/latest/wait").read_text()
+
+
+@on_adls
 def test_fsync_of_a_folder_that_was_refused_fails(lakegate, lake):
     configure(lakegate, lake, {"freshness": "1h"})
     with lakegate.mount(status=1) as point:
