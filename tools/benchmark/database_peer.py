@@ -1,7 +1,12 @@
-"""Copies a table to Parquet as a data engineer's script would: database_peer.py WAY SECRET_FILE OUTPUT."""
+"""Copies a table to Parquet as a data engineer's script would: database_peer.py WAY SECRET_FILE [OUTPUT].
+
+Without OUTPUT it drops the rows, and prints how long the server and the driver took to give them.
+"""
 
 import datetime as dt
 import sys
+import time
+from collections import deque
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -33,8 +38,13 @@ def by_pyodbc(connection_string: str) -> Iterator[pa.RecordBatch]:
         yield pa.record_batch(list(zip(*rows, strict=True)), schema=schema)
 
 
-def main(way: str, secret_file: str, output: str) -> None:
+def main(way: str, secret_file: str, output: str = "") -> None:
     batches = {"arrow-odbc": by_arrow_odbc, "pyodbc": by_pyodbc}[way](Path(secret_file).read_text())
+    if not output:
+        began = time.perf_counter()
+        deque(batches, maxlen=0)
+        print(time.perf_counter() - began)
+        return
     first = next(batches)
     with pq.ParquetWriter(output, first.schema) as writer:
         writer.write_batch(first)

@@ -81,3 +81,6 @@ def race_on_database(job: str, share: float, rounds: int, data: Path) -> None:
             if len(table) != n_rows or not table.cast(ours.schema).equals(ours):
                 sys.exit(f"bench: {job}: the output of {name} differs")
             print(f"  {name}: {seconds:.2f} s ({seconds / our_seconds:.1f}x), {meter.peak_bytes() >> 20} MiB")
+        fetches = [timed([sys.executable, PEER, "arrow-odbc", Path(scratch, "secret")])[1] for _ in range(rounds)]
+        floor = statistics.median(map(float, fetches))
+        print(f"  only fetching the rows, by arrow-odbc: {floor:.2f} s ({floor / our_seconds:.1f}x)")
