@@ -14,6 +14,7 @@ from benchmark.ours import place_source, prepare, run_spec
 from harness.lakesim import Lakesim
 
 FOLDER = "job"
+STALLING = ("rclone-tuned",)  # A query through it had not ended after two minutes.
 ABOUT = "lake to lake on lakesim over TLS, at {latency} a request and {bandwidth}/s a connection".format_map(
     NETWORKS["delayed"]
 )
@@ -55,6 +56,7 @@ def through_mounts(peers: list[Contender]) -> list[Contender]:
     return [
         Contender(f"{peer.name}, {name}", name, functools.partial(through_mount, peer, name))
         for name in mounters
+        if name not in STALLING
         for peer in peers
     ]
 
