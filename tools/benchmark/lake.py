@@ -14,7 +14,7 @@ from benchmark.ours import place_source, prepare, run_spec
 from harness.lakesim import Lakesim
 
 FOLDER = "job"
-STALLING = ("rclone-tuned",)  # A query through it had not ended after two minutes.
+STALLING = ("rclone-tuned",)  # Queries through it have hung.
 ABOUT = "lake to lake on lakesim over TLS, at {latency} a request and {bandwidth}/s a connection".format_map(
     NETWORKS["delayed"]
 )
